@@ -1,0 +1,127 @@
+//! The simplifier.
+//!
+//! An expression is *read* into a normal form, in which like terms and factors have merged, and
+//! *written* back with the operators of a grammar. A result has the value of the original, up to
+//! rounding, wherever the original has one. It may have a value in more places: `x/x` becomes 1.
+
+mod form;
+mod loosen;
+mod number;
+mod read;
+mod rewrite;
+mod write;
+
+use form::{Base, Sum};
+use number::Number;
+use rand::seq::IndexedRandom;
+
+use crate::{Arity, Exact, Expr, Formula, Grammar, Operator, Rng};
+
+/// Trying every bracketing takes cubic time, so longer formulas only have like parts merged.
+const MOST_NODES_TO_REBRACKET: usize = 120;
+/// The normal form is recursive, so formulas deeper than this are left alone.
+const MOST_NODES_TO_READ: usize = 2000;
+
+/// Simplifies within a grammar.
+#[derive(Clone, Copy)]
+pub(crate) struct Algebra<'a> {
+    pub grammar: &'a Grammar,
+    /// For each input, whether it is known never to be negative.
+    pub positive: &'a [bool],
+}
+
+impl Algebra<'_> {
+    /// With like terms and factors merged, if the grammar admits that or else `expr` itself.
+    pub(crate) fn merged(&self, expr: &Expr) -> Option<Expr> {
+        let as_it_is = || self.grammar.complexity(expr).map(|_| expr.clone());
+        self.admitted(&self.read(expr)).map(|(_, merged)| merged).or_else(as_it_is)
+    }
+
+    /// Merged, and with as many of its coefficients free to be fitted as the grammar admits.
+    pub(crate) fn loosened(&self, expr: &Expr) -> Option<Expr> {
+        let attempt = |inside: bool| {
+            let mut sum = self.read(expr);
+            if inside {
+                sum.loosen_inside();
+            }
+            sum.free_coefficients();
+            self.admitted(&sum).map(|(_, loose)| loose)
+        };
+        attempt(true).or_else(|| attempt(false)).or_else(|| self.merged(expr))
+    }
+
+    /// Bracketed in another way, chosen at random.
+    pub(crate) fn rebracketed(&self, expr: &Expr, rng: &mut Rng) -> Option<Expr> {
+        self.write(self.neighbours(&self.read(expr)).choose(rng)?)
+    }
+
+    /// The least complex spelling that the grammar admits, by best-first search.
+    ///
+    /// `patience` is how many bracketings are explored in a row without finding a shorter one.
+    pub(crate) fn shortest(&self, expr: &Expr, patience: usize) -> Option<Expr> {
+        let start = self.read(expr);
+        let as_it_is = self.grammar.complexity(expr).map(|size| (size, expr.clone()));
+        let mut best =
+            self.admitted(&start).into_iter().chain(as_it_is).min_by_key(|(size, _)| *size);
+        let mut seen = std::collections::BTreeSet::from([start.clone()]);
+        let mut open = vec![(0, start)];
+        let mut idle = if expr.nodes().len() > MOST_NODES_TO_REBRACKET { patience } else { 0 };
+        while idle < patience
+            && let Some((_, sum)) = open.pop()
+        {
+            idle += 1;
+            for neighbour in self.neighbours(&sum) {
+                if seen.insert(neighbour.clone())
+                    && let Some((size, written)) = self.admitted(&neighbour)
+                {
+                    if best.as_ref().is_none_or(|(least, _)| size < *least) {
+                        (best, idle) = (Some((size, written)), 0);
+                    }
+                    open.push((size, neighbour));
+                }
+            }
+            open.sort_by_key(|(size, _)| std::cmp::Reverse(*size));
+        }
+        best.map(|(_, shortest)| shortest)
+    }
+
+    pub(crate) fn is_never_negative(&self, expr: &Expr) -> bool {
+        self.read(expr).0.iter().all(|term| self.is_positive(term))
+    }
+
+    fn admitted(&self, sum: &Sum) -> Option<(usize, Expr)> {
+        let expr = self.write(sum)?;
+        Some((self.grammar.complexity(&expr)?, expr))
+    }
+}
+
+impl Expr {
+    /// An expression of no more nodes with the same value, up to rounding, wherever this has one.
+    ///
+    /// It folds constants, merges like terms and powers, and factors where that is shorter. It
+    /// never drops a term for being small.
+    ///
+    /// ```
+    /// use symcore::Expr;
+    ///
+    /// let expr = Expr::parse("x*y*x + 2*x^2*z/2 + log(exp(0))", &["x", "y", "z"])?;
+    /// assert_eq!(expr.simplified().text(&["x", "y", "z"]), "x^2*(y + z)");
+    /// # Ok::<(), symcore::ParseError>(())
+    /// ```
+    pub fn simplified(&self) -> Self {
+        if self.nodes().len() > MOST_NODES_TO_READ {
+            return self.clone();
+        }
+        let algebra = Algebra { grammar: &Grammar::unlimited_for(self), positive: &[] };
+        algebra.shortest(self, 4).unwrap_or_else(|| self.clone())
+    }
+}
+
+/// The whole power that a formula raises its one argument to, if that is all it does.
+pub(crate) fn as_power(formula: &Formula) -> Option<Exact> {
+    let grammar = Grammar::new([]);
+    let sum = Algebra { grammar: &grammar, positive: &[] }.read(formula.body());
+    let factor = sum.as_factor().filter(|factor| matches!(factor.base, Base::Input(0)))?;
+    let is_power = factor.exponent.as_integer().is_some() && factor.exponent != Number::ONE;
+    factor.exponent.exact().filter(|_| is_power && formula.arity() == Arity::Unary)
+}

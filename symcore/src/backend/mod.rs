@@ -1,0 +1,139 @@
+//! The interface between the search and whatever evaluates its candidates.
+
+mod conformance;
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+pub use conformance::{Nonconformance, check_backend};
+
+use crate::expr::Node;
+use crate::{Cancel, DataError, Dataset, Expr, Loss, Op, Sample};
+
+/// Evaluates and fits the search's candidates, a batch at a time.
+///
+/// Whatever a back end reports only steers the search. The equations that are returned have been
+/// fitted and scored again on the CPU, in f64. Test yours with [`check_backend`].
+pub trait Backend: Send + Sync + 'static {
+    /// How it is called in settings.
+    fn name(&self) -> &str;
+
+    /// Gets ready for one target, before the search starts. This is the place to upload data,
+    /// compile kernels and refuse an operator or a loss.
+    fn prepare(&self, task: &Task) -> Result<Box<dyn Fitter>, BackendError>;
+}
+
+/// A back end that has been prepared for one [`Task`].
+pub trait Fitter: Send + Sync {
+    /// One result for each job, in order. Once `cancel` is raised, jobs may be given up.
+    fn fit(&self, jobs: &[Job], cancel: &Cancel) -> Result<Vec<Fit>, BackendError>;
+}
+
+/// Why a back end cannot do its work.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum BackendError {
+    /// It cannot evaluate the operator of this name.
+    #[error("the back end cannot evaluate the operator {0:?}")]
+    Operator(String),
+    /// It cannot compute the loss of this name.
+    #[error("the back end cannot compute the loss {0:?}")]
+    Loss(String),
+    /// It returned another number of results, or of parameters, than it was given.
+    #[error("the back end's results do not match its jobs")]
+    Mismatch,
+    /// Anything else, such as a lost device.
+    #[error("the back end failed: {0}")]
+    Other(Box<dyn std::error::Error + Send + Sync>),
+}
+
+/// What stays the same for all the jobs of one target.
+#[derive(Clone)]
+pub struct Task {
+    sample: Sample,
+    loss: Arc<dyn Loss>,
+    operators: Vec<Op>,
+}
+
+impl Task {
+    /// The task of predicting the column `target` of `data`.
+    pub fn new(
+        data: &Dataset,
+        target: &str,
+        loss: Arc<dyn Loss>,
+        operators: impl IntoIterator<Item = Op>,
+    ) -> Result<Self, DataError> {
+        let sample = Sample::whole(data, target, &*loss)?;
+        Ok(Self { sample, loss, operators: operators.into_iter().collect() })
+    }
+
+    /// All the rows that count. The sample of every job is drawn from them.
+    pub fn sample(&self) -> &Sample {
+        &self.sample
+    }
+
+    /// The loss to minimise.
+    pub fn loss(&self) -> &Arc<dyn Loss> {
+        &self.loss
+    }
+
+    /// The operators that jobs may use. Where `-` is among them, so is a leading minus sign.
+    pub fn operators(&self) -> &[Op] {
+        &self.operators
+    }
+}
+
+/// One expression to fit.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Job<'a> {
+    /// The expression, with starting values for its parameters. It knows its own
+    /// [linear parameters](Expr::linear_parameters).
+    pub expr: &'a Expr,
+    /// The rows to fit it on.
+    pub sample: &'a Sample,
+    /// The most steps that the optimiser may take. With 0, the parameters stay as they are.
+    pub max_steps: usize,
+    /// The fit may end once a step promises less than this share of the loss above its floor.
+    pub tolerance: f64,
+    /// The range of each parameter. Those past the end of the slice are unbounded.
+    pub bounds: &'a [RangeInclusive<f64>],
+}
+
+impl<'a> Job<'a> {
+    /// The range of a parameter that has no bounds.
+    pub const UNBOUNDED: RangeInclusive<f64> = f64::NEG_INFINITY..=f64::INFINITY;
+
+    /// A job without bounds, to be fitted closely.
+    pub fn new(expr: &'a Expr, sample: &'a Sample, max_steps: usize) -> Self {
+        Self { expr, sample, max_steps, tolerance: 1e-12, bounds: &[] }
+    }
+
+    pub(crate) fn has_its_inputs(&self) -> bool {
+        let missing =
+            |node: &Node| matches!(node, Node::Input(i) if *i >= self.sample.inputs.len());
+        !self.expr.nodes().iter().any(missing)
+    }
+}
+
+/// The result of a [`Job`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fit {
+    /// The weighted mean loss at `parameters`. It is infinite if the job was given up or the
+    /// expression has no finite value on some row, and then the [`Loss`] has not seen that value.
+    pub loss: f64,
+    /// The fitted parameters.
+    pub parameters: Vec<f64>,
+}
+
+/// Runs a batch, and checks that there is a result of the right shape for each job.
+pub(crate) fn fit_checked(
+    fitter: &dyn Fitter,
+    jobs: &[Job],
+    cancel: &Cancel,
+) -> Result<Vec<Fit>, BackendError> {
+    let fits = fitter.fit(jobs, cancel)?;
+    let expected = jobs.iter().map(|job| job.expr.parameters().len());
+    let matches = expected.eq(fits.iter().map(|fit| fit.parameters.len()));
+    matches.then_some(fits).ok_or(BackendError::Mismatch)
+}

@@ -1,0 +1,52 @@
+//! The CPU back end.
+//!
+//! An expression is compiled to a tape, which runs over blocks of rows small enough to stay in L1.
+//! The loops are plain Rust, compiled once for each instruction set and chosen at run time, so an
+//! ordinary release build uses AVX-512, AVX2 or NEON.
+
+mod evaluator;
+mod fit;
+pub(crate) mod kernels;
+mod math;
+mod objective;
+mod tape;
+
+use std::sync::Arc;
+
+pub(crate) use evaluator::{Evaluator, evaluate, log_of_size};
+pub(crate) use fit::fit;
+pub(crate) use objective::{Linearised, Objective};
+use rayon::prelude::*;
+
+use crate::{Backend, BackendError, Cancel, Fit, Fitter, Job, Loss, Task};
+
+/// The default back end, named `cpu`: vectorised f64, with jobs spread over rayon's threads.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cpu;
+
+impl Backend for Cpu {
+    fn name(&self) -> &str {
+        "cpu"
+    }
+
+    fn prepare(&self, task: &Task) -> Result<Box<dyn Fitter>, BackendError> {
+        Ok(Box::new(CpuFitter { loss: task.loss().clone() }))
+    }
+}
+
+struct CpuFitter {
+    loss: Arc<dyn Loss>,
+}
+
+impl Fitter for CpuFitter {
+    fn fit(&self, jobs: &[Job], cancel: &Cancel) -> Result<Vec<Fit>, BackendError> {
+        let run = |job: &Job| {
+            if cancel.is_cancelled() || !job.has_its_inputs() {
+                Fit { loss: f64::INFINITY, parameters: job.expr.parameters().to_vec() }
+            } else {
+                fit(job, &*self.loss, cancel)
+            }
+        };
+        Ok(jobs.par_iter().map(run).collect())
+    }
+}

@@ -1,0 +1,137 @@
+//! The loss of an expression on a sample, and its quadratic model around given parameters.
+
+use fearless_simd::{Level, dispatch};
+
+use super::evaluator::Evaluator;
+use super::kernels::{dot, fill};
+use crate::data::Block;
+use crate::linear::Quadratic;
+use crate::{Expr, Loss, Sample};
+
+/// The loss as a function of an expression's parameters.
+///
+/// It is infinite if the expression has no finite value on some row.
+pub(crate) struct Objective<'a> {
+    evaluator: Evaluator<'a>,
+    sample: &'a Sample,
+    loss: &'a dyn Loss,
+    level: Level,
+}
+
+/// The loss of one block as a weighted least-squares problem: a step in the predictions changes it
+/// by `|scale·step − residual|² − |residual|²`.
+struct Working {
+    scale: Block,
+    residual: Block,
+}
+
+/// The same over a whole sample, column by column.
+pub(crate) struct Linearised {
+    pub residual: Vec<Block>,
+    /// For each parameter, the derivative of the predictions times the scale.
+    pub columns: Vec<Vec<Block>>,
+}
+
+impl<'a> Objective<'a> {
+    pub(crate) fn new(expr: &'a Expr, sample: &'a Sample, loss: &'a dyn Loss) -> Self {
+        Self { evaluator: Evaluator::new(expr, &sample.inputs), sample, loss, level: Level::new() }
+    }
+
+    pub(crate) fn value(&mut self, parameters: &[f64]) -> f64 {
+        self.sweep(parameters, None::<fn(&Block, &[Block])>)
+    }
+
+    /// Fills `model` with the Gauss–Newton model of the loss, and returns the loss.
+    pub(crate) fn model(&mut self, parameters: &[f64], model: &mut Quadratic) -> f64 {
+        let level = self.level;
+        model.reset(parameters.len());
+        let add = |residual: &Block, columns: &[Block]| {
+            dispatch!(level, _ => model.add_rows(columns, residual));
+        };
+        self.sweep(parameters, Some(add))
+    }
+
+    pub(crate) fn linearise(&mut self, parameters: &[f64]) -> Option<Linearised> {
+        let mut all = Linearised { residual: vec![], columns: vec![vec![]; parameters.len()] };
+        let keep = |residual: &Block, columns: &[Block]| {
+            all.residual.push(*residual);
+            all.columns.iter_mut().zip(columns).for_each(|(column, block)| column.push(*block));
+        };
+        self.sweep(parameters, Some(keep)).is_finite().then_some(all)
+    }
+
+    /// Sums the loss over the blocks, and hands `visit` the least-squares problem of each.
+    fn sweep(
+        &mut self,
+        parameters: &[f64],
+        mut visit: Option<impl FnMut(&Block, &[Block])>,
+    ) -> f64 {
+        let Self { evaluator, sample, loss, level } = self;
+        evaluator.set_parameters(parameters);
+        let mut working = Working { scale: Block::ZERO, residual: Block::ZERO };
+        let mut total = 0.0;
+        let blocks = sample.target.blocks().iter().zip(sample.weights.blocks());
+        for (block, (targets, weights)) in blocks.enumerate() {
+            let predictions = evaluator.forward(block);
+            let rows = [predictions, targets, weights];
+            total += if loss.is_squared_error() {
+                working.scale = sample.root_weights.blocks()[block];
+                dispatch!(*level, _ => working.squared_error(predictions, targets))
+            } else {
+                working.any_loss(*loss, rows, visit.is_some())
+            };
+            if !total.is_finite() {
+                return f64::INFINITY;
+            }
+            if let Some(visit) = &mut visit {
+                let columns = &mut evaluator.backward(&working.scale)[..parameters.len()];
+                dispatch!(*level, _ => zero_where_undefined(columns));
+                visit(&working.residual, columns);
+            }
+        }
+        total
+    }
+}
+
+impl Working {
+    #[inline(always)]
+    fn squared_error(&mut self, predictions: &Block, targets: &Block) -> f64 {
+        fill(&mut self.residual, |row| self.scale[row] * (targets[row] - predictions[row]));
+        dot(&self.residual, &self.residual)
+    }
+
+    fn any_loss(&mut self, loss: &dyn Loss, rows: [&Block; 3], with_model: bool) -> f64 {
+        let [predictions, targets, weights] = rows;
+        if !predictions.iter().all(|prediction| prediction.is_finite()) {
+            return f64::INFINITY;
+        }
+        let mut total = 0.0;
+        for (row, &weight) in weights.iter().enumerate() {
+            let (prediction, target) = (predictions[row], targets[row]);
+            (self.scale[row], self.residual[row]) = (0.0, 0.0);
+            if weight == 0.0 {
+                continue;
+            }
+            total += weight * loss.value(prediction, target);
+            if with_model {
+                let scale = (0.5 * weight * loss.working_weight(prediction, target)).sqrt();
+                let residual = -0.5 * weight * loss.gradient(prediction, target) / scale;
+                if scale.is_finite() && residual.is_finite() {
+                    (self.scale[row], self.residual[row]) = (scale, residual);
+                }
+            }
+        }
+        total
+    }
+}
+
+/// A row at the edge of a domain, such as `sqrt(c*x)` at 0, has a value but no derivative. It
+/// should not stop the other rows from steering the fit.
+#[inline(always)]
+fn zero_where_undefined(columns: &mut [Block]) {
+    for column in columns {
+        for value in column.iter_mut() {
+            *value = if value.is_finite() { *value } else { 0.0 };
+        }
+    }
+}

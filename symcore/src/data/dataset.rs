@@ -1,0 +1,142 @@
+//! Inputs and targets that have been checked for a search.
+
+use super::table::check_length;
+use super::{Column, DataError, Table};
+use crate::Loss;
+
+/// Inputs, one or more targets and optional row weights, all finite. Clones share the values.
+///
+/// ```
+/// use symcore::Dataset;
+///
+/// let data = Dataset::new([("x", [1.0, 2.0, 3.0])], [("y", [2.1, 3.9, 6.0])])?
+///     .with_error_bars("sigma", [0.1, 0.1, 0.2])?;
+/// assert_eq!(data.rows(), 3);
+/// # Ok::<(), symcore::DataError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dataset {
+    inputs: Table,
+    targets: Table,
+    weighting: Weighting,
+    independent_rows: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Weighting {
+    Equal,
+    Weights(Column),
+    ErrorBars(Column),
+}
+
+impl Dataset {
+    /// Takes the input and the target columns as `(name, values)` pairs.
+    pub fn new(
+        inputs: impl IntoIterator<Item = (impl Into<String>, impl AsRef<[f64]>)>,
+        targets: impl IntoIterator<Item = (impl Into<String>, impl AsRef<[f64]>)>,
+    ) -> Result<Self, DataError> {
+        let (inputs, targets) = (Table::new(inputs)?, Table::new(targets)?);
+        if targets.names().is_empty() {
+            return Err(DataError::NoTargets);
+        }
+        if inputs.names().is_empty() {
+            return Err(DataError::NoInputs);
+        }
+        if let Some(shared) = targets.names().iter().find(|name| inputs.names().contains(name)) {
+            return Err(DataError::DuplicateColumn(shared.clone()));
+        }
+        for table in [&inputs, &targets] {
+            for (name, column) in table.names().iter().zip(table.columns()) {
+                check_length(name, column, inputs.rows())?;
+                require(name, column, f64::is_finite, "every value must be finite")?;
+            }
+        }
+        if inputs.rows() < 2 {
+            return Err(DataError::TooFewRows(inputs.rows()));
+        }
+        Ok(Self { inputs, targets, weighting: Weighting::Equal, independent_rows: None })
+    }
+
+    /// Weighs each row's loss, in place of any error bars. A row of weight 0 is left out.
+    ///
+    /// `name` is what errors call the column.
+    pub fn with_weights(self, name: &str, weights: impl AsRef<[f64]>) -> Result<Self, DataError> {
+        let weights = weights.as_ref();
+        check_length(name, weights, self.rows())?;
+        let valid = |weight: f64| weight.is_finite() && weight >= 0.0;
+        require(name, weights, valid, "a weight must be finite and not negative")?;
+        match weights.iter().filter(|&&weight| weight > 0.0).count() {
+            counted @ ..2 => Err(DataError::TooFewRows(counted)),
+            _ => Ok(Self { weighting: Weighting::Weights(Column::new(weights)), ..self }),
+        }
+    }
+
+    /// Gives the standard deviation of each row's targets, in place of any weights.
+    ///
+    /// Rows are weighted to match, and the pick does not pay for a fit closer than the error bars.
+    pub fn with_error_bars(self, name: &str, sigma: impl AsRef<[f64]>) -> Result<Self, DataError> {
+        let sigma = sigma.as_ref();
+        check_length(name, sigma, self.rows())?;
+        let valid = |sigma: f64| sigma.is_finite() && sigma > 0.0;
+        require(name, sigma, valid, "an error bar must be finite and above 0")?;
+        Ok(Self { weighting: Weighting::ErrorBars(Column::new(sigma)), ..self })
+    }
+
+    /// Says that the rows together are only as much evidence as `rows` independent ones.
+    ///
+    /// Use it when the targets come from a model, whose errors are smooth rather than random.
+    /// Otherwise enough rows make the pick pay for a formula that copies those errors.
+    pub fn with_independent_rows(self, rows: usize) -> Self {
+        Self { independent_rows: Some(rows.max(2)), ..self }
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.inputs.rows()
+    }
+
+    /// The input columns.
+    pub fn inputs(&self) -> &Table {
+        &self.inputs
+    }
+
+    /// The target columns.
+    pub fn targets(&self) -> &Table {
+        &self.targets
+    }
+
+    pub(crate) fn weighting(&self) -> &Weighting {
+        &self.weighting
+    }
+
+    pub(crate) fn independent_rows(&self) -> Option<usize> {
+        self.independent_rows
+    }
+
+    /// Checks that `loss` can be computed for every target.
+    pub(crate) fn check_for(&self, loss: &dyn Loss) -> Result<(), DataError> {
+        for (name, column) in self.targets.names().iter().zip(self.targets.columns()) {
+            if let Some(needed) = column.iter().find_map(|&value| loss.check_target(value).err()) {
+                let requirement = format!("the {} loss needs {needed}", loss.name());
+                require(name, column, |value| loss.check_target(value).is_ok(), &requirement)?;
+            }
+            let largest = column.iter().fold(0.0, |largest, value| value.abs().max(largest));
+            if largest != 0.0 && !(1e-130..=1e150).contains(&largest) {
+                return Err(DataError::Scale { column: name.clone(), largest });
+            }
+        }
+        Ok(())
+    }
+}
+
+fn require(
+    column: &str,
+    values: &[f64],
+    valid: impl Fn(f64) -> bool,
+    requirement: &str,
+) -> Result<(), DataError> {
+    values.iter().position(|&value| !valid(value)).map_or(Ok(()), |row| {
+        let (column, requirement) = (column.to_owned(), requirement.to_owned());
+        Err(DataError::Value { row, column, value: values[row], requirement })
+    })
+}

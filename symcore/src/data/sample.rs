@@ -1,0 +1,105 @@
+//! The rows that one formula is fitted on.
+
+use std::sync::Arc;
+
+use super::{Column, DataError, Dataset, Weighting};
+use crate::{Likelihood, Loss};
+
+/// Some rows of a [`Dataset`], with one target and a weight for each row. Clones share the values.
+#[derive(Clone, Debug)]
+pub struct Sample {
+    pub(crate) inputs: Vec<Column>,
+    pub(crate) target: Column,
+    /// They sum to 1, and their padding is 0.
+    pub(crate) weights: Column,
+    pub(crate) root_weights: Column,
+    /// `None` stands for all rows in order.
+    origin: Option<Arc<[usize]>>,
+}
+
+impl Sample {
+    fn new(
+        inputs: Vec<Column>,
+        target: Column,
+        mut weights: Vec<f64>,
+        origin: Option<Arc<[usize]>>,
+    ) -> Self {
+        // Dividing by the largest first keeps the sum from overflowing.
+        let largest = weights.iter().copied().fold(0.0, f64::max);
+        let total: f64 = weights.iter().map(|weight| weight / largest).sum();
+        weights.iter_mut().for_each(|weight| *weight = *weight / largest / total);
+        let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
+        let [weights, root_weights] = [weights, roots].map(|values| Column::padded(&values, 0.0));
+        Self { inputs, target, weights, root_weights, origin }
+    }
+
+    /// Every row that counts, weighted as the data and the loss require.
+    pub(crate) fn whole(data: &Dataset, target: &str, loss: &dyn Loss) -> Result<Self, DataError> {
+        let target = data.targets().find(target)?.clone();
+        let weights: Vec<f64> = match data.weighting() {
+            Weighting::Equal => vec![1.0; data.rows()],
+            Weighting::Weights(weights) => weights.to_vec(),
+            Weighting::ErrorBars(sigma) => {
+                let degree = match loss.likelihood() {
+                    Likelihood::UnknownScale { degree } => degree,
+                    Likelihood::Absolute => 2.0,
+                };
+                let least = sigma.iter().copied().fold(f64::INFINITY, f64::min);
+                sigma.iter().map(|sigma| (least / sigma).powf(degree)).collect()
+            }
+        };
+        let whole = Self::new(data.inputs().columns().to_vec(), target, weights, None);
+        if whole.weights.contains(&0.0) {
+            let counted = (0..whole.rows()).filter(|&row| whole.weights[row] > 0.0);
+            return Ok(whole.select(&counted.collect::<Vec<_>>()));
+        }
+        Ok(whole)
+    }
+
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+        let gather = |column: &Column| Column::new(&column.gather(rows));
+        let inputs = self.inputs.iter().map(gather).collect();
+        let origin = rows.iter().map(|&row| self.origin(row)).collect();
+        Self::new(inputs, gather(&self.target), self.weights.gather(rows), Some(origin))
+    }
+
+    /// The same rows, with each weight multiplied by a function of the row's target.
+    pub(crate) fn reweighted(&self, factor: impl Fn(f64) -> f64) -> Self {
+        let weights = self.weights.iter().zip(self.target.iter()).map(|(w, &y)| w * factor(y));
+        Self::new(self.inputs.clone(), self.target.clone(), weights.collect(), self.origin.clone())
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.target.len()
+    }
+
+    /// The input columns, in the order of the dataset.
+    pub fn inputs(&self) -> impl ExactSizeIterator<Item = &[f64]> {
+        self.inputs.iter().map(|column| &**column)
+    }
+
+    /// The target column.
+    pub fn target(&self) -> &[f64] {
+        &self.target
+    }
+
+    /// The weight of each row. They sum to 1.
+    pub fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
+    /// Which row of the dataset each row is, for a back end that keeps its own copy of the data.
+    pub fn dataset_rows(&self) -> impl ExactSizeIterator<Item = usize> {
+        (0..self.rows()).map(|row| self.origin(row))
+    }
+
+    fn origin(&self, row: usize) -> usize {
+        self.origin.as_ref().map_or(row, |origin| origin[row])
+    }
+
+    /// The weighted mean of a function of the target.
+    pub(crate) fn mean(&self, function: impl Fn(f64) -> f64) -> f64 {
+        self.weights.iter().zip(self.target.iter()).map(|(w, &y)| w * function(y)).sum()
+    }
+}

@@ -1,0 +1,122 @@
+//! A formula for a named target, over named inputs.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::data::Column;
+use crate::{DataError, Expr, ParseError, Table, cpu, render};
+
+/// A formula that predicts one column from others.
+///
+/// It displays as text that [`Equation::parse`] reads back bit for bit.
+///
+/// ```
+/// use symcore::{Equation, Format, Table};
+///
+/// let equation = Equation::parse("energy", "m*v^2/2", &["m", "v"])?;
+/// assert_eq!(equation.predict(&Table::new([("v", [3.0]), ("m", [2.0])])?)?, [9.0]);
+/// assert_eq!(equation.export(Format::SymPy), "m*v**2/2");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Equation {
+    // Invariant: every input of `expr` has a name.
+    expr: Expr,
+    inputs: Arc<[String]>,
+    target: String,
+}
+
+/// A language that an [`Equation`] can be exported to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// An expression for `sympy.sympify`, which needs no further arguments.
+    SymPy,
+    /// A Python module with one function, of the inputs that the equation uses.
+    NumPy,
+    /// A Rust function of the inputs that the equation uses.
+    Rust,
+    /// LaTeX for math mode, with `amsmath`.
+    Latex,
+    /// The expression tree for Graphviz.
+    Dot,
+}
+
+impl Equation {
+    pub(crate) fn new(target: &str, expr: Expr, inputs: Arc<[String]>) -> Self {
+        Self { expr, inputs, target: target.to_owned() }
+    }
+
+    /// Reads a formula for `target`, as [`Expr::parse`] does.
+    pub fn parse(target: &str, text: &str, inputs: &[impl AsRef<str>]) -> Result<Self, ParseError> {
+        let names = inputs.iter().map(|name| name.as_ref().to_owned()).collect();
+        Ok(Self::new(target, Expr::parse(text, inputs)?, names))
+    }
+
+    /// The formula, with its inputs numbered as in [`inputs`](Self::inputs).
+    pub fn expr(&self) -> &Expr {
+        &self.expr
+    }
+
+    /// The name of the column that it predicts.
+    pub fn target(&self) -> &str {
+        &self.target
+    }
+
+    /// The names of all the inputs that it could have used.
+    pub fn inputs(&self) -> &[String] {
+        &self.inputs
+    }
+
+    /// The names of the inputs that it does use.
+    pub fn used_inputs(&self) -> impl Iterator<Item = &str> {
+        self.expr.inputs().into_iter().map(|index| self.inputs[index].as_str())
+    }
+
+    /// The value on each row, or NaN where there is no finite one.
+    ///
+    /// Columns are found by name, and only those that the equation uses are needed.
+    pub fn predict(&self, table: &Table) -> Result<Vec<f64>, DataError> {
+        let mut columns = vec![Column::new(&[]); self.inputs.len()];
+        for index in self.expr.inputs() {
+            columns[index] = table.find(&self.inputs[index])?.clone();
+        }
+        let mut values = cpu::evaluate(&self.expr, &columns, table.rows());
+        values
+            .iter_mut()
+            .for_each(|value| *value = if value.is_finite() { *value } else { f64::NAN });
+        Ok(values)
+    }
+
+    /// With each fitted constant rounded to this many significant digits, for people to read.
+    pub fn rounded(&self, digits: usize) -> Self {
+        let mut rounded = self.clone();
+        for value in rounded.expr.parameters_mut() {
+            *value = significant(*value, digits);
+        }
+        rounded
+    }
+
+    /// The equation in another language, at full precision.
+    pub fn export(&self, format: Format) -> String {
+        let Self { expr, inputs, target } = self;
+        match format {
+            Format::SymPy => render::sympy(expr, inputs),
+            Format::NumPy => render::numpy(expr, inputs, target),
+            Format::Rust => render::rust(expr, inputs, target),
+            Format::Latex => render::latex(expr, inputs, target),
+            Format::Dot => render::dot(expr, inputs, target),
+        }
+    }
+}
+
+impl fmt::Display for Equation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.expr.text(&self.inputs))
+    }
+}
+
+/// The nearest number with this many significant digits.
+pub(crate) fn significant(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits.clamp(1, 17) - 1).parse().unwrap_or(value)
+}

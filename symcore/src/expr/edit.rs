@@ -1,0 +1,134 @@
+//! Taking expressions apart. A *site* is the position of a node, and stands for the subtree there.
+
+use std::ops::RangeInclusive;
+
+use super::{Expr, Node, View};
+use crate::{Binary, Op, Unary};
+
+impl Expr {
+    pub(crate) fn root(&self) -> usize {
+        self.nodes.len() - 1
+    }
+
+    /// The nodes of the subtree at `site`.
+    pub(crate) fn span(&self, site: usize) -> RangeInclusive<usize> {
+        let mut start = site;
+        let mut missing = self.nodes[site].arity();
+        while missing > 0 {
+            start -= 1;
+            missing = missing - 1 + self.nodes[start].arity();
+        }
+        start..=site
+    }
+
+    /// The sites of the arguments at `site`, from left to right.
+    pub(crate) fn arguments(&self, site: usize) -> Vec<usize> {
+        match self.nodes[site].arity() {
+            0 => Vec::new(),
+            1 => vec![site - 1],
+            _ => vec![self.span(site - 1).start() - 1, site - 1],
+        }
+    }
+
+    pub(crate) fn subtree(&self, site: usize) -> Self {
+        let mut subtree = Self { nodes: Vec::new(), parameters: Vec::new() };
+        subtree.append(&self.nodes[self.span(site)], &self.parameters);
+        subtree
+    }
+
+    pub(crate) fn replaced(&self, site: usize, replacement: &Self) -> Self {
+        let mut result = Self {
+            nodes: Vec::with_capacity(self.nodes.len() + replacement.nodes.len()),
+            parameters: Vec::with_capacity(self.parameters.len() + replacement.parameters.len()),
+        };
+        result.append(&self.nodes[..*self.span(site).start()], &self.parameters);
+        result.append(&replacement.nodes, &replacement.parameters);
+        result.append(&self.nodes[site + 1..], &self.parameters);
+        result
+    }
+
+    /// Replaces the leaves for which `substitute` gives an expression.
+    pub(crate) fn with_leaves(&self, mut substitute: impl FnMut(&Node) -> Option<Self>) -> Self {
+        let mut result = Self { nodes: Vec::new(), parameters: Vec::new() };
+        for node in &self.nodes {
+            match if node.arity() == 0 { substitute(node) } else { None } {
+                Some(new) => result.append(&new.nodes, &new.parameters),
+                None => result.append(std::slice::from_ref(node), &self.parameters),
+            }
+        }
+        result
+    }
+
+    /// Puts `arguments` in the place of the first inputs.
+    pub(crate) fn composed(&self, arguments: &[Self]) -> Self {
+        self.with_leaves(|leaf| match leaf {
+            Node::Input(index) => arguments.get(*index).cloned(),
+            _ => None,
+        })
+    }
+
+    /// How many parameters stand to the left of the subtree at `site`.
+    pub(crate) fn parameters_before(&self, site: usize) -> usize {
+        let before = &self.nodes[..*self.span(site).start()];
+        before.iter().filter(|node| matches!(node, Node::Parameter(_))).count()
+    }
+
+    /// Whether the node at `site` is the exponent of a power.
+    pub(crate) fn is_exponent(&self, site: usize) -> bool {
+        self.nodes.get(site + 1) == Some(&Node::Apply(Op::Binary(Binary::Pow)))
+    }
+
+    /// The sites of the terms whose sum is the expression.
+    pub(crate) fn terms(&self) -> Vec<usize> {
+        let (mut terms, mut pending) = (Vec::new(), vec![self.root()]);
+        while let Some(site) = pending.pop() {
+            match self.nodes[site] {
+                Node::Apply(Op::Binary(Binary::Add | Binary::Sub)) => {
+                    pending.extend(self.arguments(site));
+                }
+                _ => terms.push(site),
+            }
+        }
+        terms
+    }
+
+    /// Indices of parameters in which, taken together, the expression is linear.
+    ///
+    /// Under squared loss their best values follow from one least-squares solve.
+    pub fn linear_parameters(&self) -> Vec<usize> {
+        self.fold(|view: View<Vec<usize>>| match view {
+            View::Parameter { index, .. } => vec![index],
+            View::Unary(Unary::Neg, a) | View::Binary(Binary::Div, a, _) => a,
+            View::Binary(Binary::Add | Binary::Sub, mut a, b) => {
+                a.extend(b);
+                a
+            }
+            View::Binary(Binary::Mul, a, b) if b.len() > a.len() => b,
+            View::Binary(Binary::Mul, a, _) => a,
+            _ => Vec::new(),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Expr {
+        Expr::parse(text, &["x", "y"]).unwrap()
+    }
+
+    #[test]
+    fn replacing_a_subtree_renumbers_the_parameters() {
+        let expr = parse("1.5*sin(2.5*x) + 3.5");
+        let sine = expr.arguments(expr.arguments(expr.root())[0])[1];
+        assert_eq!(expr.subtree(sine), parse("sin(2.5*x)"));
+        assert_eq!(expr.replaced(sine, &parse("y")), parse("1.5*y + 3.5"));
+    }
+
+    #[test]
+    fn only_outer_coefficients_are_linear() {
+        assert_eq!(parse("1.5*sin(2.5*x) - 3.5/(y + 4.5) + 5.5").linear_parameters(), [0, 2, 4]);
+        assert_eq!(parse("1.5*(2.5*x + 3.5)").linear_parameters(), [1, 2]);
+    }
+}

@@ -1,0 +1,75 @@
+//! Splits the text of a formula into tokens.
+
+use super::{Exact, ParseError, ParseProblem};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Token {
+    Integer(Exact),
+    Real(f64),
+    Name(String),
+    /// A name in backticks, which is always an input.
+    Quoted(String),
+    Symbol(char),
+    End,
+}
+
+/// Whether `name` can be written without backticks.
+pub(crate) fn is_identifier(name: &str) -> bool {
+    name.starts_with(starts_name) && name.chars().all(continues_name)
+}
+
+fn starts_name(c: char) -> bool {
+    c.is_alphabetic() || c == '_'
+}
+
+fn continues_name(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+/// The tokens of `text`, each with its byte offset. The last is [`Token::End`].
+pub(super) fn tokens(text: &str) -> Result<Vec<(usize, Token)>, ParseError> {
+    let mut tokens = Vec::new();
+    let mut rest = text.trim_start();
+    while let Some(first) = rest.chars().next() {
+        let offset = text.len() - rest.len();
+        let (token, length) = match first {
+            '*' if rest.starts_with("**") => Ok((Token::Symbol('^'), 2)),
+            '+' | '-' | '*' | '/' | '^' | '(' | ')' | ',' => Ok((Token::Symbol(first), 1)),
+            '0'..='9' | '.' => number(rest),
+            '`' => quoted(rest),
+            _ if starts_name(first) => {
+                let length = rest.find(|c| !continues_name(c)).unwrap_or(rest.len());
+                Ok((Token::Name(rest[..length].to_owned()), length))
+            }
+            _ => Err(ParseProblem::Character(first)),
+        }
+        .map_err(|problem| ParseError::new(text, offset, problem))?;
+        tokens.push((offset, token));
+        rest = rest[length..].trim_start();
+    }
+    tokens.push((text.len(), Token::End));
+    Ok(tokens)
+}
+
+fn number(text: &str) -> Result<(Token, usize), ParseProblem> {
+    let mut previous = ' ';
+    let ends_number = |c: char| {
+        let signs_exponent = matches!((previous, c), ('e' | 'E', '+' | '-'));
+        previous = c;
+        !(c.is_ascii_digit() || matches!(c, '.' | 'e' | 'E') || signs_exponent)
+    };
+    let digits = &text[..text.find(ends_number).unwrap_or(text.len())];
+    let integer = digits.parse().ok().and_then(|n| Exact::new(n, 1, 0)).map(Token::Integer);
+    let real = || digits.parse().ok().filter(|x: &f64| x.is_finite()).map(Token::Real);
+    let token = integer.or_else(real).ok_or_else(|| ParseProblem::Number(digits.to_owned()))?;
+    Ok((token, digits.len()))
+}
+
+/// Inside backticks, two backticks stand for one.
+fn quoted(text: &str) -> Result<(Token, usize), ParseProblem> {
+    let mut end = 0;
+    while text[end..].starts_with('`') {
+        end += text[end + 1..].find('`').ok_or(ParseProblem::Expected("a closing backtick"))? + 2;
+    }
+    Ok((Token::Quoted(text[1..end - 1].replace("``", "`")), end))
+}

@@ -1,0 +1,195 @@
+//! Reads formulas from text.
+
+use super::lex::{Token, tokens};
+use super::{Exact, Expr};
+use crate::{Binary, Op, PluginError};
+
+const MAX_BYTES: usize = 100_000;
+/// Bounds the recursion of everything that walks a parsed formula.
+const MAX_NESTING: usize = 200;
+
+/// Text that is not a formula.
+#[derive(Debug, thiserror::Error)]
+#[error("{problem} (at character {position})")]
+pub struct ParseError {
+    /// Where the problem is, in characters counted from 1.
+    pub position: usize,
+    /// What the problem is.
+    pub problem: ParseProblem,
+}
+
+/// What is wrong with the text of a formula.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ParseProblem {
+    /// A character that has no meaning in a formula.
+    #[error("unexpected character {0:?}")]
+    Character(char),
+    /// Digits that do not spell a finite number.
+    #[error("{0:?} is not a finite number")]
+    Number(String),
+    /// Something else had to come here.
+    #[error("expected {0}")]
+    Expected(&'static str),
+    /// A name that is not one of the inputs.
+    #[error("{0:?} is not an input")]
+    UnknownInput(String),
+    /// A function that could not be looked up.
+    #[error(transparent)]
+    Operator(Box<PluginError>),
+    /// A function called with the wrong number of arguments.
+    #[error("{name} takes {expected} argument(s)")]
+    Arity {
+        /// The function.
+        name: String,
+        /// How many arguments it takes.
+        expected: usize,
+    },
+    /// More text than a formula may have.
+    #[error("a formula may have at most {MAX_BYTES} bytes")]
+    TooLong,
+    /// More brackets, signs or powers inside one another than a formula may have.
+    #[error("a formula may be nested at most {MAX_NESTING} deep")]
+    TooDeep,
+}
+
+impl ParseError {
+    pub(super) fn new(text: &str, offset: usize, problem: ParseProblem) -> Self {
+        Self { position: text[..offset].chars().count() + 1, problem }
+    }
+}
+
+impl Expr {
+    /// Reads a formula whose inputs have the given names.
+    ///
+    /// It may use `+ - * / ^`, `pi`, the primitives and any registered operator. Whole numbers are
+    /// exact, and numbers with a point or an exponent are parameters. A name that is not an
+    /// identifier goes in backticks.
+    pub fn parse(text: &str, inputs: &[impl AsRef<str>]) -> Result<Self, ParseError> {
+        Parser::parse(text, inputs, &Op::named)
+    }
+}
+
+/// Finds the operator for a name that is not a primitive's.
+pub(crate) type Lookup<'a> = &'a dyn Fn(&str) -> Result<Op, PluginError>;
+
+pub(crate) struct Parser<'a> {
+    text: &'a str,
+    inputs: Vec<&'a str>,
+    lookup: Lookup<'a>,
+    tokens: Vec<(usize, Token)>,
+    next: usize,
+    nesting: usize,
+}
+
+impl<'a> Parser<'a> {
+    pub(crate) fn parse(
+        text: &'a str,
+        inputs: &'a [impl AsRef<str>],
+        lookup: Lookup<'a>,
+    ) -> Result<Expr, ParseError> {
+        if text.len() > MAX_BYTES {
+            return Err(ParseError::new(text, 0, ParseProblem::TooLong));
+        }
+        let inputs = inputs.iter().map(AsRef::as_ref).collect();
+        let mut parser = Self { text, inputs, lookup, tokens: tokens(text)?, next: 0, nesting: 0 };
+        let expr = parser.sum()?;
+        match parser.tokens[parser.next].1 {
+            Token::End => Ok(expr),
+            _ => Err(parser.error(parser.next, ParseProblem::Expected("an operator"))),
+        }
+    }
+
+    fn sum(&mut self) -> Result<Expr, ParseError> {
+        self.chain([('+', Binary::Add), ('-', Binary::Sub)], Self::product)
+    }
+
+    fn product(&mut self) -> Result<Expr, ParseError> {
+        self.chain([('*', Binary::Mul), ('/', Binary::Div)], Self::signed)
+    }
+
+    fn chain(
+        &mut self,
+        operators: [(char, Binary); 2],
+        operand: fn(&mut Self) -> Result<Expr, ParseError>,
+    ) -> Result<Expr, ParseError> {
+        let mut left = operand(self)?;
+        while let Some((_, primitive)) = operators.into_iter().find(|(sign, _)| self.take(*sign)) {
+            left = left.binary(primitive, operand(self)?);
+        }
+        Ok(left)
+    }
+
+    /// Every cycle of the grammar passes through here, so this is where nesting is counted.
+    fn signed(&mut self) -> Result<Expr, ParseError> {
+        self.nesting += 1;
+        if self.nesting > MAX_NESTING {
+            return Err(self.error(self.next, ParseProblem::TooDeep));
+        }
+        let expr = if self.take('-') {
+            -self.signed()?
+        } else if self.take('+') {
+            self.signed()?
+        } else {
+            let base = self.atom()?;
+            if self.take('^') { base.binary(Binary::Pow, self.signed()?) } else { base }
+        };
+        self.nesting -= 1;
+        Ok(expr)
+    }
+
+    fn atom(&mut self) -> Result<Expr, ParseError> {
+        let at = self.next;
+        self.next += 1;
+        match self.tokens[at].1.clone() {
+            Token::Integer(exact) => Ok(exact.into()),
+            Token::Real(value) => Ok(Expr::parameter(value)),
+            Token::Symbol('(') => self.sum().and_then(|inner| self.close(inner)),
+            Token::Name(name) if self.take('(') => self.call(at, name),
+            Token::Name(name) if name == "pi" && !self.inputs.contains(&"pi") => {
+                Ok(Exact::PI.into())
+            }
+            Token::Name(name) | Token::Quoted(name) => {
+                let index = self.inputs.iter().position(|input| *input == name);
+                index
+                    .map(Expr::input)
+                    .ok_or_else(|| self.error(at, ParseProblem::UnknownInput(name)))
+            }
+            _ => Err(self.error(at, ParseProblem::Expected("a number, a name or a bracket"))),
+        }
+    }
+
+    fn call(&mut self, at: usize, name: String) -> Result<Expr, ParseError> {
+        // `pi()` is the constant even where an input has taken its name.
+        if name == "pi" {
+            return self.close(Exact::PI.into());
+        }
+        let op = Op::primitive(&name).map_or_else(|| (self.lookup)(&name), Ok);
+        let op = op.map_err(|error| self.error(at, ParseProblem::Operator(error.into())))?;
+        let mut arguments = vec![self.sum()?];
+        while self.take(',') {
+            arguments.push(self.sum()?);
+        }
+        let arity = || self.error(at, ParseProblem::Arity { name, expected: op.arity().count() });
+        let call = Expr::apply(&op, arguments).ok_or_else(arity)?;
+        self.close(call)
+    }
+
+    fn close(&mut self, inner: Expr) -> Result<Expr, ParseError> {
+        if self.take(')') {
+            Ok(inner)
+        } else {
+            Err(self.error(self.next, ParseProblem::Expected("a closing bracket")))
+        }
+    }
+
+    fn take(&mut self, symbol: char) -> bool {
+        let found = self.tokens[self.next].1 == Token::Symbol(symbol);
+        self.next += usize::from(found);
+        found
+    }
+
+    fn error(&self, token: usize, problem: ParseProblem) -> ParseError {
+        ParseError::new(self.text, self.tokens[token].0, problem)
+    }
+}

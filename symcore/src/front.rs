@@ -1,0 +1,181 @@
+//! The trade-off between size and accuracy, and the choice of one equation from it.
+
+use crate::Equation;
+
+/// An equation of a [`Front`], with its figures.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Member {
+    /// The equation, with the loss's link around it if there is one.
+    pub equation: Equation,
+    /// The sum of the costs of its nodes, the link aside.
+    pub complexity: usize,
+    /// Its weighted mean loss on all rows.
+    pub loss: f64,
+    /// By how much the logarithm of the loss above its floor falls from the member before, for each
+    /// unit of complexity. It is 0 for the first member.
+    pub score: f64,
+    /// The nats needed to state the equation, its constants and its errors, up to a constant that
+    /// is the same for the whole front.
+    pub description_length: f64,
+}
+
+impl Member {
+    pub(crate) fn new(equation: Equation, complexity: usize, loss: f64, length: f64) -> Self {
+        Self { equation, complexity, loss, score: 0.0, description_length: length }
+    }
+}
+
+/// A rule for choosing one member of a [`Front`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Pick {
+    /// The shortest description of the data: a term stays only if it explains more than noise would.
+    #[default]
+    DescriptionLength,
+    /// The lowest loss.
+    Accuracy,
+    /// The highest score.
+    Score,
+    /// PySR's rule: the highest score among those whose loss, above its floor, is within 1.5 times
+    /// the lowest.
+    Best,
+    /// The lowest loss at this complexity or less.
+    AtMost(usize),
+}
+
+/// No member of the front is simple enough for [`Pick::AtMost`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("no equation has complexity {wanted} or less: the simplest has {simplest}")]
+pub struct PickError {
+    /// The complexity that was asked for.
+    pub wanted: usize,
+    /// The lowest complexity on the front.
+    pub simplest: usize,
+}
+
+/// For one target, the best equation at each complexity, and the one of them that is chosen.
+///
+/// It is never empty. Complexity rises along it, and loss strictly falls.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Front {
+    members: Vec<Member>,
+    floor: f64,
+    chosen: usize,
+}
+
+impl Front {
+    /// Keeps the candidates that no other beats, or gives `None` if none has a finite loss.
+    pub(crate) fn new(mut candidates: Vec<Member>, floor: f64) -> Option<Self> {
+        candidates
+            .retain(|member| member.loss.is_finite() && member.description_length.is_finite());
+        candidates.sort_by(|a, b| a.complexity.cmp(&b.complexity).then(a.loss.total_cmp(&b.loss)));
+        let mut front = Self { members: Vec::new(), floor, chosen: 0 };
+        for mut member in candidates {
+            if let Some(last) = front.members.last() {
+                if member.loss >= last.loss {
+                    continue;
+                }
+                let fall = front.excess(last).ln() - front.excess(&member).ln();
+                member.score = fall / (member.complexity - last.complexity) as f64;
+            }
+            front.members.push(member);
+        }
+        front.chosen = front.position(Pick::default())?;
+        Some(front)
+    }
+
+    /// The name of the column that its equations predict.
+    pub fn target(&self) -> &str {
+        self.chosen().equation.target()
+    }
+
+    /// The members, from the simplest to the most accurate.
+    pub fn members(&self) -> &[Member] {
+        &self.members
+    }
+
+    /// The loss that perfect predictions would have.
+    pub fn floor(&self) -> f64 {
+        self.floor
+    }
+
+    /// The member that stands for the front. A search chooses by description length.
+    pub fn chosen(&self) -> &Member {
+        &self.members[self.chosen]
+    }
+
+    /// Chooses by another rule, and returns the member that is now chosen.
+    pub fn choose(&mut self, pick: Pick) -> Result<&Member, PickError> {
+        let wanted = if let Pick::AtMost(wanted) = pick { wanted } else { usize::MAX };
+        let simplest = self.members[0].complexity;
+        self.chosen = self.position(pick).ok_or(PickError { wanted, simplest })?;
+        Ok(self.chosen())
+    }
+
+    fn position(&self, pick: Pick) -> Option<usize> {
+        let lowest = self.excess(self.members.last()?);
+        let demerit = |member: &Member| match pick {
+            Pick::DescriptionLength => Some(member.description_length),
+            Pick::Accuracy => Some(member.loss),
+            Pick::Score => Some(-member.score),
+            Pick::Best => (self.excess(member) <= 1.5 * lowest).then_some(-member.score),
+            Pick::AtMost(most) => (member.complexity <= most).then_some(member.loss),
+        };
+        let demerits = self.members.iter().enumerate().filter_map(|(i, m)| Some((i, demerit(m)?)));
+        demerits.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
+    }
+
+    /// The loss above its floor, kept above 0 so that its logarithm is finite.
+    fn excess(&self, member: &Member) -> f64 {
+        (member.loss - self.floor).clamp(f64::MIN_POSITIVE, f64::MAX)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// From `(complexity, loss, description length)`.
+    fn front(rows: &[(usize, f64, f64)], floor: f64) -> Front {
+        let equation = Equation::parse("y", "x", &["x"]).unwrap();
+        let member = |&(size, loss, length)| Member::new(equation.clone(), size, loss, length);
+        Front::new(rows.iter().map(member).collect(), floor).unwrap()
+    }
+
+    fn picked(front: &mut Front, pick: Pick) -> usize {
+        front.choose(pick).unwrap().complexity
+    }
+
+    #[test]
+    fn each_rule_picks_its_own_member() {
+        let rows = [
+            (1, 100.0, 9.0),
+            (3, 1.0, 5.0),
+            (5, 0.5, 1.0),
+            (7, 0.14, 2.0),
+            (8, 0.2, 0.0),
+            (15, 0.1, 3.0),
+        ];
+        let mut front = front(&rows, 0.0);
+        assert_eq!(front.members().len(), 5);
+        assert!((front.members()[1].score - 100f64.ln() / 2.0).abs() < 1e-15);
+        assert_eq!(front.chosen().complexity, 5);
+        assert_eq!(picked(&mut front, Pick::Accuracy), 15);
+        assert_eq!(picked(&mut front, Pick::Score), 3);
+        assert_eq!(picked(&mut front, Pick::Best), 7);
+        assert_eq!(picked(&mut front, Pick::AtMost(2)), 1);
+        assert_eq!(front.choose(Pick::AtMost(0)), Err(PickError { wanted: 0, simplest: 1 }));
+    }
+
+    #[test]
+    fn a_negative_loss_is_scored_above_its_floor() {
+        for shift in [0.0, 100.0] {
+            let rows =
+                [(1, -1.0), (3, -5.0), (9, -5.001)].map(|(size, loss)| (size, loss + shift, 0.0));
+            let mut front = front(&rows, -6.0 + shift);
+            assert!((front.members()[1].score - 5f64.ln() / 2.0).abs() < 1e-12);
+            assert_eq!([picked(&mut front, Pick::Score), picked(&mut front, Pick::Best)], [3, 3]);
+        }
+    }
+}

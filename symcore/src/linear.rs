@@ -1,0 +1,170 @@
+//! Small least-squares problems, solved through their normal equations.
+//!
+//! A search solves a million of these, most with under ten unknowns and many of them singular. So
+//! the storage is reused, and an unknown that the others make redundant is simply left where it is.
+
+use crate::cpu::kernels::dot;
+use crate::data::Block;
+
+/// A column with less than this share of its squared length outside the earlier ones is redundant.
+const REDUNDANT: f64 = 1e-13;
+
+/// The function `stepᵀ·A·step − 2·bᵀ·step`, where `A = JᵀJ` and `b = Jᵀr`.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Quadratic {
+    /// Row-major; only the lower triangle is filled.
+    a: Vec<f64>,
+    b: Vec<f64>,
+}
+
+impl Quadratic {
+    pub(crate) fn reset(&mut self, unknowns: usize) {
+        for (storage, length) in [(&mut self.a, unknowns * unknowns), (&mut self.b, unknowns)] {
+            storage.clear();
+            storage.resize(length, 0.0);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn add_rows(&mut self, columns: &[Block], residual: &Block) {
+        for (i, column) in columns.iter().enumerate() {
+            self.b[i] += dot(column, residual);
+            for (entry, other) in self.a[i * columns.len()..].iter_mut().zip(&columns[..=i]) {
+                *entry += dot(column, other);
+            }
+        }
+    }
+
+    pub(crate) fn curvature(&self, i: usize, j: usize) -> f64 {
+        self.a[i.max(j) * self.b.len() + i.min(j)]
+    }
+
+    /// Positive where increasing the unknown lowers the function.
+    pub(crate) fn descent(&self, i: usize) -> f64 {
+        self.b[i]
+    }
+
+    /// `A⁻¹`, row by row. Redundant unknowns get huge entries rather than infinite ones.
+    pub(crate) fn inverse(&self) -> Vec<Vec<f64>> {
+        let all: Vec<usize> = (0..self.b.len()).collect();
+        let mut solver = Solver::default();
+        solver.factor(self, &all, |_| 10.0 * REDUNDANT);
+        let row = |&i: &usize| {
+            let mut row = vec![0.0; all.len()];
+            solver.substitute(&all, |j| f64::from(i == j), &mut row);
+            row
+        };
+        all.iter().map(row).collect()
+    }
+}
+
+/// A Cholesky factorisation of part of a [`Quadratic`], scaled to a unit diagonal.
+#[derive(Default)]
+pub(crate) struct Solver {
+    /// The lower factor, with the reciprocal of each pivot on the diagonal: 0 if it is redundant.
+    lower: Vec<f64>,
+    scale: Vec<f64>,
+    work: Vec<f64>,
+}
+
+impl Solver {
+    /// Adds to `point` the step in `unknowns` that minimises `quadratic`, with Marquardt's damping
+    /// for each unknown. Returns by how much the damped function falls.
+    pub(crate) fn step(
+        &mut self,
+        quadratic: &Quadratic,
+        unknowns: &[usize],
+        damping: impl Fn(usize) -> f64,
+        point: &mut [f64],
+    ) -> f64 {
+        self.factor(quadratic, unknowns, damping);
+        self.substitute(unknowns, |i| quadratic.b[i], point)
+    }
+
+    fn factor(
+        &mut self,
+        quadratic: &Quadratic,
+        unknowns: &[usize],
+        damping: impl Fn(usize) -> f64,
+    ) {
+        let n = unknowns.len();
+        self.scale.clear();
+        self.scale.extend(unknowns.iter().map(|&i| {
+            let diagonal = quadratic.curvature(i, i);
+            if diagonal.is_normal() { diagonal.sqrt().recip() } else { 0.0 }
+        }));
+        self.lower.clear();
+        self.lower.resize(n * n, 0.0);
+        for i in (0..n).filter(|&i| self.scale[i] != 0.0) {
+            let (earlier, row) = self.lower.split_at_mut(i * n);
+            for (j, other) in earlier.chunks_exact(n).enumerate().filter(|(j, row)| row[*j] != 0.0)
+            {
+                let entry = quadratic.curvature(unknowns[i], unknowns[j]) * self.scale[i];
+                row[j] = (entry * self.scale[j] - inner(&row[..j], other)) * other[j];
+            }
+            let pivot = 1.0 + damping(unknowns[i]) - inner(&row[..i], row);
+            row[i] = if pivot > REDUNDANT { pivot.sqrt().recip() } else { 0.0 };
+        }
+    }
+
+    fn substitute(
+        &mut self,
+        unknowns: &[usize],
+        b: impl Fn(usize) -> f64,
+        point: &mut [f64],
+    ) -> f64 {
+        let Self { lower, scale, work } = self;
+        let n = unknowns.len();
+        work.clear();
+        for (i, &unknown) in unknowns.iter().enumerate() {
+            let row = &lower[i * n..];
+            let rest = b(unknown) * scale[i] - inner(work, row);
+            work.push(if row[i] == 0.0 { 0.0 } else { rest * row[i] });
+        }
+        let fall = inner(work, work);
+        for i in (0..n).rev() {
+            let row = &lower[i * n..];
+            let solved = work[i] * row[i];
+            point[unknowns[i]] += solved * scale[i];
+            work[..i].iter_mut().zip(row).for_each(|(rest, entry)| *rest -= solved * entry);
+        }
+        fall
+    }
+}
+
+fn inner(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::Column;
+
+    fn quadratic(columns: &[[f64; 3]], residual: [f64; 3]) -> Quadratic {
+        let block = |values: &[f64; 3]| Column::padded(values, 0.0).blocks()[0];
+        let mut quadratic = Quadratic::default();
+        quadratic.reset(columns.len());
+        quadratic.add_rows(&columns.iter().map(block).collect::<Vec<_>>(), &block(&residual));
+        quadratic
+    }
+
+    #[test]
+    fn redundant_and_empty_columns_stay_where_they_are() {
+        let columns = [[1.0; 3], [0.0; 3], [0.0, 1e-40, 2e-40], [2.0; 3]];
+        let mut point = [0.0; 4];
+        let problem = quadratic(&columns, [1.0, 2.0, 4.0]);
+        let fall = Solver::default().step(&problem, &[0, 1, 2, 3], |_| 0.0, &mut point);
+        assert!((point[0] - 5.0 / 6.0).abs() < 1e-14 && (point[2] / 1.5e40 - 1.0).abs() < 1e-14);
+        assert_eq!([point[1], point[3]], [0.0; 2]);
+        assert!((fall - (21.0 - 1.0 / 6.0)).abs() < 1e-12);
+    }
+
+    #[test]
+    fn the_inverse_is_that_of_the_normal_matrix() {
+        let inverse = quadratic(&[[1.0; 3], [0.0, 1.0, 2.0]], [0.0; 3]).inverse().concat();
+        for (found, expected) in inverse.iter().zip([5.0 / 6.0, -0.5, -0.5, 0.5]) {
+            assert!((found - expected).abs() < 1e-10);
+        }
+    }
+}

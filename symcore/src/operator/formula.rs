@@ -1,0 +1,125 @@
+//! Operators that are defined by a formula.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::expr::{Parser, is_identifier};
+use crate::render::{NumPy, Rust, SymPy, operator_body};
+use crate::{Arity, Expr, Op, Operator, PluginError};
+
+/// Keeps a chain of calls, and the derivatives, from growing without bound.
+const MAX_NODES: usize = 500;
+
+/// An operator defined in terms of primitives, such as `inv(x) = 1/x`.
+///
+/// Its derivative, renderers and tensor form follow from the definition, and model files store it.
+/// The numbers in a definition are never fitted.
+///
+/// ```
+/// use symcore::{Formula, Operator};
+///
+/// let hypot: Formula = "hypot(a, b) = sqrt(a^2 + b^2)".parse()?;
+/// assert_eq!(hypot.value(&[3.0, 4.0]), 5.0);
+/// assert_eq!(hypot.sympy(&["x", "y"]), "sqrt(x**2 + y**2)");
+/// # Ok::<(), symcore::PluginError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Formula {
+    name: String,
+    arguments: Vec<String>,
+    body: Expr,
+    derivatives: Vec<Expr>,
+}
+
+impl Formula {
+    /// The right-hand side. Its inputs are the arguments, and all its operators are primitives.
+    pub fn body(&self) -> &Expr {
+        &self.body
+    }
+
+    /// Whether both are the same function, as far as the simplifier can tell.
+    pub(crate) fn means_the_same_as(&self, other: &Self) -> bool {
+        self.arity() == other.arity() && self.body.simplified() == other.body.simplified()
+    }
+}
+
+impl FromStr for Formula {
+    type Err = PluginError;
+
+    fn from_str(definition: &str) -> Result<Self, PluginError> {
+        let invalid = |reason: String| PluginError::Definition {
+            definition: definition.chars().take(100).collect(),
+            reason,
+        };
+        let (name, arguments, body) = split(definition).ok_or_else(|| {
+            invalid("expected name(x) = formula or name(x, y) = formula".to_owned())
+        })?;
+        let not_primitive = |name: &str| Err(PluginError::NotPrimitive(name.to_owned()));
+        let body = Parser::parse(body.trim(), &arguments, &not_primitive)
+            .map_err(|error| invalid(error.problem.to_string()))?;
+        if body.nodes().len() > MAX_NODES {
+            return Err(invalid(format!("a definition may have at most {MAX_NODES} nodes")));
+        }
+        let derivatives = (0..arguments.len()).map(|index| body.derivative(index));
+        let formula = Self {
+            name: name.to_owned(),
+            derivatives: derivatives
+                .collect::<Result<_, _>>()
+                .map_err(|e| invalid(e.to_string()))?,
+            arguments: arguments.into_iter().map(str::to_owned).collect(),
+            body,
+        };
+        Op::from(formula.clone()).check_name()?;
+        Ok(formula)
+    }
+}
+
+/// The name, arguments and body of `name(arguments) = body`.
+fn split(definition: &str) -> Option<(&str, Vec<&str>, &str)> {
+    let (head, body) = definition.split_once('=')?;
+    let (name, arguments) = head.trim().strip_suffix(')')?.split_once('(')?;
+    let arguments: Vec<&str> = arguments.split(',').map(str::trim).collect();
+    let distinct = matches!(arguments[..], [_]) || matches!(arguments[..], [a, b] if a != b);
+    (distinct && arguments.iter().all(|a| is_identifier(a))).then(|| (name.trim(), arguments, body))
+}
+
+impl fmt::Display for Formula {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, arguments, body, .. } = self;
+        write!(f, "{name}({}) = {}", arguments.join(", "), body.text(arguments))
+    }
+}
+
+impl Operator for Formula {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn arity(&self) -> Arity {
+        if self.arguments.len() == 1 { Arity::Unary } else { Arity::Binary }
+    }
+
+    fn value(&self, arguments: &[f64]) -> f64 {
+        self.body.evaluate(arguments)
+    }
+
+    fn derivative(&self, arguments: &[f64], index: usize) -> f64 {
+        self.derivatives.get(index).map_or(f64::NAN, |derivative| derivative.evaluate(arguments))
+    }
+
+    fn rust(&self, arguments: &[&str]) -> String {
+        operator_body(&Rust, &self.body, arguments)
+    }
+
+    fn sympy(&self, arguments: &[&str]) -> String {
+        operator_body(&SymPy, &self.body, arguments)
+    }
+
+    fn numpy(&self, arguments: &[&str]) -> Option<String> {
+        Some(operator_body(&NumPy, &self.body, arguments))
+    }
+
+    fn formula(&self) -> Option<&Formula> {
+        Some(self)
+    }
+}

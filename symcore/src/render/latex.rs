@@ -1,0 +1,125 @@
+//! LaTeX for math mode.
+
+use super::infix::{Binding, Dialect, Fragment};
+use super::name;
+use crate::{Binary, Exact, Expr, Operator, Unary};
+
+struct Latex;
+
+impl Latex {
+    fn applied(&self, function: &str, arguments: &[Fragment]) -> Fragment {
+        let arguments: Vec<&str> = arguments.iter().map(|argument| &*argument.text).collect();
+        Fragment::new(format!("{function}\\left({}\\right)", arguments.join(", ")), Binding::Power)
+    }
+}
+
+impl Dialect for Latex {
+    const BRACKETS: [&str; 2] = ["\\left(", "\\right)"];
+
+    fn real(&self, value: f64) -> Fragment {
+        let text = format!("{value:?}");
+        match text.split_once('e') {
+            Some((digits, power)) => {
+                Fragment::new(format!("{digits} \\times 10^{{{power}}}"), Binding::Product)
+            }
+            None => Fragment::number(text),
+        }
+    }
+
+    fn exact(&self, exact: Exact) -> Fragment {
+        let (numerator, denominator, pi_power) = exact.parts();
+        let side = |number: i64, with_pi: bool| match (number, with_pi) {
+            (1, true) => "\\pi".to_owned(),
+            (_, true) => format!("{number}\\pi"),
+            (_, false) => number.to_string(),
+        };
+        let sign = if numerator < 0 { "-" } else { "" };
+        let (above, below) = (side(numerator.abs(), pi_power > 0), side(denominator, pi_power < 0));
+        match below.as_str() {
+            "1" if pi_power == 0 || numerator == 1 => Fragment::number(format!("{sign}{above}")),
+            "1" => Fragment::new(format!("{sign}{above}"), Binding::Product),
+            _ => Fragment::new(format!("{sign}\\frac{{{above}}}{{{below}}}"), Binding::Sign),
+        }
+    }
+
+    fn function(&self, primitive: Unary, argument: Fragment) -> Fragment {
+        let function = match primitive {
+            Unary::Sqrt => {
+                return Fragment::new(format!("\\sqrt{{{}}}", argument.text), Binding::Power);
+            }
+            Unary::Abs => return Fragment::atom(format!("\\left|{}\\right|", argument.text)),
+            Unary::Log => "\\ln".to_owned(),
+            Unary::Asin | Unary::Acos | Unary::Atan => format!("\\arc{}", &primitive.name()[1..]),
+            Unary::Step => "\\operatorname{step}".to_owned(),
+            _ => format!("\\{}", primitive.name()),
+        };
+        self.applied(&function, &[argument])
+    }
+
+    fn binary(&self, primitive: Binary, left: Fragment, right: Fragment) -> Fragment {
+        match primitive {
+            Binary::Add | Binary::Sub => self.infix(primitive, left, right),
+            Binary::Mul => {
+                let needs =
+                    if right.text.starts_with('-') { Binding::Atom } else { Binding::Product };
+                let right = self.operand(right, needs);
+                let is_number = right.starts_with(|c: char| c.is_ascii_digit());
+                let times =
+                    if is_number || right.starts_with("\\frac") { " \\cdot " } else { " \\, " };
+                Fragment::new(
+                    self.operand(left, Binding::Product) + times + &right,
+                    Binding::Product,
+                )
+            }
+            Binary::Div => {
+                Fragment::new(format!("\\frac{{{}}}{{{}}}", left.text, right.text), Binding::Power)
+            }
+            Binary::Pow => {
+                let text = format!("{}^{{{}}}", self.operand(left, Binding::Atom), right.text);
+                Fragment::new(text, Binding::Power)
+            }
+            Binary::Min | Binary::Max => {
+                self.applied(&format!("\\{}", primitive.name()), &[left, right])
+            }
+        }
+    }
+
+    fn custom(&self, operator: &dyn Operator, arguments: Vec<Fragment>) -> Fragment {
+        let named =
+            self.applied(&format!("\\operatorname{{{}}}", escaped(operator.name())), &arguments);
+        let own = self.delegate(arguments, |arguments| operator.latex(arguments));
+        own.map_or(named, |text| Fragment::new(text, Binding::Sum))
+    }
+}
+
+pub(crate) fn latex(expr: &Expr, inputs: &[String], target: &str) -> String {
+    let formula = Latex.render(expr, |index| symbol(&name(inputs, index)));
+    format!("{} = {formula}", symbol(target))
+}
+
+/// A letter is set in italics, with any digits after it as a subscript. Other names are text.
+fn symbol(name: &str) -> String {
+    match name.as_bytes() {
+        [letter] if letter.is_ascii_alphabetic() => name.to_owned(),
+        [letter, digits @ ..]
+            if letter.is_ascii_alphabetic() && digits.iter().all(u8::is_ascii_digit) =>
+        {
+            format!("{}_{{{}}}", &name[..1], &name[1..])
+        }
+        _ => format!("\\text{{{}}}", escaped(name)),
+    }
+}
+
+fn escaped(text: &str) -> String {
+    let escape = |c: char| match c {
+        '#' | '$' | '%' | '&' | '_' | '{' | '}' => format!("\\{c}"),
+        '\\' => "\\textbackslash{}".to_owned(),
+        '^' => "\\textasciicircum{}".to_owned(),
+        '~' => "\\textasciitilde{}".to_owned(),
+        '<' => "\\textless{}".to_owned(),
+        '>' => "\\textgreater{}".to_owned(),
+        _ if c.is_control() => " ".to_owned(),
+        _ => c.to_string(),
+    };
+    text.chars().map(escape).collect()
+}

@@ -1,0 +1,21 @@
+//! Turns expressions into text and code. Names from the user's data always come out as inert text.
+
+mod dot;
+mod infix;
+mod latex;
+mod numpy;
+mod rust;
+mod signature;
+mod sympy;
+mod text;
+
+pub(crate) use dot::dot;
+pub(crate) use infix::operator_body;
+pub(crate) use latex::latex;
+pub(crate) use numpy::{NumPy, numpy};
+pub(crate) use rust::{Rust, rust};
+pub(crate) use sympy::{SymPy, sympy};
+
+fn name(inputs: &[impl AsRef<str>], index: usize) -> String {
+    inputs.get(index).map_or_else(|| format!("x{index}"), |name| name.as_ref().to_owned())
+}

@@ -1,0 +1,130 @@
+//! Tells how much a new column would improve a least-squares fit, without solving it again.
+
+use fearless_simd::{Level, dispatch};
+
+use crate::cpu::kernels::{dot_all, fill};
+use crate::data::Block;
+
+/// A column with less than this share of its squared length outside the basis adds nothing.
+const REDUNDANT: f64 = 1e-11;
+
+/// A residual, and an orthonormal basis of the columns that have been fitted to it.
+#[derive(Clone)]
+pub(crate) struct Screen {
+    basis: Vec<Vec<Block>>,
+    /// Orthogonal to the basis.
+    residual: Vec<Block>,
+    level: Level,
+}
+
+/// What one more column would do.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Gain {
+    /// By how much the sum of squares would fall.
+    pub fall: f64,
+    /// The column's coefficient in the joint fit.
+    pub coefficient: f64,
+}
+
+impl Screen {
+    pub(crate) fn new(residual: Vec<Block>, columns: impl IntoIterator<Item = Vec<Block>>) -> Self {
+        let mut screen = Self { basis: Vec::new(), residual, level: Level::new() };
+        columns.into_iter().for_each(|column| screen.include(column));
+        screen
+    }
+
+    /// The sum of squares that is left.
+    pub(crate) fn remaining(&self) -> f64 {
+        dispatch!(self.level, _ => dot_all(&self.residual, &self.residual))
+    }
+
+    pub(crate) fn include(&mut self, mut column: Vec<Block>) {
+        if dispatch!(self.level, _ => orthonormalise(&mut column, &self.basis, &mut self.residual))
+        {
+            self.basis.push(column);
+        }
+    }
+
+    /// Of the columns `direction · candidate`, the one with the greatest gain, and its label.
+    pub(crate) fn best<'a, T>(
+        &self,
+        direction: &[Block],
+        candidates: impl Iterator<Item = (T, &'a [Block])>,
+    ) -> Option<(T, Gain)> {
+        let mut column = direction.to_vec();
+        let mut best = (None, Gain::default());
+        for (label, values) in candidates {
+            let gain = dispatch!(self.level, _ => self.gain(direction, values, &mut column));
+            if gain.fall > best.1.fall {
+                best = (Some(label), gain);
+            }
+        }
+        Some((best.0?, best.1))
+    }
+
+    #[inline(always)]
+    fn gain(&self, direction: &[Block], values: &[Block], column: &mut [Block]) -> Gain {
+        for ((out, a), b) in column.iter_mut().zip(direction).zip(values) {
+            fill(out, |row| a[row] * b[row]);
+        }
+        let length = dot_all(column, column);
+        let mut outside = length;
+        for known in &self.basis {
+            outside -= dot_all(column, known).powi(2);
+        }
+        if !length.is_normal() || outside <= REDUNDANT * length {
+            return Gain::default();
+        }
+        let along = dot_all(column, &self.residual);
+        Gain { fall: along * (along / outside), coefficient: along / outside }
+    }
+}
+
+/// The product of two columns, row by row.
+pub(crate) fn times(a: &[Block], b: &[Block]) -> Vec<Block> {
+    a.iter().zip(b).map(|(a, b)| Block(std::array::from_fn(|row| a[row] * b[row]))).collect()
+}
+
+/// Makes `column` the next vector of the basis and takes it out of `residual`, unless it is redundant.
+#[inline(always)]
+fn orthonormalise(column: &mut [Block], basis: &[Vec<Block>], residual: &mut [Block]) -> bool {
+    let length = dot_all(column, column);
+    for known in basis {
+        project_out(column, known);
+    }
+    let outside = dot_all(column, column);
+    if !outside.is_normal() || outside <= REDUNDANT * length {
+        return false;
+    }
+    let scale = outside.sqrt().recip();
+    for block in column.iter_mut() {
+        block.iter_mut().for_each(|value| *value *= scale);
+    }
+    project_out(residual, column);
+    true
+}
+
+#[inline(always)]
+fn project_out(column: &mut [Block], unit: &[Block]) {
+    let along = dot_all(column, unit);
+    for (block, unit) in column.iter_mut().zip(unit) {
+        block.iter_mut().zip(unit.iter()).for_each(|(value, unit)| *value -= along * unit);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::Column;
+
+    #[test]
+    fn the_gain_is_that_of_the_joint_fit() {
+        let column = |values: [f64; 3]| Column::padded(&values, 0.0).blocks().to_vec();
+        let screen = Screen::new(column([1.0, 2.0, 4.0]), [column([1.0; 3])]);
+        let candidates = [column([5.0; 3]), column([0.0, 1.0, 2.0]), column([1.0, 0.0, 1.0])];
+        let labelled = candidates.iter().map(Vec::as_slice).enumerate();
+        let (index, gain) = screen.best(&column([1.0; 3]), labelled).unwrap();
+        assert_eq!(index, 1);
+        assert!((gain.coefficient - 1.5).abs() < 1e-14 && (gain.fall - 4.5).abs() < 1e-13);
+    }
+}

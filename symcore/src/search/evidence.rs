@@ -1,0 +1,163 @@
+//! How much the data has to say: the description length of a formula and its errors.
+
+use crate::data::Weighting;
+use crate::expr::Node;
+use crate::linear::Quadratic;
+use crate::{Dataset, Exact, Expr, Likelihood, Loss, Sample};
+
+/// The relative error that a long chain of f64 arithmetic may leave.
+const F64_PRECISION: f64 = 1e-12;
+/// The same for f32.
+const F32_PRECISION: f64 = 3e-7;
+/// Numbers with fewer significant digits are taken to be exact or noisy, rather than rounded.
+const FEWEST_ROUNDED_DIGITS: usize = 6;
+/// The nats for a fitted constant's sign and order of magnitude, before any of its digits.
+const NATS_PER_PARAMETER: f64 = 3.0;
+
+/// Turns a mean loss on one sample into nats.
+#[derive(Clone, Copy)]
+pub(super) struct Evidence {
+    /// How many independent rows the sample is worth.
+    pub rows: f64,
+    /// The loss of perfect predictions.
+    pub floor: f64,
+    /// The loss above the floor that rounding alone would cause. Less than this is no better.
+    pub resolution: f64,
+    /// The loss above the floor that the error bars lead one to expect.
+    expected: Option<f64>,
+    likelihood: Likelihood,
+    nats_per_node: f64,
+}
+
+impl Evidence {
+    pub(super) fn new(
+        data: &Dataset,
+        sample: &Sample,
+        loss: &dyn Loss,
+        precision: f64,
+        symbols: usize,
+    ) -> Self {
+        let link = loss.link();
+        // The loss above the floor when a prediction is off by `error`, either way.
+        let excess = |target: f64, error: f64| {
+            let at = |error: f64| loss.value(link.invert(target + error), target);
+            let sides = [at(error), at(-error)].into_iter().filter(|value| value.is_finite());
+            0.5 * sides.map(|value| (value - loss.floor(target)).max(0.0)).sum::<f64>()
+        };
+        let floor = sample.mean(|target| loss.floor(target));
+        let rounding = sample.mean(|target| excess(target, precision * target));
+        let expected = match data.weighting() {
+            Weighting::ErrorBars(sigma) => {
+                let rows = sample.dataset_rows().zip(sample.target()).zip(sample.weights());
+                Some(rows.map(|((row, &target), weight)| weight * excess(target, sigma[row])).sum())
+            }
+            _ => None,
+        };
+        let likelihood = loss.likelihood();
+        let rows = match (likelihood, data.weighting()) {
+            // Here a weight says how often the row was seen.
+            (Likelihood::Absolute, Weighting::Weights(weights)) => {
+                sample.dataset_rows().map(|row| weights[row]).sum()
+            }
+            _ => sample.rows() as f64,
+        };
+        let share = data
+            .independent_rows()
+            .map_or(1.0, |most| (most as f64 / sample.rows() as f64).min(1.0));
+        Self {
+            rows: rows * share,
+            floor,
+            resolution: rounding.max(1e-14 * sample.mean(|y| loss.floor(y).abs())).max(1e-300),
+            expected: expected.filter(|expected: &f64| expected.is_normal()),
+            likelihood,
+            nats_per_node: (symbols as f64).ln(),
+        }
+    }
+
+    pub(super) fn excess(&self, loss: f64) -> f64 {
+        (loss - self.floor).max(self.resolution)
+    }
+
+    /// The negative log-likelihood of errors with this loss above the floor, up to a constant.
+    pub(super) fn errors(&self, excess: f64) -> f64 {
+        match (self.likelihood, self.expected) {
+            (Likelihood::Absolute, _) => self.rows * excess,
+            // Error bars are believed until the errors exceed them. Then they are scaled up to fit.
+            (Likelihood::UnknownScale { degree }, Some(expected)) if excess < expected => {
+                self.rows / degree * (expected.ln() + excess / expected - 1.0)
+            }
+            (Likelihood::UnknownScale { degree }, _) => self.rows / degree * excess.ln(),
+        }
+    }
+
+    /// The derivative of [`errors`](Self::errors): what a small change in the loss is worth.
+    pub(super) fn nats_per_loss(&self, loss: f64) -> f64 {
+        match self.likelihood {
+            Likelihood::Absolute => self.rows,
+            Likelihood::UnknownScale { degree } => {
+                self.rows / degree / self.excess(loss).max(self.expected.unwrap_or(0.0))
+            }
+        }
+    }
+
+    pub(super) fn structure(&self, complexity: usize) -> f64 {
+        self.nats_per_node * complexity as f64
+    }
+
+    /// The nats to state all the constants of a fitted formula, given the model of its loss.
+    pub(super) fn constants(&self, expr: &Expr, loss: f64, model: &Quadratic) -> f64 {
+        let nats = |node: &Node| match node {
+            Node::Exact(exact) => exact_nats(*exact),
+            &Node::Parameter(i) => {
+                self.parameter(expr.parameters()[i], model.curvature(i, i), loss)
+            }
+            _ => 0.0,
+        };
+        expr.nodes().iter().map(nats).sum()
+    }
+
+    /// A fitted constant is stated to the precision that the Fisher information supports.
+    pub(super) fn parameter(&self, value: f64, curvature: f64, loss: f64) -> f64 {
+        let information = (2.0 * self.nats_per_loss(loss)).ln() + curvature.ln();
+        let digits = 0.5 * information + value.abs().ln();
+        NATS_PER_PARAMETER + if digits.is_nan() { 0.0 } else { digits.clamp(0.0, 36.0) }
+    }
+}
+
+/// Small whole numbers are cheap, and each further part costs more.
+pub(super) fn exact_nats(exact: Exact) -> f64 {
+    let (numerator, denominator, pi_power) = exact.parts();
+    let part = |n: i64| 1.5 * (n.abs().max(1) as f64).ln();
+    part(numerator) + part(denominator) + 1.5 * f64::from(pi_power.abs())
+}
+
+/// The relative error below which a fit to these values counts as exact.
+pub(super) fn precision(values: &[f64]) -> f64 {
+    let digits = |value: &f64| {
+        format!("{value:e}").bytes().take_while(|&c| c != b'e').filter(u8::is_ascii_digit).count()
+    };
+    let decimal = match values.iter().map(digits).max() {
+        Some(digits @ FEWEST_ROUNDED_DIGITS..) => 5.0 * 0.1_f64.powi(digits as i32),
+        _ => return F64_PRECISION,
+    };
+    let single = values.iter().all(|&value| f64::from(value as f32) == value);
+    let rounding = decimal.max(if single { F32_PRECISION } else { F64_PRECISION });
+    // Where the values hardly vary, their last digits may be all that there is to explain.
+    let (low, high) = values.iter().fold((f64::MAX, f64::MIN), |(l, h), &v| (l.min(v), h.max(v)));
+    rounding.min(1e-4 * (high - low) / high.abs().max(low.abs())).max(F64_PRECISION)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn precision_follows_how_the_values_were_stored() {
+        let roots = [2f64.sqrt(), 3f64.sqrt(), 5f64.sqrt()];
+        assert_eq!(precision(&roots), F64_PRECISION);
+        assert_eq!(precision(&roots.map(|root| f64::from(root as f32))), F32_PRECISION);
+        assert!((precision(&[1.41422, 1.73205, 2.23607]) / 5e-6 - 1.0).abs() < 1e-9);
+        assert_eq!(precision(&[1.0, 4.0, 9.0]), F64_PRECISION);
+        assert!(precision(&[1_000_001.0, 1_000_004.0]) < 1e-9);
+    }
+}

@@ -1,0 +1,111 @@
+//! Turns a formula that fits into one worth reading: without idle terms, with simple constants,
+//! and bracketed as briefly as it can be. A change is kept if it shortens the description.
+
+mod poles;
+mod snap;
+
+pub(super) use poles::has_pole;
+
+use super::problem::{Problem, Rows};
+use crate::cpu::{self, Objective};
+use crate::equation::significant;
+use crate::linear::Quadratic;
+use crate::{Cancel, Expr, Job};
+
+/// A formula that the grammar admits, scored on some rows.
+#[derive(Clone)]
+pub(super) struct Scored {
+    pub expr: Expr,
+    pub complexity: usize,
+    pub loss: f64,
+    /// The description length.
+    pub length: f64,
+    pub model: Quadratic,
+}
+
+/// Fits, scores and finishes formulas on one set of rows, always on the CPU.
+#[derive(Clone, Copy)]
+pub(super) struct Finisher<'a> {
+    pub problem: &'a Problem<'a>,
+    pub rows: &'a Rows,
+    pub max_steps: usize,
+    pub cancel: &'a Cancel,
+}
+
+impl Finisher<'_> {
+    /// Fits the constants until a further step would be worth less than a tenth of a nat.
+    pub(super) fn fitted(&self, mut expr: Expr) -> (Expr, f64) {
+        let job = Job::new(&expr, &self.rows.sample, self.max_steps);
+        let job = Job { tolerance: (0.01 / self.rows.evidence.rows).min(1e-4), ..job };
+        let fit = cpu::fit(&job, &*self.problem.settings.loss, self.cancel);
+        expr.parameters_mut().copy_from_slice(&fit.parameters);
+        (expr, fit.loss)
+    }
+
+    pub(super) fn scored(&self, expr: Expr) -> Option<Scored> {
+        let complexity = self.problem.settings.grammar.complexity(&expr)?;
+        let mut model = Quadratic::default();
+        let loss = Objective::new(&expr, &self.rows.sample, &*self.problem.settings.loss)
+            .model(expr.parameters(), &mut model);
+        let evidence = &self.rows.evidence;
+        let length = evidence.errors(evidence.excess(loss))
+            + evidence.structure(complexity)
+            + evidence.constants(&expr, loss, &model);
+        (loss.is_finite() && length.is_finite()).then_some(Scored {
+            expr,
+            complexity,
+            loss,
+            length,
+            model,
+        })
+    }
+
+    /// `patience` is how hard to look for shorter bracketings.
+    pub(super) fn finished(&self, expr: Expr, patience: usize) -> Option<Scored> {
+        let algebra = self.problem.algebra();
+        let mut best = self.snapped(self.scored(expr)?, snap::Goal::Tidy);
+        // New brackets can bring out a constant that snaps, and that can allow new brackets.
+        while !self.cancel.is_cancelled()
+            && let Some(shorter) =
+                algebra.shortest(&best.expr, patience).filter(|e| *e != best.expr)
+            && let Some(shorter) = self.scored(shorter)
+        {
+            let (before, next) = (best.complexity, self.snapped(shorter, snap::Goal::Tidy));
+            // Merely respelling may cost a little in rounding.
+            if next.length < best.length + 2.0 || next.complexity < before && next.loss <= best.loss
+            {
+                best = next;
+            }
+            if best.complexity >= before {
+                break;
+            }
+        }
+        Some(best)
+    }
+
+    /// Without the terms that the rows do not support, and with its exponents rounded.
+    pub(super) fn trimmed(&self, expr: Expr) -> Option<Expr> {
+        Some(self.snapped(self.scored(expr)?, snap::Goal::Shape).expr)
+    }
+
+    /// With each fitted constant cut to the fewest digits that leave the fit exact.
+    pub(super) fn with_short_decimals(&self, mut best: Scored) -> Scored {
+        for index in 0..best.expr.parameters().len() {
+            let shortened = (1..=10).find_map(|digits| {
+                let mut expr = best.expr.clone();
+                let value = &mut expr.parameters_mut()[index];
+                let short = significant(*value, digits);
+                let near = (short / *value - 1.0).abs() < 1e-12;
+                *value = short;
+                near.then(|| self.scored(expr)).flatten()
+            });
+            let evidence = &self.rows.evidence;
+            if let Some(next) =
+                shortened.filter(|s| evidence.excess(s.loss) <= evidence.excess(best.loss))
+            {
+                best = next;
+            }
+        }
+        best
+    }
+}

@@ -1,0 +1,189 @@
+//! The best finished formula at each complexity, from all islands.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::archive::{Recent, shape_hash};
+use super::finish::{Finisher, Scored, has_pole};
+use super::problem::{Problem, Rows};
+use crate::{Cancel, Expr};
+
+/// A candidate this many nats behind the best of its size may still finish ahead of it.
+const NEAR_MISS: f64 = 4.0;
+/// A formula with a pole is described as if its loss were this many times higher.
+const POLE_PENALTY: f64 = 2.0;
+/// How hard to look for shorter bracketings of an exact formula, and of any other.
+const PATIENCE: [usize; 2] = [12, 1];
+
+#[derive(Clone)]
+pub(super) struct Entry {
+    /// Scored on the rows of the check, with any penalty in its length.
+    pub scored: Scored,
+    pub exact: bool,
+    has_pole: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Hall {
+    entries: BTreeMap<usize, Entry>,
+    /// The lowest loss of any candidate of each complexity, before it was finished.
+    unfinished: BTreeMap<usize, f64>,
+    offered: Recent,
+}
+
+fn finisher<'a>(problem: &'a Problem, rows: &'a Rows, cancel: &'a Cancel) -> Finisher<'a> {
+    Finisher { problem, rows, max_steps: problem.settings.fitting_steps.saturating_mul(5), cancel }
+}
+
+impl Hall {
+    /// Fits the candidates on many rows, finishes the promising ones and keeps the best.
+    pub(super) fn consider(
+        &mut self,
+        problem: &Problem,
+        mut candidates: Vec<Expr>,
+        cancel: &Cancel,
+    ) {
+        candidates.retain(|expr| self.offered.insert(shape_hash(expr)));
+        let quick = Finisher {
+            max_steps: problem.settings.fitting_steps,
+            ..finisher(problem, &problem.check, cancel)
+        };
+        let fit = |expr: Expr| {
+            let size =
+                problem.settings.grammar.complexity(&expr).filter(|_| !cancel.is_cancelled())?;
+            let (fitted, loss) = quick.fitted(expr.clone());
+            loss.is_finite().then_some((size, loss, fitted, expr))
+        };
+        let mut fitted: Vec<_> = candidates.into_par_iter().filter_map(fit).collect();
+        fitted.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        fitted.retain(|(size, loss, ..)| self.is_promising(problem, *size, *loss));
+        let finish = |(_, _, fitted, original)| Entry::new(problem, fitted, original, cancel);
+        for entry in fitted.into_par_iter().filter_map(finish).collect::<Vec<_>>() {
+            self.insert(entry);
+        }
+    }
+
+    /// Keeps these as they are, or with simple constants, however the search is cut short.
+    pub(super) fn seed(&mut self, problem: &Problem, formulas: Vec<Expr>) {
+        let never = Cancel::new();
+        let entry = |expr: Expr| Entry::new(problem, expr.clone(), expr, &never);
+        for entry in formulas.into_par_iter().filter_map(entry).collect::<Vec<_>>() {
+            self.insert(entry);
+        }
+    }
+
+    fn is_promising(&mut self, problem: &Problem, size: usize, loss: f64) -> bool {
+        let evidence = &problem.check.evidence;
+        let nats = |loss: f64| evidence.errors(evidence.excess(loss));
+        // Finishing seldom more than halves a formula, so one far longer than its equals is no use.
+        let promising = self.unfinished.range(..=size).all(|(&smaller, &best)| {
+            nats(loss) < nats(best) + if 2 * smaller > size { NEAR_MISS } else { -NEAR_MISS }
+        });
+        let best = self.unfinished.entry(size).or_insert(loss);
+        *best = best.min(loss);
+        promising
+    }
+
+    fn insert(&mut self, entry: Entry) {
+        let size = entry.scored.complexity;
+        if self.entries.get(&size).is_none_or(|known| entry.scored.length < known.scored.length) {
+            self.entries.insert(size, entry);
+        }
+    }
+
+    /// The entry with the shortest description.
+    pub(super) fn best(&self) -> Option<&Entry> {
+        self.entries.values().min_by(|a, b| a.scored.length.total_cmp(&b.scored.length))
+    }
+
+    /// The entries that no simpler one beats, up to the first that is exact.
+    pub(super) fn front(&self, problem: &Problem) -> Vec<&Entry> {
+        let (evidence, best) = (&problem.check.evidence, self.best());
+        let mut lowest = f64::INFINITY;
+        let mut front = Vec::new();
+        for entry in self.entries.values() {
+            let is_best = best.is_some_and(|best| std::ptr::eq(best, entry));
+            let excess = evidence.excess(entry.scored.loss) * entry.penalty();
+            if excess < lowest || is_best {
+                front.push(entry);
+                lowest = excess;
+            }
+            if entry.exact && is_best {
+                break;
+            }
+        }
+        // A formula with a pole must not push a sound one off the front, which goes by loss alone.
+        let hides = |entry: &Entry, later: &[&Entry]| {
+            entry.has_pole && later.iter().any(|later| later.scored.loss >= entry.scored.loss)
+        };
+        (0..front.len()).filter(|&i| !hides(front[i], &front[i + 1..])).map(|i| front[i]).collect()
+    }
+}
+
+impl Entry {
+    /// `fitted` has been fitted on the rows of the check, and `original` is as its island left it.
+    fn new(problem: &Problem, fitted: Expr, original: Expr, cancel: &Cancel) -> Option<Self> {
+        let plain = finisher(problem, &problem.check, cancel);
+        let exact = Self::exact(problem, original, cancel);
+        let is_exact = exact.is_some();
+        let scored = match exact {
+            Some(expr) => plain.scored(expr)?,
+            None => plain.finished(plain.fitted(fitted).0, PATIENCE[1])?,
+        };
+        let has_pole = !is_exact && has_pole(&scored.expr, &problem.check.sample);
+        let mut entry = Self { scored, exact: is_exact, has_pole };
+        entry.scored.length = entry.length(problem, &problem.check, entry.scored.loss);
+        Some(entry)
+    }
+
+    /// The finished formula, if it fits every row down to its rounding, the smallest rows included.
+    fn exact(problem: &Problem, expr: Expr, cancel: &Cancel) -> Option<Expr> {
+        let relative = finisher(problem, &problem.check_relative, cancel);
+        let evidence = &relative.rows.evidence;
+        let spread = relative.rows.sample.mean(|y| y * y);
+        let (expr, loss) =
+            Finisher { max_steps: relative.max_steps.min(1), ..relative }.fitted(expr);
+        if loss - evidence.floor > (1e-6 * spread).max(evidence.resolution) {
+            return None;
+        }
+        let is_exact = |loss: f64| loss - evidence.floor <= evidence.resolution;
+        let mut finished = relative.finished(relative.fitted(expr).0, PATIENCE[1])?;
+        if is_exact(finished.loss) {
+            finished = relative.with_short_decimals(relative.finished(finished.expr, PATIENCE[0])?);
+        }
+        let interpolates = finished.expr.parameters().len() >= relative.rows.sample.rows();
+        (is_exact(finished.loss) && !interpolates).then_some(finished.expr)
+    }
+
+    fn penalty(&self) -> f64 {
+        if self.has_pole { POLE_PENALTY } else { 1.0 }
+    }
+
+    /// The description length, given its loss on `rows`.
+    pub(super) fn length(&self, problem: &Problem, rows: &Rows, loss: f64) -> f64 {
+        let (evidence, Scored { expr, complexity, model, .. }) = (&rows.evidence, &self.scored);
+        let mut excess = evidence.excess(loss) * self.penalty();
+        // The largest rows set the loss, but an exact formula has explained the small ones as well.
+        if self.exact && excess <= 4.0 * evidence.resolution {
+            excess = excess.min(problem.check_relative.evidence.resolution);
+        }
+        evidence.errors(excess)
+            + evidence.structure(*complexity)
+            + evidence.constants(expr, loss, model)
+    }
+
+    /// With its constants fitted to all rows, which the check may not have had.
+    pub(super) fn refitted(&self, problem: &Problem, cancel: &Cancel) -> (Expr, f64) {
+        let (expr, all) = (self.scored.expr.clone(), finisher(problem, &problem.all, cancel));
+        let measured = Finisher { max_steps: 0, ..all };
+        if self.exact {
+            let (expr, loss) = measured.fitted(expr.clone());
+            if all.rows.evidence.excess(loss) <= 4.0 * all.rows.evidence.resolution {
+                return (expr, loss);
+            }
+        }
+        let saw_all = all.rows.sample.rows() == problem.check.sample.rows();
+        if saw_all || cancel.is_cancelled() { measured.fitted(expr) } else { all.fitted(expr) }
+    }
+}

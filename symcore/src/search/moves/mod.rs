@@ -1,0 +1,144 @@
+//! The ways in which a child differs from its parent.
+
+mod blind;
+mod exponents;
+mod graft;
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use super::archive::Archive;
+use super::finish::Finisher;
+use super::problem::Problem;
+use super::stage::{Lens, Stage};
+use crate::init::Context;
+use crate::{Cancel, Expr, Rng};
+
+/// A kind of variation. Set how often each is made with [`Search::weight`](crate::Search::weight).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Move {
+    /// Replaces a subtree by one from another formula, or joins the two. Default weight 2.
+    Crossover,
+    /// Replaces a subtree by a small random one. Default weight 1.
+    Subtree,
+    /// Replaces a subtree by a part of itself, which drops a term, a factor or a function. Default weight 2.
+    Hoist,
+    /// Changes one operator, input or constant. Default weight 2.
+    Point,
+    /// Puts a subtree inside a function, a power or another operator. Default weight 2.
+    Wrap,
+    /// Adds, multiplies in or swaps in the small expression that best explains the errors. Default weight 5.
+    Graft,
+    /// Fits the powers of all inputs in some terms as real numbers, and rounds them. Default weight 1.
+    Exponents,
+    /// Drops the terms that the data does not support. Default weight 0.5.
+    Trim,
+    /// Factors or multiplies out, which gives later moves other subtrees to work on. Default weight 0.5.
+    Rebracket,
+}
+
+impl Move {
+    /// Every move.
+    pub const ALL: [Self; 9] = [
+        Self::Crossover,
+        Self::Subtree,
+        Self::Hoist,
+        Self::Point,
+        Self::Wrap,
+        Self::Graft,
+        Self::Exponents,
+        Self::Trim,
+        Self::Rebracket,
+    ];
+
+    pub(super) fn default_weight(self) -> f64 {
+        match self {
+            Self::Graft => 5.0,
+            Self::Crossover | Self::Hoist | Self::Point | Self::Wrap => 2.0,
+            Self::Subtree | Self::Exponents => 1.0,
+            Self::Trim | Self::Rebracket => 0.5,
+        }
+    }
+}
+
+/// Makes children from the residents of one island. A move that does not apply gives `None`.
+pub(super) struct Breeder<'a> {
+    context: Context<'a>,
+    finisher: Finisher<'a>,
+    stage: &'a Stage,
+    archive: &'a Archive,
+}
+
+impl<'a> Breeder<'a> {
+    pub(super) fn new(
+        problem: &'a Problem,
+        stage: &'a Stage,
+        lens: Lens,
+        archive: &'a Archive,
+        cancel: &'a Cancel,
+    ) -> Self {
+        let rows = stage.rows(lens);
+        let finisher =
+            Finisher { problem, rows, max_steps: problem.settings.fitting_steps, cancel };
+        Self { context: problem.context(&rows.sample), finisher, stage, archive }
+    }
+
+    pub(super) fn child(&self, rng: &mut Rng) -> Option<Expr> {
+        let algebra = self.context.algebra;
+        let parent =
+            &self.archive.select(rng).filter(|_| !self.finisher.cancel.is_cancelled())?.expr;
+        let first = *Move::ALL.choose_weighted(rng, |of| self.weight(*of)).ok()?;
+        let mut child = self.make(first, parent, rng)?;
+
+        // A change of form often pays only once its powers are right, and a cut once it is mended.
+        let (next, chance) = match first {
+            Move::Graft | Move::Wrap => (Move::Exponents, 0.25),
+            Move::Hoist | Move::Rebracket => (Move::Graft, 0.4),
+            _ => (first, 0.0),
+        };
+        if self.weight(next) > 0.0 && rng.random_bool(chance) {
+            child = algebra.loosened(&child)?;
+            if next == Move::Graft {
+                child = Finisher { max_steps: self.finisher.max_steps.min(3), ..self.finisher }
+                    .fitted(child)
+                    .0;
+            }
+            child = self.make(next, &child, rng).unwrap_or(child);
+        }
+
+        if rng.random_bool(0.05) {
+            return algebra.merged(&child);
+        }
+        if rng.random_bool(0.15) {
+            let offset = 1e-6 * self.context.magnitude(&child)?;
+            let shifted = algebra.loosened(&(child.clone() + Expr::parameter(offset)));
+            return shifted.or_else(|| algebra.loosened(&child));
+        }
+        algebra.loosened(&child)
+    }
+
+    fn weight(&self, of: Move) -> f64 {
+        self.finisher.problem.settings.weights[of as usize]
+    }
+
+    fn make(&self, of: Move, parent: &Expr, rng: &mut Rng) -> Option<Expr> {
+        match of {
+            Move::Crossover => self.crossover(parent, rng),
+            Move::Subtree => self.subtree(parent, rng),
+            Move::Hoist => self.hoist(parent, rng),
+            Move::Point => self.point(parent, rng),
+            Move::Wrap => self.wrap(parent, rng),
+            Move::Graft => self.graft(parent, rng),
+            Move::Exponents => self.exponents(parent, rng),
+            Move::Trim => self.finisher.trimmed(parent.clone()),
+            Move::Rebracket => self.context.algebra.rebracketed(parent, rng),
+        }
+    }
+}
+
+/// A random site that is not an exponent.
+fn random_site(expr: &Expr, rng: &mut Rng) -> usize {
+    let site = rng.random_range(0..=expr.root());
+    if expr.is_exponent(site) && expr.nodes()[site].arity() == 0 { site + 1 } else { site }
+}

@@ -1,0 +1,110 @@
+//! What stays fixed while one target is searched.
+
+use rand::seq::index;
+
+use super::Search;
+use super::evidence::{Evidence, precision};
+use crate::algebra::Algebra;
+use crate::init::Context;
+use crate::{Dataset, Rng, Sample};
+
+/// Candidates for the front are compared on at most this many rows.
+const CHECK_ROWS: usize = 4096;
+
+/// Rows, and what a loss on them is worth.
+#[derive(Clone)]
+pub(super) struct Rows {
+    pub sample: Sample,
+    pub evidence: Evidence,
+}
+
+pub(super) struct Problem<'a> {
+    pub settings: &'a Search,
+    pub data: &'a Dataset,
+    /// Every row that counts.
+    pub all: Rows,
+    /// The rows that candidates for the front are compared on.
+    pub check: Rows,
+    /// The same rows weighted for relative error, which is how exactness is judged.
+    pub check_relative: Rows,
+    /// The size below which a target is more likely a cancellation than a small quantity.
+    pub small_target: f64,
+    positive: Vec<bool>,
+    precision: f64,
+}
+
+impl<'a> Problem<'a> {
+    pub(super) fn new(
+        settings: &'a Search,
+        data: &'a Dataset,
+        all: &Sample,
+        rng: &mut Rng,
+    ) -> Self {
+        let check = subset(all, CHECK_ROWS, rng);
+        let mut sizes: Vec<f64> =
+            check.target().iter().map(|y| y.abs()).filter(|y| *y > 0.0).collect();
+        sizes.sort_by(f64::total_cmp);
+        let small = sizes
+            .get(sizes.len() / 10)
+            .map_or(1.0, |&size| size.max(1e-100 * sizes[sizes.len() - 1]));
+        let precision = precision(check.target());
+        let rows = |sample: Sample| Rows::new(settings, data, sample, precision);
+        Self {
+            settings,
+            data,
+            all: rows(all.clone()),
+            check_relative: rows(relative(settings, &check, small)),
+            check: rows(check),
+            small_target: small,
+            positive: all.inputs().map(|column| column.iter().all(|&value| value >= 0.0)).collect(),
+            precision,
+        }
+    }
+
+    pub(super) fn rows(&self, sample: Sample) -> Rows {
+        Rows::new(self.settings, self.data, sample, self.precision)
+    }
+
+    pub(super) fn algebra(&self) -> Algebra<'_> {
+        Algebra { grammar: &self.settings.grammar, positive: &self.positive }
+    }
+
+    pub(super) fn context<'b>(&'b self, sample: &'b Sample) -> Context<'b> {
+        let Search { loss, constants, population, .. } = self.settings;
+        Context {
+            algebra: self.algebra(),
+            sample,
+            loss: &**loss,
+            constants,
+            population: *population,
+        }
+    }
+}
+
+impl Rows {
+    fn new(settings: &Search, data: &Dataset, sample: Sample, precision: f64) -> Self {
+        let symbols = settings.grammar.operators().len() + sample.inputs().len() + 1;
+        Self { evidence: Evidence::new(data, &sample, &*settings.loss, precision, symbols), sample }
+    }
+}
+
+/// At most `rows` random rows.
+pub(super) fn subset(sample: &Sample, rows: usize, rng: &mut Rng) -> Sample {
+    if rows >= sample.rows() {
+        return sample.clone();
+    }
+    let mut chosen = index::sample(rng, sample.rows(), rows).into_vec();
+    chosen.sort_unstable();
+    sample.select(&chosen)
+}
+
+/// Weighted so that squared error becomes relative error, for targets above `small`.
+///
+/// Other losses have their own idea of scale, and are left alone.
+pub(super) fn relative(settings: &Search, sample: &Sample, small: f64) -> Sample {
+    if settings.loss.is_squared_error() {
+        sample.reweighted(|target| 1.0 / (1.0 + (target / small).powi(2)))
+    } else {
+        sample.clone()
+    }
+}

@@ -1,0 +1,65 @@
+//! The few rows that the islands work on for a while.
+
+use super::problem::{Problem, Rows, relative, subset};
+use crate::Rng;
+use crate::bank::Bank;
+use crate::cpu::log_of_size;
+use crate::data::Column;
+
+/// How an island weighs its errors.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Lens {
+    /// As the user asked.
+    Plain,
+    /// Relative to the target, which shows the form of a law that spans decades.
+    Relative,
+}
+
+/// The logarithm of an input's size, less its mean.
+pub(super) struct Logarithm {
+    pub input: usize,
+    pub mean: f64,
+    pub values: Column,
+}
+
+pub(super) struct Stage {
+    plain: Rows,
+    relative: Rows,
+    pub bank: Bank,
+    /// For each input that varies and is never 0.
+    pub logarithms: Vec<Logarithm>,
+}
+
+impl Stage {
+    /// Errors in targets below `small` are not magnified. `favoured` inputs are known to matter.
+    pub(super) fn new(
+        problem: &Problem,
+        rows: usize,
+        small: f64,
+        favoured: &[usize],
+        rng: &mut Rng,
+    ) -> Self {
+        let sample = subset(&problem.all.sample, rows, rng);
+        let logarithm = |(input, column): (usize, &Column)| {
+            let blocks: Vec<_> = column.blocks().iter().map(log_of_size).collect::<Option<_>>()?;
+            let logs = &bytemuck::cast_slice::<_, f64>(&blocks)[..column.len()];
+            let mean = logs.iter().sum::<f64>() / logs.len() as f64;
+            let centred: Vec<f64> = logs.iter().map(|log| log - mean).collect();
+            let varies = centred.iter().any(|log| log.abs() > 1e-9);
+            varies.then(|| Logarithm { input, mean, values: Column::new(&centred) })
+        };
+        Self {
+            logarithms: sample.inputs.iter().enumerate().filter_map(logarithm).collect(),
+            bank: Bank::new(&problem.context(&sample), favoured, rng),
+            relative: problem.rows(relative(problem.settings, &sample, small)),
+            plain: problem.rows(sample),
+        }
+    }
+
+    pub(super) fn rows(&self, lens: Lens) -> &Rows {
+        match lens {
+            Lens::Plain => &self.plain,
+            Lens::Relative => &self.relative,
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! The option that chooses one equation from each front.
+
+use symdistill::{Model, Pick, PickError};
+
+#[derive(clap::Args)]
+pub struct PickOption {
+    /// How to choose one equation: length, accuracy, score, best, or a highest complexity
+    ///
+    /// `length` is the shortest description of the data, which `fit` uses by default. `accuracy` is
+    /// the lowest loss. `score` is the steepest fall in loss. `best` is the highest score within 1.5
+    /// times the lowest loss. A saved model remembers its choice.
+    #[arg(long, value_name = "RULE", value_parser = rule)]
+    pick: Option<Pick>,
+}
+
+impl PickOption {
+    pub fn apply(&self, model: &mut Model) -> Result<(), PickError> {
+        let Some(pick) = self.pick else { return Ok(()) };
+        model.fronts_mut().iter_mut().try_for_each(|front| front.choose(pick).map(drop))
+    }
+}
+
+fn rule(text: &str) -> Result<Pick, &'static str> {
+    match text {
+        "length" => Ok(Pick::DescriptionLength),
+        "accuracy" => Ok(Pick::Accuracy),
+        "score" => Ok(Pick::Score),
+        "best" => Ok(Pick::Best),
+        _ => match text.parse() {
+            Ok(complexity @ 1..) => Ok(Pick::AtMost(complexity)),
+            _ => Err("expected length, accuracy, score, best, or a complexity from 1 up"),
+        },
+    }
+}

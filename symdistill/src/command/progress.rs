@@ -1,0 +1,51 @@
+//! The progress bar, which is drawn only where standard error is a terminal.
+
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use symdistill::{Observer, Progress};
+
+use crate::options::SearchOptions;
+use crate::report::Readable;
+
+const STEPS: u64 = 1000;
+
+pub struct Bar<'a> {
+    bar: ProgressBar,
+    options: &'a SearchOptions,
+    readable: &'a Readable,
+}
+
+impl<'a> Bar<'a> {
+    pub fn new(options: &'a SearchOptions, readable: &'a Readable) -> Self {
+        let has_budget = options.rounds.is_some() || options.max_seconds.is_some();
+        let gauge = if has_budget { "{bar:20}" } else { "{spinner}" };
+        let style =
+            ProgressStyle::with_template(&format!("{gauge} {{elapsed}} {{prefix}}\n{{wide_msg}}"))
+                .expect("the template is valid");
+        let bar = ProgressBar::new(STEPS).with_style(style).with_finish(ProgressFinish::AndClear);
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(Duration::from_millis(100));
+        }
+        Self { bar, options, readable }
+    }
+}
+
+impl Observer for Bar<'_> {
+    fn progress(&mut self, progress: &Progress) {
+        if self.bar.is_hidden() {
+            return;
+        }
+        let by_rounds = self.options.rounds.map(|rounds| progress.rounds as f64 / rounds as f64);
+        let by_time = self.options.max_seconds.map(|time| progress.elapsed.div_duration_f64(time));
+        let share = by_rounds.into_iter().chain(by_time).fold(0.0, f64::max);
+        self.bar.set_position((share * STEPS as f64) as u64);
+        // Several targets take turns, two seconds each.
+        let shown = &progress.best[progress.elapsed.as_secs() as usize / 2 % progress.best.len()];
+        self.bar.set_prefix(format!(
+            "round {}, loss {:.3e} (Ctrl-C to finish)",
+            progress.rounds, shown.loss
+        ));
+        self.bar.set_message(self.readable.statement(&shown.equation));
+    }
+}

@@ -1,0 +1,114 @@
+//! Which column of a table is what.
+
+use std::collections::HashSet;
+
+use symdistill::{DataError, Dataset};
+
+use crate::failure::Failure;
+use crate::sheet::Sheet;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Columns")]
+pub struct Roles {
+    /// The columns to predict; each gets a front of its own
+    #[arg(long, required = true, value_name = "NAMES", value_delimiter = ',')]
+    target: Vec<String>,
+    /// The columns to predict from [default: all the other columns of numbers]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    inputs: Vec<String>,
+    /// Columns to leave out
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    ignore: Vec<String>,
+    /// A column of row weights
+    #[arg(long, value_name = "NAME", conflicts_with = "sigma")]
+    weights: Option<String>,
+    /// A column of error bars: the standard deviation of each row's target
+    #[arg(long, value_name = "NAME")]
+    sigma: Option<String>,
+}
+
+/// The line of the file for each row of a dataset.
+pub struct Lines(Vec<u64>);
+
+impl Lines {
+    /// Adds the line to an error about one row.
+    pub fn locate(&self, cause: DataError) -> Failure {
+        match cause {
+            DataError::Value { row, .. } => Failure::Line { line: self.0[row], cause },
+            other => other.into(),
+        }
+    }
+}
+
+impl Roles {
+    pub fn dataset(&self, mut sheet: Sheet) -> Result<(Dataset, Lines), Failure> {
+        let targets = trimmed(&self.target);
+        let weighting = trimmed(self.weights.iter().chain(&self.sigma));
+        let inputs = self.input_names(&sheet, &[&targets[..], &weighting].concat())?;
+
+        let names = inputs.iter().chain(&targets).chain(&weighting);
+        let columns = names.map(|name| Ok((name, sheet.take(name)?)));
+        let mut columns: Vec<(&String, Vec<f64>)> = columns.collect::<Result<_, Failure>>()?;
+        let lines = drop_incomplete_rows(&mut columns, sheet.lines);
+
+        let weighting = columns.split_off(inputs.len() + targets.len()).pop();
+        let targets = columns.split_off(inputs.len());
+        let data = Dataset::new(columns, targets).and_then(|data| match weighting {
+            Some((name, sigma)) if self.sigma.is_some() => data.with_error_bars(name, sigma),
+            Some((name, weights)) => data.with_weights(name, weights),
+            None => Ok(data),
+        });
+        Ok((data.map_err(|error| lines.locate(error))?, lines))
+    }
+
+    fn input_names(&self, sheet: &Sheet, taken: &[String]) -> Result<Vec<String>, Failure> {
+        let (mut inputs, ignored) = (trimmed(&self.inputs), trimmed(&self.ignore));
+        let mut named = HashSet::new();
+        for name in taken.iter().chain(&inputs).chain(&ignored) {
+            sheet.has_numbers(name)?;
+            if !named.insert(name.clone()) {
+                return Err(Failure::TwoRoles(name.clone()));
+            }
+        }
+        if sheet.lines.is_empty() {
+            return Err(DataError::TooFewRows(0).into());
+        }
+        for name in sheet.names().filter(|name| self.inputs.is_empty() && !named.contains(*name)) {
+            if name.is_empty() {
+                eprintln!("note: a column without a name is left out");
+            } else if sheet.has_numbers(name)? {
+                inputs.push(name.to_owned());
+            } else {
+                eprintln!("note: column {name:?} has no numbers and is left out");
+            }
+        }
+        Ok(inputs)
+    }
+}
+
+fn trimmed<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<String> {
+    names.into_iter().map(|name| name.trim().to_owned()).collect()
+}
+
+fn drop_incomplete_rows(columns: &mut [(&String, Vec<f64>)], mut lines: Vec<u64>) -> Lines {
+    let gaps = |row: usize| columns.iter().filter(move |(_, values)| values[row].is_nan());
+    let complete: Vec<bool> = (0..lines.len()).map(|row| gaps(row).next().is_none()).collect();
+    // A row with nothing in it is not worth a notice.
+    let mut partial =
+        (0..lines.len()).filter(|&row| !complete[row] && gaps(row).count() < columns.len());
+    if let Some(first) = partial.next() {
+        let (count, line) = (1 + partial.count(), lines[first]);
+        let names: Vec<&String> = gaps(first).map(|(name, _)| *name).collect();
+        eprintln!(
+            "note: {count} row(s) with a missing value are left out, first line {line}: {names:?}"
+        );
+    }
+    columns.iter_mut().for_each(|(_, values)| keep(values, &complete));
+    keep(&mut lines, &complete);
+    Lines(lines)
+}
+
+fn keep<T>(values: &mut Vec<T>, which: &[bool]) {
+    let mut which = which.iter();
+    values.retain(|_| which.next() == Some(&true));
+}

@@ -1,0 +1,26 @@
+//! The stock operators.
+
+use symcore::{Binary, Unary, register};
+
+register!(operator: Unary::Sqrt);
+register!(operator: Unary::Exp);
+register!(operator: Unary::Log);
+register!(operator: Unary::Sin);
+register!(operator: Unary::Cos);
+register!(operator: Unary::Tan);
+register!(operator: Unary::Tanh);
+register!(operator: Unary::Asin);
+register!(operator: Unary::Acos);
+register!(operator: Unary::Atan);
+register!(operator: Unary::Abs);
+register!(operator: Unary::Step);
+register!(operator: Binary::Min);
+register!(operator: Binary::Max);
+
+register!(formula: "square(x) = x^2");
+register!(formula: "cube(x) = x^3");
+register!(formula: "inv(x) = 1/x");
+register!(formula: "relu(x) = max(x, 0)");
+// The usual 1/(1 + exp(-x)) overflows far below zero, where its gradient becomes NaN. In this form
+// no exponential exceeds 1, and the two `min` agree on the slope at 0.
+register!(formula: "sigmoid(x) = exp(min(x, 0))/(1 + exp(2*min(x, 0) - x))");
