@@ -211,8 +211,25 @@ impl Grammar {
         stack.pop().filter(|_| self.nesting.iter().all(|limit| limit.admits(expr)))
     }
 
-    pub(crate) fn size_limit(&self) -> usize {
-        self.max_size
+    /// The same, with only the operators that `keep` accepts and at most this complexity.
+    pub(crate) fn narrowed(&self, keep: impl Fn(&Op) -> bool, max_size: usize) -> Self {
+        let mut narrowed = self.clone().max_size(self.max_size.min(max_size));
+        narrowed.rules.retain(|rule| keep(&rule.op));
+        narrowed
+    }
+
+    /// The complexity of an expression of this many nodes, at the mean of the costs.
+    pub(crate) fn typical_size(&self, nodes: usize) -> usize {
+        let cheapest_leaf = self.variable_cost.min(self.constant_cost);
+        let costs = [self.variable_cost, self.constant_cost]
+            .map(|cost| if cost > self.max_size { cheapest_leaf } else { cost });
+        let operators = self
+            .rules
+            .iter()
+            .map(|rule| rule.cost.min(self.max_size))
+            .sum::<usize>()
+            .div_ceil(self.rules.len().max(1));
+        nodes.saturating_mul(costs[0] + costs[1] + 2 * operators.max(1)) / 4
     }
 
     /// The operators that only raise their argument to a power, such as `square`, with that power.

@@ -20,7 +20,7 @@
 
 mod algebra;
 mod backend;
-mod bank;
+
 mod cancel;
 mod cpu;
 mod data;
@@ -36,8 +36,9 @@ mod model;
 mod operator;
 pub mod registry;
 mod render;
-mod screen;
+
 mod search;
+mod solve;
 
 pub use backend::{Backend, BackendError, Fit, Fitter, Job, Nonconformance, Task, check_backend};
 pub use cancel::Cancel;

@@ -3,6 +3,10 @@
 //! A search solves a million of these, most with under ten unknowns and many of them singular. So
 //! the storage is reused, and an unknown that the others make redundant is simply left where it is.
 
+use std::slice;
+
+use fearless_simd::{Level, Simd, dispatch};
+
 use crate::cpu::kernels::dot;
 use crate::data::Block;
 
@@ -18,6 +22,17 @@ pub(crate) struct Quadratic {
 }
 
 impl Quadratic {
+    /// From the columns of `J`, and `r`.
+    pub(crate) fn new(columns: &[Vec<Block>], residual: &[Block]) -> Self {
+        let mut quadratic = Self::default();
+        quadratic.reset(columns.len());
+        for (index, residual) in residual.iter().enumerate() {
+            let blocks: Vec<Block> = columns.iter().map(|column| column[index]).collect();
+            dispatch!(Level::new(), simd => quadratic.add_rows(simd, &blocks, residual));
+        }
+        quadratic
+    }
+
     pub(crate) fn reset(&mut self, unknowns: usize) {
         for (storage, length) in [(&mut self.a, unknowns * unknowns), (&mut self.b, unknowns)] {
             storage.clear();
@@ -26,11 +41,11 @@ impl Quadratic {
     }
 
     #[inline(always)]
-    pub(crate) fn add_rows(&mut self, columns: &[Block], residual: &Block) {
-        for (i, column) in columns.iter().enumerate() {
-            self.b[i] += dot(column, residual);
+    pub(crate) fn add_rows<S: Simd>(&mut self, simd: S, columns: &[Block], residual: &Block) {
+        for (i, column) in columns.chunks(1).enumerate() {
+            self.b[i] += dot(simd, column, slice::from_ref(residual));
             for (entry, other) in self.a[i * columns.len()..].iter_mut().zip(&columns[..=i]) {
-                *entry += dot(column, other);
+                *entry += dot(simd, column, slice::from_ref(other));
             }
         }
     }
@@ -142,11 +157,8 @@ mod tests {
     use crate::data::Column;
 
     fn quadratic(columns: &[[f64; 3]], residual: [f64; 3]) -> Quadratic {
-        let block = |values: &[f64; 3]| Column::padded(values, 0.0).blocks()[0];
-        let mut quadratic = Quadratic::default();
-        quadratic.reset(columns.len());
-        quadratic.add_rows(&columns.iter().map(block).collect::<Vec<_>>(), &block(&residual));
-        quadratic
+        let blocks = |values: &[f64; 3]| Column::padded(values, 0.0).blocks().to_vec();
+        Quadratic::new(&columns.iter().map(blocks).collect::<Vec<_>>(), &blocks(&residual))
     }
 
     #[test]

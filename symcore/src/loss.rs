@@ -110,14 +110,6 @@ impl Link {
         }
     }
 
-    pub(crate) fn apply(self, value: f64) -> f64 {
-        match self {
-            Self::Identity => value,
-            Self::Exp => value.exp(),
-            Self::Sigmoid => 1.0 / (1.0 + (-value).exp()),
-        }
-    }
-
     pub(crate) fn invert(self, prediction: f64) -> f64 {
         match self {
             Self::Identity => prediction,

@@ -111,6 +111,7 @@ register!(initialization: crate::init::Grow::default());
 register!(initialization: crate::init::Full::default());
 register!(initialization: crate::init::RampedHalfAndHalf::default());
 register!(initialization: crate::init::Products);
+register!(initialization: crate::init::Sums);
 register!(backend: Cpu);
 
 /// Builds every registered plugin of one kind.

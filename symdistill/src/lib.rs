@@ -17,3 +17,10 @@
 
 pub use symcore::*;
 pub use symops::{Absolute, Huber, Logistic, Poisson, Quantile};
+
+/// Runs the Rust in the manual as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/finding-equations.md")]
+#[doc = include_str!("../../docs/plugins.md")]
+struct Manual;

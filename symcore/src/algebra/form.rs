@@ -7,7 +7,8 @@ use crate::{Op, Unary};
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Sum(pub Vec<Term>);
 
-/// Factors in order of their bases, no two with the same base and none with exponent 0.
+/// Factors in order of their bases, no two with the same base and none with exponent 0. At most one
+/// is an exponential, and its exponent is 1.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Term {
     pub factors: Vec<Factor>,

@@ -15,7 +15,8 @@ use form::{Base, Sum};
 use number::Number;
 use rand::seq::IndexedRandom;
 
-use crate::{Arity, Exact, Expr, Formula, Grammar, Operator, Rng};
+use crate::expr::Node;
+use crate::{Arity, Binary, Exact, Expr, Formula, Grammar, Op, Operator, Rng, Unary};
 
 /// Trying every bracketing takes cubic time, so longer formulas only have like parts merged.
 const MOST_NODES_TO_REBRACKET: usize = 120;
@@ -60,11 +61,16 @@ impl Algebra<'_> {
     /// `patience` is how many bracketings are explored in a row without finding a shorter one.
     pub(crate) fn shortest(&self, expr: &Expr, patience: usize) -> Option<Expr> {
         let start = self.read(expr);
+        let weighed = |(size, expr): (usize, Expr)| (demerit(size, &expr), expr);
         let as_it_is = self.grammar.complexity(expr).map(|size| (size, expr.clone()));
-        let mut best =
-            self.admitted(&start).into_iter().chain(as_it_is).min_by_key(|(size, _)| *size);
+        let mut best = self
+            .admitted(&start)
+            .into_iter()
+            .chain(as_it_is)
+            .map(weighed)
+            .min_by_key(|(size, _)| *size);
         let mut seen = std::collections::BTreeSet::from([start.clone()]);
-        let mut open = vec![(0, start)];
+        let mut open = vec![(Default::default(), start)];
         let mut idle = if expr.nodes().len() > MOST_NODES_TO_REBRACKET { patience } else { 0 };
         while idle < patience
             && let Some((_, sum)) = open.pop()
@@ -72,7 +78,7 @@ impl Algebra<'_> {
             idle += 1;
             for neighbour in self.neighbours(&sum) {
                 if seen.insert(neighbour.clone())
-                    && let Some((size, written)) = self.admitted(&neighbour)
+                    && let Some((size, written)) = self.admitted(&neighbour).map(weighed)
                 {
                     if best.as_ref().is_none_or(|(least, _)| size < *least) {
                         (best, idle) = (Some((size, written)), 0);
@@ -93,6 +99,19 @@ impl Algebra<'_> {
         let expr = self.write(sum)?;
         Some((self.grammar.complexity(&expr)?, expr))
     }
+}
+
+/// Orders spellings: the least complex, then one with a fitted constant so near 1 that it may yet
+/// be dropped, then the one with the fewest minus signs.
+fn demerit(complexity: usize, expr: &Expr) -> (usize, bool, usize) {
+    let has_minus = |node: &&Node| match node {
+        Node::Exact(exact) => exact.value() < 0.0,
+        Node::Parameter(index) => expr.parameters()[*index] < 0.0,
+        Node::Apply(op) => matches!(op, Op::Unary(Unary::Neg) | Op::Binary(Binary::Sub)),
+        Node::Input(_) => false,
+    };
+    let near_one = expr.parameters().iter().any(|value| (value.abs() - 1.0).abs() < 0.02);
+    (complexity, !near_one, expr.nodes().iter().filter(has_minus).count())
 }
 
 impl Expr {

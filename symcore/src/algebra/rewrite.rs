@@ -88,7 +88,8 @@ impl Algebra<'_> {
         for other in &outside.factors {
             let exponent = -other.exponent * factor.exponent.reciprocal();
             if exponent.as_integer().is_some() && (whole || self.has_positive_base(other)) {
-                divisors.push(other.base.clone().raised(exponent));
+                let base = other.base.clone().raised(Number::ONE).into();
+                divisors.push(self.power(base, exponent).into_term());
             }
         }
         divisors.sort();

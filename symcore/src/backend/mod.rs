@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 pub use conformance::{Nonconformance, check_backend};
 
-use crate::expr::Node;
 use crate::{Cancel, DataError, Dataset, Expr, Loss, Op, Sample};
 
 /// Evaluates and fits the search's candidates, a batch at a time.
@@ -107,12 +106,6 @@ impl<'a> Job<'a> {
     /// A job without bounds, to be fitted closely.
     pub fn new(expr: &'a Expr, sample: &'a Sample, max_steps: usize) -> Self {
         Self { expr, sample, max_steps, tolerance: 1e-12, bounds: &[] }
-    }
-
-    pub(crate) fn has_its_inputs(&self) -> bool {
-        let missing =
-            |node: &Node| matches!(node, Node::Input(i) if *i >= self.sample.inputs.len());
-        !self.expr.nodes().iter().any(missing)
     }
 }
 

@@ -3,6 +3,9 @@
 //! Everything here is inlined into its caller, and so compiled for each instruction set that the
 //! caller dispatches to.
 
+use fearless_simd::f64x8;
+use fearless_simd::prelude::*;
+
 use super::math;
 use crate::data::{BLOCK, Block};
 use crate::{Binary, Unary};
@@ -15,31 +18,27 @@ pub(crate) fn fill(out: &mut Block, value: impl Fn(usize) -> f64) {
 }
 
 #[inline(always)]
-fn any(test: impl Fn(usize) -> bool) -> bool {
+pub(crate) fn any(test: impl Fn(usize) -> bool) -> bool {
     // Without a short circuit, the loop vectorises.
     (0..BLOCK).fold(0, |found, row| found | u64::from(test(row))) != 0
 }
 
-/// The sum of products of two blocks, added in an order that is the same on every CPU.
+/// The sum of products of two runs of blocks, added in the same order whatever the vector width.
+///
+/// The compiler does not vectorise a sum well by itself, so this one is explicit.
 #[inline(always)]
-pub(crate) fn dot(a: &Block, b: &Block) -> f64 {
-    dot_all(std::slice::from_ref(a), std::slice::from_ref(b))
-}
-
-/// [`dot`] over two runs of blocks.
-#[inline(always)]
-pub(crate) fn dot_all(a: &[Block], b: &[Block]) -> f64 {
-    const LANES: usize = 16;
-    let mut sums = [0.0; LANES];
+pub(crate) fn dot<S: Simd>(simd: S, a: &[Block], b: &[Block]) -> f64 {
+    let [mut even, mut odd] = [f64x8::splat(simd, 0.0); 2];
     for (a, b) in a.iter().zip(b) {
-        for (a, b) in a.as_chunks::<LANES>().0.iter().zip(b.as_chunks::<LANES>().0) {
-            for lane in 0..LANES {
-                sums[lane] = a[lane].mul_add(b[lane], sums[lane]);
-            }
+        for at in (0..BLOCK).step_by(16) {
+            even = f64x8::from_slice(simd, &a[at..at + 8])
+                .mul_add(f64x8::from_slice(simd, &b[at..at + 8]), even);
+            odd = f64x8::from_slice(simd, &a[at + 8..at + 16])
+                .mul_add(f64x8::from_slice(simd, &b[at + 8..at + 16]), odd);
         }
     }
-    let quarter = |at: usize| (sums[at] + sums[at + 4]) + (sums[at + 8] + sums[at + 12]);
-    (quarter(0) + quarter(2)) + (quarter(1) + quarter(3))
+    let (low, high) = (even + odd).split();
+    (low + high).reduce_sum()
 }
 
 /// Runs `fast` on every row, then `std` on the rare rows that `fast` does not cover.

@@ -41,7 +41,7 @@ struct CpuFitter {
 impl Fitter for CpuFitter {
     fn fit(&self, jobs: &[Job], cancel: &Cancel) -> Result<Vec<Fit>, BackendError> {
         let run = |job: &Job| {
-            if cancel.is_cancelled() || !job.has_its_inputs() {
+            if cancel.is_cancelled() || !job.sample.has_inputs_of(job.expr) {
                 Fit { loss: f64::INFINITY, parameters: job.expr.parameters().to_vec() }
             } else {
                 fit(job, &*self.loss, cancel)

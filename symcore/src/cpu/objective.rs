@@ -1,9 +1,9 @@
 //! The loss of an expression on a sample, and its quadratic model around given parameters.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, Simd, dispatch};
 
 use super::evaluator::Evaluator;
-use super::kernels::{dot, fill};
+use super::kernels::{any, dot, fill};
 use crate::data::Block;
 use crate::linear::Quadratic;
 use crate::{Expr, Loss, Sample};
@@ -46,7 +46,7 @@ impl<'a> Objective<'a> {
         let level = self.level;
         model.reset(parameters.len());
         let add = |residual: &Block, columns: &[Block]| {
-            dispatch!(level, _ => model.add_rows(columns, residual));
+            dispatch!(level, simd => model.add_rows(simd,columns, residual));
         };
         self.sweep(parameters, Some(add))
     }
@@ -76,7 +76,7 @@ impl<'a> Objective<'a> {
             let rows = [predictions, targets, weights];
             total += if loss.is_squared_error() {
                 working.scale = sample.root_weights.blocks()[block];
-                dispatch!(*level, _ => working.squared_error(predictions, targets))
+                dispatch!(*level, simd => working.squared_error(simd,predictions, targets))
             } else {
                 working.any_loss(*loss, rows, visit.is_some())
             };
@@ -95,9 +95,10 @@ impl<'a> Objective<'a> {
 
 impl Working {
     #[inline(always)]
-    fn squared_error(&mut self, predictions: &Block, targets: &Block) -> f64 {
+    fn squared_error<S: Simd>(&mut self, simd: S, predictions: &Block, targets: &Block) -> f64 {
         fill(&mut self.residual, |row| self.scale[row] * (targets[row] - predictions[row]));
-        dot(&self.residual, &self.residual)
+        let residual = std::slice::from_ref(&self.residual);
+        dot(simd, residual, residual)
     }
 
     fn any_loss(&mut self, loss: &dyn Loss, rows: [&Block; 3], with_model: bool) -> f64 {
@@ -130,8 +131,8 @@ impl Working {
 #[inline(always)]
 fn zero_where_undefined(columns: &mut [Block]) {
     for column in columns {
-        for value in column.iter_mut() {
-            *value = if value.is_finite() { *value } else { 0.0 };
+        if any(|row| !column[row].is_finite()) {
+            column.iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = 0.0);
         }
     }
 }

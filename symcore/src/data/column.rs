@@ -72,3 +72,16 @@ impl Deref for Column {
         &bytemuck::cast_slice(&self.blocks)[..self.rows]
     }
 }
+
+/// The smallest and the largest value.
+pub(crate) fn range(values: &[f64]) -> (f64, f64) {
+    values
+        .iter()
+        .fold((f64::MAX, f64::MIN), |(low, high), &value| (low.min(value), high.max(value)))
+}
+
+/// Whether the values vary, but lie many times their own range away from zero.
+pub(crate) fn is_far_from_zero(values: &[f64]) -> bool {
+    let (low, high) = range(values);
+    high > low && low.abs().min(high.abs()) > 8.0 * (high - low)
+}

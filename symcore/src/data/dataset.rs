@@ -105,6 +105,10 @@ impl Dataset {
         &self.targets
     }
 
+    pub(crate) fn with_unnamed_inputs(&self, columns: Vec<Column>) -> Self {
+        Self { inputs: self.inputs.clone().with_unnamed(columns), ..self.clone() }
+    }
+
     pub(crate) fn weighting(&self) -> &Weighting {
         &self.weighting
     }

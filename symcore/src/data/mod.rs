@@ -5,7 +5,7 @@ mod dataset;
 mod sample;
 mod table;
 
-pub(crate) use column::{BLOCK, Block, Column};
+pub(crate) use column::{BLOCK, Block, Column, is_far_from_zero, range};
 pub use dataset::Dataset;
 pub(crate) use dataset::Weighting;
 pub use sample::Sample;

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{Column, DataError, Dataset, Weighting};
-use crate::{Likelihood, Loss};
+use crate::expr::Node;
+use crate::{Expr, Likelihood, Loss};
 
 /// Some rows of a [`Dataset`], with one target and a weight for each row. Clones share the values.
 #[derive(Clone, Debug)]
@@ -74,7 +75,8 @@ impl Sample {
         self.target.len()
     }
 
-    /// The input columns, in the order of the dataset.
+    /// The input columns, in the order of the dataset. After them, a search adds a shifted copy of
+    /// each input that lies far from zero.
     pub fn inputs(&self) -> impl ExactSizeIterator<Item = &[f64]> {
         self.inputs.iter().map(|column| &**column)
     }
@@ -96,6 +98,10 @@ impl Sample {
 
     fn origin(&self, row: usize) -> usize {
         self.origin.as_ref().map_or(row, |origin| origin[row])
+    }
+
+    pub(crate) fn has_inputs_of(&self, expr: &Expr) -> bool {
+        !expr.nodes().iter().any(|node| matches!(node, Node::Input(i) if *i >= self.inputs.len()))
     }
 
     /// The weighted mean of a function of the target.

@@ -57,6 +57,13 @@ impl Table {
         index.map(|index| &self.columns[index]).ok_or_else(|| DataError::MissingColumn(name.into()))
     }
 
+    /// Their names are empty, which is harmless as long as they are not looked up.
+    pub(super) fn with_unnamed(mut self, columns: Vec<Column>) -> Self {
+        self.columns.extend(columns);
+        self.names.resize(self.columns.len(), String::new());
+        self
+    }
+
     pub(crate) fn columns(&self) -> &[Column] {
         &self.columns
     }

@@ -80,16 +80,25 @@ impl Expr {
 
     /// The sites of the terms whose sum is the expression.
     pub(crate) fn terms(&self) -> Vec<usize> {
-        let (mut terms, mut pending) = (Vec::new(), vec![self.root()]);
+        self.operands(self.root(), [Binary::Add, Binary::Sub])
+    }
+
+    /// The sites of the factors whose product or quotient is the subtree at `site`.
+    pub(crate) fn factors(&self, site: usize) -> Vec<usize> {
+        self.operands(site, [Binary::Mul, Binary::Div])
+    }
+
+    fn operands(&self, site: usize, of: [Binary; 2]) -> Vec<usize> {
+        let (mut operands, mut pending) = (Vec::new(), vec![site]);
         while let Some(site) = pending.pop() {
-            match self.nodes[site] {
-                Node::Apply(Op::Binary(Binary::Add | Binary::Sub)) => {
-                    pending.extend(self.arguments(site));
+            match &self.nodes[site] {
+                Node::Apply(Op::Binary(own)) if of.contains(own) => {
+                    pending.extend(self.arguments(site))
                 }
-                _ => terms.push(site),
+                _ => operands.push(site),
             }
         }
-        terms
+        operands
     }
 
     /// Indices of parameters in which, taken together, the expression is linear.

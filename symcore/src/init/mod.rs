@@ -1,9 +1,9 @@
 //! Where the search starts from.
 
-mod products;
+mod direct;
 mod random;
 
-pub use products::Products;
+pub use direct::{Products, Sums};
 pub use random::{Full, Grow, RampedHalfAndHalf};
 pub(crate) use random::{Shape, random_tree};
 
@@ -12,6 +12,7 @@ use std::ops::RangeInclusive;
 use rand::RngExt;
 
 use crate::algebra::Algebra;
+use crate::solve::bank::Bank;
 use crate::{Expr, Grammar, Loss, Rng, Sample};
 
 /// Proposes expressions for an island to start from, and again whenever it starts over.
@@ -47,6 +48,7 @@ pub trait Initialization: Send + Sync + 'static {
 pub struct Context<'a> {
     pub(crate) algebra: Algebra<'a>,
     pub(crate) sample: &'a Sample,
+    pub(crate) bank: &'a Bank,
     pub(crate) loss: &'a dyn Loss,
     pub(crate) constants: &'a RangeInclusive<f64>,
     pub(crate) population: usize,

@@ -169,6 +169,17 @@ impl Op {
         }
     }
 
+    /// Whether it is arithmetic, a power or a root.
+    pub(crate) fn is_algebraic(&self) -> bool {
+        match self {
+            Self::Unary(primitive) => matches!(primitive, Unary::Neg | Unary::Sqrt),
+            Self::Binary(primitive) => !matches!(primitive, Binary::Min | Binary::Max),
+            Self::Custom(_) => {
+                self.formula().is_some_and(|f| f.body().operators().all(Self::is_algebraic))
+            }
+        }
+    }
+
     pub(crate) fn inverse(&self, value: f64) -> Option<f64> {
         match self {
             Self::Unary(primitive) => primitive.inverse(value),

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashSet, FxHasher};
 use crate::expr::Node;
 use crate::{Binary, Expr, Op, Rng, Unary};
 
-const TOURNAMENT: usize = 2;
+const TOURNAMENT: usize = 3;
 
 /// The same for formulas that fitting would take to the same place: those that differ only in their
 /// linear constants, and by less than a factor of about two in the others.
@@ -84,6 +84,7 @@ pub(super) struct Archive {
 impl Archive {
     pub(super) fn admit(&mut self, newcomers: impl IntoIterator<Item = Resident>, capacity: usize) {
         let residents = &mut self.residents;
+
         residents.extend(newcomers);
         residents.sort_by(|a, b| a.cost.total_cmp(&b.cost).then(a.complexity.cmp(&b.complexity)));
         let mut niches = FxHashSet::default();

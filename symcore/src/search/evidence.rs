@@ -1,18 +1,17 @@
 //! How much the data has to say: the description length of a formula and its errors.
 
+use super::precision::Precision;
 use crate::data::Weighting;
 use crate::expr::Node;
 use crate::linear::Quadratic;
 use crate::{Dataset, Exact, Expr, Likelihood, Loss, Sample};
 
-/// The relative error that a long chain of f64 arithmetic may leave.
-const F64_PRECISION: f64 = 1e-12;
-/// The same for f32.
-const F32_PRECISION: f64 = 3e-7;
-/// Numbers with fewer significant digits are taken to be exact or noisy, rather than rounded.
-const FEWEST_ROUNDED_DIGITS: usize = 6;
 /// The nats for a fitted constant's sign and order of magnitude, before any of its digits.
 const NATS_PER_PARAMETER: f64 = 3.0;
+/// The nats for each unit of complexity.
+pub(super) const NATS_PER_NODE: f64 = 1.6;
+/// The further nats to say which function a node is.
+const NATS_PER_FUNCTION: f64 = 4.0;
 
 /// Turns a mean loss on one sample into nats.
 #[derive(Clone, Copy)]
@@ -26,7 +25,8 @@ pub(super) struct Evidence {
     /// The loss above the floor that the error bars lead one to expect.
     expected: Option<f64>,
     likelihood: Likelihood,
-    nats_per_node: f64,
+    /// The nats to say which input a leaf is.
+    nats_per_input: f64,
 }
 
 impl Evidence {
@@ -34,8 +34,7 @@ impl Evidence {
         data: &Dataset,
         sample: &Sample,
         loss: &dyn Loss,
-        precision: f64,
-        symbols: usize,
+        precision: Precision,
     ) -> Self {
         let link = loss.link();
         // The loss above the floor when a prediction is off by `error`, either way.
@@ -45,7 +44,7 @@ impl Evidence {
             0.5 * sides.map(|value| (value - loss.floor(target)).max(0.0)).sum::<f64>()
         };
         let floor = sample.mean(|target| loss.floor(target));
-        let rounding = sample.mean(|target| excess(target, precision * target));
+        let rounding = sample.mean(|target| excess(target, precision.at(target)));
         let expected = match data.weighting() {
             Weighting::ErrorBars(sigma) => {
                 let rows = sample.dataset_rows().zip(sample.target()).zip(sample.weights());
@@ -70,12 +69,16 @@ impl Evidence {
             resolution: rounding.max(1e-14 * sample.mean(|y| loss.floor(y).abs())).max(1e-300),
             expected: expected.filter(|expected: &f64| expected.is_normal()),
             likelihood,
-            nats_per_node: (symbols as f64).ln(),
+            nats_per_input: (sample.inputs().len() as f64).ln(),
         }
     }
 
     pub(super) fn excess(&self, loss: f64) -> f64 {
         (loss - self.floor).max(self.resolution)
+    }
+
+    pub(super) fn is_exact(&self, loss: f64) -> bool {
+        loss - self.floor <= self.resolution
     }
 
     /// The negative log-likelihood of errors with this loss above the floor, up to a constant.
@@ -100,8 +103,14 @@ impl Evidence {
         }
     }
 
-    pub(super) fn structure(&self, complexity: usize) -> f64 {
-        self.nats_per_node * complexity as f64
+    /// The nats to state a formula's tree. Arithmetic is far more common in laws than any function.
+    pub(super) fn structure(&self, expr: &Expr, complexity: usize) -> f64 {
+        let surcharge = |node: &Node| match node {
+            Node::Input(_) => self.nats_per_input,
+            Node::Apply(op) if !op.is_algebraic() => NATS_PER_FUNCTION,
+            _ => 0.0,
+        };
+        NATS_PER_NODE * complexity as f64 + expr.nodes().iter().map(surcharge).sum::<f64>()
     }
 
     /// The nats to state all the constants of a fitted formula, given the model of its loss.
@@ -127,37 +136,10 @@ impl Evidence {
 /// Small whole numbers are cheap, and each further part costs more.
 pub(super) fn exact_nats(exact: Exact) -> f64 {
     let (numerator, denominator, pi_power) = exact.parts();
-    let part = |n: i64| 1.5 * (n.abs().max(1) as f64).ln();
-    part(numerator) + part(denominator) + 1.5 * f64::from(pi_power.abs())
-}
-
-/// The relative error below which a fit to these values counts as exact.
-pub(super) fn precision(values: &[f64]) -> f64 {
-    let digits = |value: &f64| {
-        format!("{value:e}").bytes().take_while(|&c| c != b'e').filter(u8::is_ascii_digit).count()
-    };
-    let decimal = match values.iter().map(digits).max() {
-        Some(digits @ FEWEST_ROUNDED_DIGITS..) => 5.0 * 0.1_f64.powi(digits as i32),
-        _ => return F64_PRECISION,
-    };
-    let single = values.iter().all(|&value| f64::from(value as f32) == value);
-    let rounding = decimal.max(if single { F32_PRECISION } else { F64_PRECISION });
-    // Where the values hardly vary, their last digits may be all that there is to explain.
-    let (low, high) = values.iter().fold((f64::MAX, f64::MIN), |(l, h), &v| (l.min(v), h.max(v)));
-    rounding.min(1e-4 * (high - low) / high.abs().max(low.abs())).max(F64_PRECISION)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn precision_follows_how_the_values_were_stored() {
-        let roots = [2f64.sqrt(), 3f64.sqrt(), 5f64.sqrt()];
-        assert_eq!(precision(&roots), F64_PRECISION);
-        assert_eq!(precision(&roots.map(|root| f64::from(root as f32))), F32_PRECISION);
-        assert!((precision(&[1.41422, 1.73205, 2.23607]) / 5e-6 - 1.0).abs() < 1e-9);
-        assert_eq!(precision(&[1.0, 4.0, 9.0]), F64_PRECISION);
-        assert!(precision(&[1_000_001.0, 1_000_004.0]) < 1e-9);
-    }
+    let part = |n: i64| 2.0 * (n.abs().max(1) as f64).ln();
+    let has_both = numerator.abs() > 1 && denominator > 1;
+    part(numerator)
+        + part(denominator)
+        + 2.0 * f64::from(has_both)
+        + 3.0 * f64::from(pi_power.abs())
 }

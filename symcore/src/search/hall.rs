@@ -32,10 +32,6 @@ pub(super) struct Hall {
     offered: Recent,
 }
 
-fn finisher<'a>(problem: &'a Problem, rows: &'a Rows, cancel: &'a Cancel) -> Finisher<'a> {
-    Finisher { problem, rows, max_steps: problem.settings.fitting_steps.saturating_mul(5), cancel }
-}
-
 impl Hall {
     /// Fits the candidates on many rows, finishes the promising ones and keeps the best.
     pub(super) fn consider(
@@ -47,7 +43,7 @@ impl Hall {
         candidates.retain(|expr| self.offered.insert(shape_hash(expr)));
         let quick = Finisher {
             max_steps: problem.settings.fitting_steps,
-            ..finisher(problem, &problem.check, cancel)
+            ..Finisher::thorough(problem, &problem.check, cancel)
         };
         let fit = |expr: Expr| {
             let size =
@@ -124,7 +120,7 @@ impl Hall {
 impl Entry {
     /// `fitted` has been fitted on the rows of the check, and `original` is as its island left it.
     fn new(problem: &Problem, fitted: Expr, original: Expr, cancel: &Cancel) -> Option<Self> {
-        let plain = finisher(problem, &problem.check, cancel);
+        let plain = Finisher::thorough(problem, &problem.check, cancel);
         let exact = Self::exact(problem, original, cancel);
         let is_exact = exact.is_some();
         let scored = match exact {
@@ -139,7 +135,7 @@ impl Entry {
 
     /// The finished formula, if it fits every row down to its rounding, the smallest rows included.
     fn exact(problem: &Problem, expr: Expr, cancel: &Cancel) -> Option<Expr> {
-        let relative = finisher(problem, &problem.check_relative, cancel);
+        let relative = Finisher::thorough(problem, &problem.check_relative, cancel);
         let evidence = &relative.rows.evidence;
         let spread = relative.rows.sample.mean(|y| y * y);
         let (expr, loss) =
@@ -147,13 +143,13 @@ impl Entry {
         if loss - evidence.floor > (1e-6 * spread).max(evidence.resolution) {
             return None;
         }
-        let is_exact = |loss: f64| loss - evidence.floor <= evidence.resolution;
+
         let mut finished = relative.finished(relative.fitted(expr).0, PATIENCE[1])?;
-        if is_exact(finished.loss) {
+        if evidence.is_exact(finished.loss) {
             finished = relative.with_short_decimals(relative.finished(finished.expr, PATIENCE[0])?);
         }
         let interpolates = finished.expr.parameters().len() >= relative.rows.sample.rows();
-        (is_exact(finished.loss) && !interpolates).then_some(finished.expr)
+        (evidence.is_exact(finished.loss) && !interpolates).then_some(finished.expr)
     }
 
     fn penalty(&self) -> f64 {
@@ -165,25 +161,11 @@ impl Entry {
         let (evidence, Scored { expr, complexity, model, .. }) = (&rows.evidence, &self.scored);
         let mut excess = evidence.excess(loss) * self.penalty();
         // The largest rows set the loss, but an exact formula has explained the small ones as well.
-        if self.exact && excess <= 4.0 * evidence.resolution {
+        if self.exact && evidence.is_exact(loss) {
             excess = excess.min(problem.check_relative.evidence.resolution);
         }
         evidence.errors(excess)
-            + evidence.structure(*complexity)
+            + evidence.structure(expr, *complexity)
             + evidence.constants(expr, loss, model)
-    }
-
-    /// With its constants fitted to all rows, which the check may not have had.
-    pub(super) fn refitted(&self, problem: &Problem, cancel: &Cancel) -> (Expr, f64) {
-        let (expr, all) = (self.scored.expr.clone(), finisher(problem, &problem.all, cancel));
-        let measured = Finisher { max_steps: 0, ..all };
-        if self.exact {
-            let (expr, loss) = measured.fitted(expr.clone());
-            if all.rows.evidence.excess(loss) <= 4.0 * all.rows.evidence.resolution {
-                return (expr, loss);
-            }
-        }
-        let saw_all = all.rows.sample.rows() == problem.check.sample.rows();
-        if saw_all || cancel.is_cancelled() { measured.fitted(expr) } else { all.fitted(expr) }
     }
 }

@@ -5,21 +5,24 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::archive::{Archive, Recent, Resident, shape_hash};
+use super::habitat::Habitat;
 use super::moves::Breeder;
-use super::problem::Problem;
-use super::stage::{Lens, Stage};
-use crate::expr::Node;
-use crate::{Cancel, Expr, Fit, Rng};
+use super::problem::{Problem, Rows};
+use super::stage::Stage;
+
+use crate::init::Context;
+use crate::{Cancel, Expr, Fit, Grammar, Initialization, Rng};
 
 /// Generations without progress after which an island starts over.
 const PATIENCE: usize = 40;
 /// The fall in the logarithm of the loss that counts as progress.
 const PROGRESS: f64 = 0.1;
-/// Generations for which a new island takes no migrants, so that it can find a way of its own.
+/// Generations for which an island that has started over takes no migrants, to find its own way.
 const SHELTER: usize = 24;
 
 pub(super) struct Island {
-    pub lens: Lens,
+    index: usize,
+    habitat: Habitat,
     archive: Archive,
     tried: Recent,
     /// Formulas to be fitted in the next generation, besides the island's own children.
@@ -34,9 +37,10 @@ pub(super) struct Island {
 }
 
 impl Island {
-    pub(super) fn new(lens: Lens, rng: Rng) -> Self {
+    pub(super) fn new(index: usize, grammar: &Grammar, mut rng: Rng) -> Self {
         Self {
-            lens,
+            index,
+            habitat: Habitat::new(index, grammar, &mut rng),
             archive: Archive::default(),
             tried: Recent::default(),
             arrivals: Vec::new(),
@@ -48,51 +52,63 @@ impl Island {
         }
     }
 
+    /// The rows that its candidates are to be fitted on.
+    pub(super) fn rows<'a>(&self, stage: &'a Stage) -> &'a Rows {
+        stage.rows(self.habitat.lens)
+    }
+
+    /// The candidates of the next generation: first those of each initialization, then children.
     pub(super) fn ask(&mut self, problem: &Problem, stage: &Stage, cancel: &Cancel) -> Vec<Expr> {
-        let mut candidates = if self.age == 0 {
-            self.proposals(problem, stage, cancel)
-        } else {
-            // Each child has a stream of its own, so that threads can share an island.
-            let seeds: Vec<u64> =
-                (0..problem.settings.population).map(|_| self.rng.random()).collect();
-            let breeder = Breeder::new(problem, stage, self.lens, &self.archive, cancel);
-            seeds
-                .into_par_iter()
-                .filter_map(|seed| breeder.child(&mut Rng::seed_from_u64(seed)))
-                .collect()
+        let (settings, rows) = (problem.settings, self.rows(stage));
+        let initialization = settings.initializations.get(self.age);
+        // What an initialization proposes may have any size.
+        let age = if initialization.is_some() { usize::MAX } else { self.age };
+        let grammar = self.habitat.grammar(&settings.grammar, age);
+        let bank = stage.bank.within(&grammar);
+        let context = problem.context(&grammar, &rows.sample, &bank);
+        let mut candidates = match initialization {
+            _ if cancel.is_cancelled() => Vec::new(),
+            Some(initialization) => self.proposals(&**initialization, &context),
+            None => {
+                // Each child has a stream of its own, so that threads can share an island.
+                let seeds: Vec<u64> = (0..settings.population).map(|_| self.rng.random()).collect();
+                let breeder =
+                    Breeder::new(problem, context, rows, &stage.logarithms, &self.archive, cancel);
+                let child = |seed| breeder.child(&mut Rng::seed_from_u64(seed));
+                seeds.into_par_iter().filter_map(child).collect()
+            }
         };
+        if self.age == 0 {
+            let leaves = [Expr::parameter(1.0), context.random_input(&mut self.rng)];
+            candidates.extend(leaves.iter().filter_map(|leaf| context.algebra.loosened(leaf)));
+        }
         candidates.retain(|expr| self.tried.insert(shape_hash(expr)));
-        candidates.append(&mut self.arrivals);
+        candidates
+            .extend(self.arrivals.drain(..).filter(|expr| grammar.complexity(expr).is_some()));
+        self.age += 1;
+        self.idle += 1;
         candidates
     }
 
-    fn proposals(&mut self, problem: &Problem, stage: &Stage, cancel: &Cancel) -> Vec<Expr> {
-        let context = problem.context(&stage.rows(self.lens).sample);
-        let mut proposals = vec![Expr::parameter(1.0), context.random_input(&mut self.rng)];
-        for initialization in
-            problem.settings.initializations.iter().filter(|_| !cancel.is_cancelled())
-        {
-            proposals.extend(initialization.propose(&context, &mut self.rng));
-        }
-        let inputs = context.sample().inputs().len();
-        let is_stray = |node: &Node| matches!(node, Node::Input(index) if *index >= inputs);
-        proposals.retain(|expr| !expr.nodes().iter().any(is_stray));
-        proposals.iter().filter_map(|expr| problem.algebra().loosened(expr)).collect()
+    fn proposals(&mut self, initialization: &dyn Initialization, context: &Context) -> Vec<Expr> {
+        let mut proposals = initialization.propose(context, &mut self.rng);
+        proposals.retain(|expr| context.sample.has_inputs_of(expr));
+        proposals.iter().filter_map(|expr| context.algebra.loosened(expr)).collect()
     }
 
     pub(super) fn tell(&mut self, problem: &Problem, stage: &Stage, results: Vec<(Expr, Fit)>) {
-        let (settings, evidence) = (problem.settings, &stage.rows(self.lens).evidence);
+        let (settings, Rows { sample, evidence }) = (problem.settings, self.rows(stage));
+        let parsimony = settings.parsimony + self.habitat.parsimony(sample.rows());
         let resident = |(mut expr, fit): (Expr, Fit)| {
             expr.parameters_mut().copy_from_slice(&fit.parameters);
             let is_sound =
                 fit.loss.is_finite() && fit.parameters.iter().all(|value| value.is_finite());
             let size = settings.grammar.complexity(&expr).filter(|_| is_sound)?;
-            let cost = evidence.excess(fit.loss).ln() + settings.parsimony * size as f64;
+            let cost = evidence.excess(fit.loss).ln() + parsimony * size as f64;
             Some(Resident::new(expr, size, cost))
         };
         self.archive.admit(results.into_iter().filter_map(resident), settings.population);
         let best = self.leaders().map(|leader| leader.cost).fold(f64::INFINITY, f64::min);
-        (self.age, self.idle) = (self.age + 1, self.idle + 1);
         if best < self.mark - PROGRESS {
             (self.mark, self.idle) = (best, 0);
         }
@@ -103,11 +119,10 @@ impl Island {
     }
 
     pub(super) fn emigrants(&mut self, count: usize) -> Vec<Expr> {
-        let leaders = self.archive.leaders().map(|leader| leader.expr.clone());
-        leaders.sample(&mut self.rng, count.min(4096))
+        self.archive.leaders().map(|leader| leader.expr.clone()).sample(&mut self.rng, count)
     }
 
-    pub(super) fn welcome(&mut self, migrants: impl IntoIterator<Item = Expr>) {
+    pub(super) fn welcome(&mut self, migrants: Vec<Expr>) {
         if !self.has_started_over || self.age >= SHELTER {
             self.arrivals.extend(migrants);
         }
@@ -118,9 +133,10 @@ impl Island {
         self.archive.take()
     }
 
-    pub(super) fn start_over_if_stalled(&mut self) {
-        if self.idle >= PATIENCE {
-            *self = Self { has_started_over: true, ..Self::new(self.lens, self.rng.clone()) };
+    pub(super) fn start_over_if_due(&mut self, grammar: &Grammar) {
+        if self.idle >= PATIENCE || self.habitat.has_expired(self.age) {
+            *self =
+                Self { has_started_over: true, ..Self::new(self.index, grammar, self.rng.clone()) };
         }
     }
 }

@@ -8,13 +8,17 @@
 mod archive;
 mod evidence;
 mod finish;
+mod habitat;
 mod hall;
 mod island;
 mod moves;
 mod observer;
+mod output;
+mod precision;
 mod problem;
 mod run;
 mod settings;
+mod shift;
 mod stage;
 
 use std::time::{Duration, Instant};

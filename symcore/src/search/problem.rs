@@ -3,10 +3,13 @@
 use rand::seq::index;
 
 use super::Search;
-use super::evidence::{Evidence, precision};
+use super::evidence::Evidence;
+use super::precision::Precision;
+use super::shift::Shifts;
 use crate::algebra::Algebra;
 use crate::init::Context;
-use crate::{Dataset, Rng, Sample};
+use crate::solve::bank::Bank;
+use crate::{Dataset, Expr, Grammar, Rng, Sample};
 
 /// Candidates for the front are compared on at most this many rows.
 const CHECK_ROWS: usize = 4096;
@@ -29,8 +32,9 @@ pub(super) struct Problem<'a> {
     pub check_relative: Rows,
     /// The size below which a target is more likely a cancellation than a small quantity.
     pub small_target: f64,
+    pub shifts: Shifts,
     positive: Vec<bool>,
-    precision: f64,
+    precision: Precision,
 }
 
 impl<'a> Problem<'a> {
@@ -38,6 +42,7 @@ impl<'a> Problem<'a> {
         settings: &'a Search,
         data: &'a Dataset,
         all: &Sample,
+        shifts: Shifts,
         rng: &mut Rng,
     ) -> Self {
         let check = subset(all, CHECK_ROWS, rng);
@@ -47,7 +52,7 @@ impl<'a> Problem<'a> {
         let small = sizes
             .get(sizes.len() / 10)
             .map_or(1.0, |&size| size.max(1e-100 * sizes[sizes.len() - 1]));
-        let precision = precision(check.target());
+        let precision = Precision::of(check.target());
         let rows = |sample: Sample| Rows::new(settings, data, sample, precision);
         Self {
             settings,
@@ -56,6 +61,7 @@ impl<'a> Problem<'a> {
             check_relative: rows(relative(settings, &check, small)),
             check: rows(check),
             small_target: small,
+            shifts,
             positive: all.inputs().map(|column| column.iter().all(|&value| value >= 0.0)).collect(),
             precision,
         }
@@ -65,15 +71,26 @@ impl<'a> Problem<'a> {
         Rows::new(self.settings, self.data, sample, self.precision)
     }
 
+    /// The complexity that the user will see, if the grammar admits the formula.
+    pub(super) fn complexity(&self, expr: &Expr) -> Option<usize> {
+        self.settings.grammar.complexity(self.shifts.written_out(expr).as_ref().unwrap_or(expr))
+    }
+
     pub(super) fn algebra(&self) -> Algebra<'_> {
         Algebra { grammar: &self.settings.grammar, positive: &self.positive }
     }
 
-    pub(super) fn context<'b>(&'b self, sample: &'b Sample) -> Context<'b> {
+    pub(super) fn context<'b>(
+        &'b self,
+        grammar: &'b Grammar,
+        sample: &'b Sample,
+        bank: &'b Bank,
+    ) -> Context<'b> {
         let Search { loss, constants, population, .. } = self.settings;
         Context {
-            algebra: self.algebra(),
+            algebra: Algebra { grammar, ..self.algebra() },
             sample,
+            bank,
             loss: &**loss,
             constants,
             population: *population,
@@ -82,9 +99,8 @@ impl<'a> Problem<'a> {
 }
 
 impl Rows {
-    fn new(settings: &Search, data: &Dataset, sample: Sample, precision: f64) -> Self {
-        let symbols = settings.grammar.operators().len() + sample.inputs().len() + 1;
-        Self { evidence: Evidence::new(data, &sample, &*settings.loss, precision, symbols), sample }
+    fn new(settings: &Search, data: &Dataset, sample: Sample, precision: Precision) -> Self {
+        Self { evidence: Evidence::new(data, &sample, &*settings.loss, precision), sample }
     }
 }
 

@@ -1,22 +1,24 @@
 //! The search for one target, a round at a time.
 
-use std::sync::Arc;
-
-use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::Search;
-use super::hall::{Entry, Hall};
+use super::hall::Hall;
 use super::island::Island;
+use super::output::{Output, Pick};
 use super::problem::Problem;
+use super::shift::Shifts;
 use super::stage::{Lens, Stage};
 use crate::backend::fit_checked;
 use crate::data::BLOCK;
-use crate::{Cancel, Dataset, Equation, Error, Expr, Fitter, Front, Job, Member, Rng, Task, cpu};
+use crate::solve::median;
+use crate::{Cancel, Dataset, Error, Expr, Fitter, Front, Job, Member, Rng, Task, cpu};
 
 /// Candidates are fitted until a step promises less than this share of their loss.
-const TOLERANCE: f64 = 2e-3;
+const TOLERANCE: f64 = 0.01;
+/// The islands get this many rows, over the fall in the logarithm of the loss for a further node.
+const ROWS_TIMES_SLOPE: f64 = 5.0;
 const MOST_STAGE_ROWS: usize = 16 * BLOCK;
 /// Rounds after which the islands get new rows and a new bank.
 const ROUNDS_PER_STAGE: usize = 4;
@@ -27,8 +29,7 @@ const STALL_WORK: f64 = 1e8;
 
 pub(super) struct Run<'a> {
     problem: Problem<'a>,
-    target: &'a str,
-    inputs: Arc<[String]>,
+    output: Output<'a>,
     fitter: Box<dyn Fitter>,
     stage: Stage,
     islands: Vec<Island>,
@@ -43,12 +44,6 @@ pub(super) struct Run<'a> {
     idle_work: usize,
 }
 
-struct Pick {
-    source: Expr,
-    member: Member,
-    exact: bool,
-}
-
 impl<'a> Run<'a> {
     /// Seeds the hall and the islands.
     pub(super) fn start(
@@ -57,33 +52,38 @@ impl<'a> Run<'a> {
         target: &'a str,
         cancel: &Cancel,
     ) -> Result<Self, Error> {
-        let task =
-            Task::new(data, target, settings.loss.clone(), settings.grammar.operators().cloned())?;
+        let (shifts, extended) = Shifts::new(data, &settings.grammar);
+        let task = Task::new(
+            &extended,
+            target,
+            settings.loss.clone(),
+            settings.grammar.operators().cloned(),
+        )?;
         let fitter = settings.backend.prepare(&task)?;
         let mut rng = Rng::seed_from_u64(settings.seed);
-        let problem = Problem::new(settings, data, task.sample(), &mut rng);
-        let inputs: Arc<[String]> = data.inputs().names().into();
+        let problem = Problem::new(settings, data, task.sample(), shifts, &mut rng);
+        let output = Output { target, inputs: data.inputs().names().into() };
 
         let mean = settings.loss.link().invert(problem.check.sample.mean(|y| y));
-        let constants =
-            [Expr::parameter(mean.clamp(-1e150, 1e150)), Expr::parameter(0.0), Expr::integer(0)];
+        // Through a link, targets that are all 0 have no finite mean.
+        let constant = Expr::parameter(if mean.is_finite() { mean } else { 40f64.copysign(mean) });
         let mut hall = Hall::default();
         hall.seed(
             &problem,
-            constants.into_iter().chain((0..inputs.len()).map(Expr::input)).collect(),
+            [constant].into_iter().chain((0..output.inputs.len()).map(Expr::input)).collect(),
         );
         let best = hall.best().ok_or_else(|| Error::NoFormula(target.to_owned()))?;
 
-        let lenses = [Lens::Relative, Lens::Plain].into_iter().cycle().take(settings.islands);
         let mut run = Self {
-            pick: Pick::new(&problem, target, &inputs, best),
+            pick: output.pick(&problem, best),
             stage: Stage::new(&problem, BLOCK, problem.small_target, &[], &mut rng),
-            islands: lenses
-                .map(|lens| Island::new(lens, Rng::seed_from_u64(rng.random())))
+            islands: (0..settings.islands)
+                .map(|index| {
+                    Island::new(index, &settings.grammar, Rng::seed_from_u64(rng.random()))
+                })
                 .collect(),
             problem,
-            target,
-            inputs,
+            output,
             fitter,
             hall,
             rng,
@@ -92,7 +92,10 @@ impl<'a> Run<'a> {
             idle_rounds: 0,
             idle_work: 0,
         };
-        if !run.is_exact() {
+        for _ in 0..settings.initializations.len() {
+            if run.has_exact() {
+                break;
+            }
             run.generation(cancel)?;
             run.harvest(cancel);
         }
@@ -109,7 +112,9 @@ impl<'a> Run<'a> {
         }
         (self.rounds, self.idle_rounds) = (self.rounds + 1, self.idle_rounds + 1);
         self.harvest(cancel);
-        self.islands.iter_mut().for_each(Island::start_over_if_stalled);
+        self.islands
+            .iter_mut()
+            .for_each(|island| island.start_over_if_due(&self.problem.settings.grammar));
         Ok(())
     }
 
@@ -124,12 +129,9 @@ impl<'a> Run<'a> {
         let Self { problem, stage, islands, .. } = self;
         let mut jobs = Vec::new();
         for (island, exprs) in islands.iter().zip(&candidates) {
-            let (sample, steps) = (&stage.rows(island.lens).sample, problem.settings.fitting_steps);
-            jobs.extend(
-                exprs
-                    .iter()
-                    .map(|expr| Job { tolerance: TOLERANCE, ..Job::new(expr, sample, steps) }),
-            );
+            let (sample, steps) = (&island.rows(stage).sample, problem.settings.fitting_steps);
+            let job = |expr| Job { tolerance: TOLERANCE, ..Job::new(expr, sample, steps) };
+            jobs.extend(exprs.iter().map(job));
         }
         let bred = problem.settings.population * islands.len();
         self.idle_work +=
@@ -158,7 +160,7 @@ impl<'a> Run<'a> {
         else {
             return;
         };
-        self.pick = Pick::new(&self.problem, self.target, &self.inputs, best);
+        self.pick = self.output.pick(&self.problem, best);
         let noticeable =
             if best.exact { 1.0 } else { (0.01 * self.problem.check.evidence.rows).max(2.0) };
         if best.scored.length < self.mark - noticeable {
@@ -166,19 +168,16 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Sends formulas round the ring, and one from the hall to each island.
+    /// Sends formulas from each island to the next in the ring.
     fn migrate(&mut self) {
         let count = self.problem.settings.migrants;
         let mut migrants: Vec<Vec<Expr>> =
             self.islands.iter_mut().map(|island| island.emigrants(count)).collect();
         migrants.rotate_right(1);
-        let front = self.hall.front(&self.problem);
-        for (island, migrants) in self.islands.iter_mut().zip(migrants) {
-            let famous = front.choose(&mut self.rng).filter(|_| count > 0);
-            let famous =
-                famous.and_then(|entry| self.problem.algebra().loosened(&entry.scored.expr));
-            island.welcome(migrants.into_iter().chain(famous));
-        }
+        self.islands
+            .iter_mut()
+            .zip(migrants)
+            .for_each(|(island, migrants)| island.welcome(migrants));
     }
 
     /// Gives the islands new rows, if they are due or the front calls for more of them.
@@ -208,7 +207,9 @@ impl<'a> Run<'a> {
         let Some(earlier) = earlier else { return MOST_STAGE_ROWS };
         let fall = (evidence.excess(earlier.scored.loss) / evidence.excess(last.scored.loss)).ln();
         let slope = fall / (last.scored.complexity - earlier.scored.complexity) as f64;
-        ((2.0 / slope.max(1e-6)) as usize).next_power_of_two().clamp(BLOCK, MOST_STAGE_ROWS)
+        ((ROWS_TIMES_SLOPE / slope.max(1e-6)) as usize)
+            .next_power_of_two()
+            .clamp(BLOCK, MOST_STAGE_ROWS)
     }
 
     /// The smallest median error of any island's best formula, which bounds the noise.
@@ -217,9 +218,7 @@ impl<'a> Run<'a> {
         let median_error = |island: &Island| {
             let values =
                 cpu::evaluate(&island.leaders().last()?.expr, &sample.inputs, sample.rows());
-            let mut errors: Vec<f64> =
-                values.iter().zip(sample.target()).map(|(a, b)| (a - b).abs()).collect();
-            Some(*errors.select_nth_unstable_by(sample.rows() / 2, f64::total_cmp).1)
+            Some(median(values.iter().zip(sample.target()).map(|(a, b)| (a - b).abs())))
         };
         self.islands.iter().filter_map(median_error).reduce(f64::min).unwrap_or(0.0)
     }
@@ -250,33 +249,6 @@ impl<'a> Run<'a> {
 
     /// The hall's front, fitted and scored on all rows.
     pub(super) fn front(&self, cancel: &Cancel) -> Result<Front, Error> {
-        let member =
-            |entry: &Entry| member(&self.problem, self.target, &self.inputs, entry, cancel);
-        let members = self.hall.front(&self.problem).into_par_iter().map(member).collect();
-        Front::new(members, self.problem.all.evidence.floor)
-            .ok_or_else(|| Error::NoFormula(self.target.to_owned()))
+        self.output.front(&self.problem, self.hall.front(&self.problem), cancel)
     }
-}
-
-impl Pick {
-    fn new(problem: &Problem, target: &str, inputs: &Arc<[String]>, entry: &Entry) -> Self {
-        let no_refit = Cancel::new();
-        no_refit.cancel();
-        let member = member(problem, target, inputs, entry, &no_refit);
-        let evidence = &problem.all.evidence;
-        let exact = entry.exact && evidence.excess(member.loss) <= 4.0 * evidence.resolution;
-        Self { source: entry.scored.expr.clone(), member, exact }
-    }
-}
-
-fn member(
-    problem: &Problem,
-    target: &str,
-    inputs: &Arc<[String]>,
-    entry: &Entry,
-    cancel: &Cancel,
-) -> Member {
-    let (expr, loss) = entry.refitted(problem, cancel);
-    let equation = Equation::new(target, problem.settings.loss.link().around(expr), inputs.clone());
-    Member::new(equation, entry.scored.complexity, loss, entry.length(problem, &problem.all, loss))
 }

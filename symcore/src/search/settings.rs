@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Move;
-use crate::init::{Products, RampedHalfAndHalf};
+use crate::init::{Products, RampedHalfAndHalf, Sums};
 use crate::{Backend, Cancel, Cpu, Grammar, Initialization, Loss, SettingsError, SquaredError};
 
 /// A search for equations: its settings, and [`run`](Self::run).
@@ -51,7 +51,11 @@ impl Default for Search {
         Self {
             grammar: Grammar::default(),
             loss: Arc::new(SquaredError),
-            initializations: vec![Arc::new(Products), Arc::new(RampedHalfAndHalf::default())],
+            initializations: vec![
+                Arc::new(Products),
+                Arc::new(Sums),
+                Arc::new(RampedHalfAndHalf::default()),
+            ],
             backend: Arc::new(Cpu),
             islands: 8,
             population: 32,
@@ -86,7 +90,8 @@ impl Search {
         Self { loss, ..self }
     }
 
-    /// Sets where the islands start from, in place of [`Products`] and [`RampedHalfAndHalf`].
+    /// Sets where the islands start from, in place of [`Products`], [`Sums`] and
+    /// [`RampedHalfAndHalf`]. They take their turns in order, one generation each.
     pub fn initializations(self, all: impl IntoIterator<Item = Arc<dyn Initialization>>) -> Self {
         Self { initializations: all.into_iter().collect(), ..self }
     }
@@ -135,7 +140,7 @@ impl Search {
     }
 
     /// Sets by how much each unit of complexity must lower the logarithm of the loss for an island
-    /// to prefer the longer formula. The default is 0, since islands keep every size anyway.
+    /// to keep the longer formula, beyond what it would gain by chance. The default is 0.
     pub fn parsimony(self, parsimony: f64) -> Self {
         Self { parsimony, ..self }
     }
@@ -171,6 +176,7 @@ impl Search {
         SettingsError::within("the population", self.population, 2..=4096)?;
         SettingsError::within("the number of generations", self.generations, 1..=usize::MAX)?;
         SettingsError::within("the number of threads", self.threads.unwrap_or(1), 1..=4096)?;
+        SettingsError::within("the number of migrants", self.migrants, 0..=4096)?;
         let weights = Move::ALL.iter().zip(self.weights);
         let amounts = weights.map(|(of, weight)| (format!("the weight of {of:?}"), weight));
         for (setting, amount) in amounts.chain([("the parsimony".to_owned(), self.parsimony)]) {

@@ -2,9 +2,9 @@
 
 use super::problem::{Problem, Rows, relative, subset};
 use crate::Rng;
-use crate::bank::Bank;
 use crate::cpu::log_of_size;
 use crate::data::Column;
+use crate::solve::bank::Bank;
 
 /// How an island weighs its errors.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,7 +50,11 @@ impl Stage {
         };
         Self {
             logarithms: sample.inputs.iter().enumerate().filter_map(logarithm).collect(),
-            bank: Bank::new(&problem.context(&sample), favoured, rng),
+            bank: Bank::new(
+                &problem.context(&problem.settings.grammar, &sample, &Bank::default()),
+                favoured,
+                rng,
+            ),
             relative: problem.rows(relative(problem.settings, &sample, small)),
             plain: problem.rows(sample),
         }

@@ -1,4 +1,4 @@
-//! Why the command failed.
+//! Why the command failed. Rows are counted from 1, starting below the header.
 
 use std::io;
 use std::path::PathBuf;
@@ -13,12 +13,11 @@ pub enum Failure {
     EmptyTable(PathBuf),
     #[error("there is no column {name:?}; split at commas, the first row has {known:?}")]
     UnknownColumn { name: String, known: Vec<String> },
-    #[error("line {line} has {found} cells, and the header has {expected}")]
-    Ragged { line: u64, found: usize, expected: usize },
-    #[error("line {line}, column {column:?}: {text:?} is not a number")]
-    NotANumber { line: u64, column: String, text: String },
-    #[error("line {line}: {cause}")]
-    Line { line: u64, cause: DataError },
+    #[error("row {row} has {found} cells, and the header has {expected}")]
+    Ragged { row: usize, found: usize, expected: usize },
+    #[error("row {row} of column {column:?} is {text:?}, which is not a number")]
+    NotANumber { row: usize, column: String, text: String },
+
     #[error("column {0:?} is given more than one role")]
     TwoRoles(String),
     #[error("the model has no output {name:?}; it has {known:?}")]

@@ -43,7 +43,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<(), Failure> {
     if let Some(path) = &arguments.output {
         check_destination(path, &arguments.table)?;
     }
-    let (data, lines) = arguments.roles.dataset(Sheet::read(&arguments.table)?)?;
+    let (data, kept) = arguments.roles.dataset(Sheet::read(&arguments.table)?)?;
     let readable = Readable::new(&data)?;
 
     let outcome = {
@@ -51,7 +51,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<(), Failure> {
         search.cancel(cancel_on_interrupt()).run_observed(&data, &mut bar)
     };
     let mut outcome = outcome.map_err(|error| match error {
-        Error::Data(error) => lines.locate(error),
+        Error::Data(error) => kept.locate(error),
         other => other.into(),
     })?;
 

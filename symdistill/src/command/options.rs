@@ -61,7 +61,7 @@ pub struct SearchOptions {
     /// The seed of all randomness
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Where islands start from: products, grow, full, ramped [default: products,ramped]
+    /// Where islands start from: products, sums, grow, full, ramped [default: products,sums,ramped]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     init: Vec<String>,
     /// The number of islands [default: 8]

@@ -31,11 +31,8 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<(), Failure> {
         equations.iter().flat_map(|equation| equation.used_inputs()).collect();
     let columns = used.into_iter().map(|name| Ok((name, sheet.take(name)?)));
     let columns: Vec<_> = columns.collect::<Result<_, Failure>>()?;
-    let table = if columns.is_empty() {
-        Table::without_columns(sheet.lines.len())
-    } else {
-        Table::new(columns)?
-    };
+    let table =
+        if columns.is_empty() { Table::without_columns(sheet.rows) } else { Table::new(columns)? };
     let predictions = equations.iter().map(|equation| equation.predict(&table));
     let predictions: Vec<Vec<f64>> = predictions.collect::<Result<_, _>>()?;
 
@@ -55,9 +52,9 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<(), Failure> {
         (0..table.rows()).filter(|&row| predictions.iter().any(|values| values[row].is_nan()));
     if let Some(first) = undefined.next() {
         eprintln!(
-            "note: {} row(s) have no value, first line {}: an input is missing or outside the equation's domain",
+            "note: {} row(s) have no value, first row {}: an input is missing or outside the equation's domain",
             1 + undefined.count(),
-            sheet.lines[first],
+            first + 1,
         );
     }
     Ok(())

@@ -29,8 +29,8 @@ impl Readable {
     fn formula(&self, equation: &Equation) -> String {
         let values = |equation: &Equation| equation.predict(&self.rows).unwrap_or_default();
         let exact = values(equation);
-        let (low, high) =
-            exact.iter().fold((f64::MAX, f64::MIN), |(l, h), &v| (l.min(v), h.max(v)));
+        let [low, high] =
+            [f64::min, f64::max].map(|pick| exact.iter().copied().fold(f64::NAN, pick));
         let tolerance = if high > low { 1e-3 * (high - low) } else { 1e-4 * high.abs() };
         let is_true = |rounded: &Equation| {
             values(rounded).iter().zip(&exact).all(|(a, b)| (a - b).abs() <= tolerance)

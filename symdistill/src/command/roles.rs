@@ -27,21 +27,21 @@ pub struct Roles {
     sigma: Option<String>,
 }
 
-/// The line of the file for each row of a dataset.
-pub struct Lines(Vec<u64>);
+/// For each row of the table, whether it is in the dataset.
+pub struct Kept(Vec<bool>);
 
-impl Lines {
-    /// Adds the line to an error about one row.
-    pub fn locate(&self, cause: DataError) -> Failure {
-        match cause {
-            DataError::Value { row, .. } => Failure::Line { line: self.0[row], cause },
-            other => other.into(),
+impl Kept {
+    /// Makes an error about a row of the dataset refer to that row of the table.
+    pub fn locate(&self, mut error: DataError) -> Failure {
+        if let DataError::Value { row, .. } = &mut error {
+            *row = (0..self.0.len()).filter(|&row| self.0[row]).nth(*row).unwrap_or(*row);
         }
+        error.into()
     }
 }
 
 impl Roles {
-    pub fn dataset(&self, mut sheet: Sheet) -> Result<(Dataset, Lines), Failure> {
+    pub fn dataset(&self, mut sheet: Sheet) -> Result<(Dataset, Kept), Failure> {
         let targets = trimmed(&self.target);
         let weighting = trimmed(self.weights.iter().chain(&self.sigma));
         let inputs = self.input_names(&sheet, &[&targets[..], &weighting].concat())?;
@@ -49,7 +49,7 @@ impl Roles {
         let names = inputs.iter().chain(&targets).chain(&weighting);
         let columns = names.map(|name| Ok((name, sheet.take(name)?)));
         let mut columns: Vec<(&String, Vec<f64>)> = columns.collect::<Result<_, Failure>>()?;
-        let lines = drop_incomplete_rows(&mut columns, sheet.lines);
+        let kept = drop_incomplete_rows(&mut columns, sheet.rows);
 
         let weighting = columns.split_off(inputs.len() + targets.len()).pop();
         let targets = columns.split_off(inputs.len());
@@ -58,7 +58,7 @@ impl Roles {
             Some((name, weights)) => data.with_weights(name, weights),
             None => Ok(data),
         });
-        Ok((data.map_err(|error| lines.locate(error))?, lines))
+        Ok((data.map_err(|error| kept.locate(error))?, kept))
     }
 
     fn input_names(&self, sheet: &Sheet, taken: &[String]) -> Result<Vec<String>, Failure> {
@@ -70,7 +70,7 @@ impl Roles {
                 return Err(Failure::TwoRoles(name.clone()));
             }
         }
-        if sheet.lines.is_empty() {
+        if sheet.rows == 0 {
             return Err(DataError::TooFewRows(0).into());
         }
         for name in sheet.names().filter(|name| self.inputs.is_empty() && !named.contains(*name)) {
@@ -90,25 +90,21 @@ fn trimmed<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<String> {
     names.into_iter().map(|name| name.trim().to_owned()).collect()
 }
 
-fn drop_incomplete_rows(columns: &mut [(&String, Vec<f64>)], mut lines: Vec<u64>) -> Lines {
+fn drop_incomplete_rows(columns: &mut [(&String, Vec<f64>)], rows: usize) -> Kept {
     let gaps = |row: usize| columns.iter().filter(move |(_, values)| values[row].is_nan());
-    let complete: Vec<bool> = (0..lines.len()).map(|row| gaps(row).next().is_none()).collect();
+    let complete: Vec<bool> = (0..rows).map(|row| gaps(row).next().is_none()).collect();
     // A row with nothing in it is not worth a notice.
-    let mut partial =
-        (0..lines.len()).filter(|&row| !complete[row] && gaps(row).count() < columns.len());
+    let mut partial = (0..rows).filter(|&row| !complete[row] && gaps(row).count() < columns.len());
     if let Some(first) = partial.next() {
-        let (count, line) = (1 + partial.count(), lines[first]);
+        let (count, row) = (1 + partial.count(), first + 1);
         let names: Vec<&String> = gaps(first).map(|(name, _)| *name).collect();
         eprintln!(
-            "note: {count} row(s) with a missing value are left out, first line {line}: {names:?}"
+            "note: {count} row(s) with a missing value are left out, first row {row}: {names:?}"
         );
     }
-    columns.iter_mut().for_each(|(_, values)| keep(values, &complete));
-    keep(&mut lines, &complete);
-    Lines(lines)
-}
-
-fn keep<T>(values: &mut Vec<T>, which: &[bool]) {
-    let mut which = which.iter();
-    values.retain(|_| which.next() == Some(&true));
+    for (_, values) in columns {
+        let mut complete = complete.iter();
+        values.retain(|_| complete.next() == Some(&true));
+    }
+    Kept(complete)
 }

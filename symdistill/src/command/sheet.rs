@@ -13,16 +13,15 @@ const MISSING: [&str; 6] = ["", "NA", "N/A", "null", "#N/A", "#DIV/0!"];
 
 pub struct Sheet {
     columns: Vec<Column>,
-    /// The line of the file that each row starts on.
-    pub lines: Vec<u64>,
+    pub rows: usize,
 }
 
 struct Column {
     name: String,
     /// NaN where the cell is missing or is text.
     values: Vec<f64>,
-    /// The first cell that is text, and its line.
-    word: Option<(u64, String)>,
+    /// The first cell that is text, and its row.
+    word: Option<(usize, String)>,
 }
 
 impl Sheet {
@@ -33,7 +32,7 @@ impl Sheet {
             .has_headers(false)
             .flexible(true)
             .from_reader(DecodeReaderBytes::new(file));
-        let mut sheet = Self { columns: Vec::new(), lines: Vec::new() };
+        let mut sheet = Self { columns: Vec::new(), rows: 0 };
         let mut record = csv::StringRecord::new();
         while reader.read_record(&mut record).map_err(unreadable)? {
             sheet.add(&record)?;
@@ -42,7 +41,7 @@ impl Sheet {
     }
 
     fn add(&mut self, record: &csv::StringRecord) -> Result<(), Failure> {
-        let line = record.position().map_or(0, csv::Position::line);
+        let row = self.rows + 1;
         let mut cells = record.iter().map(str::trim);
         let is_blank = cells.clone().all(str::is_empty);
         if self.columns.is_empty() {
@@ -52,14 +51,10 @@ impl Sheet {
             return Ok(());
         }
         if record.len() != self.columns.len() && !is_blank {
-            return Err(Failure::Ragged {
-                line,
-                found: record.len(),
-                expected: self.columns.len(),
-            });
+            return Err(Failure::Ragged { row, found: record.len(), expected: self.columns.len() });
         }
-        self.columns.iter_mut().for_each(|column| column.add(cells.next().unwrap_or(""), line));
-        self.lines.push(line);
+        self.columns.iter_mut().for_each(|column| column.add(cells.next().unwrap_or(""), row));
+        self.rows = row;
         Ok(())
     }
 
@@ -77,7 +72,7 @@ impl Sheet {
         let position = self.position(name)?;
         let column = &mut self.columns[position];
         match column.word.take() {
-            Some((line, text)) => Err(Failure::NotANumber { line, column: name.to_owned(), text }),
+            Some((row, text)) => Err(Failure::NotANumber { row, column: name.to_owned(), text }),
             None => Ok(std::mem::take(&mut column.values)),
         }
     }
@@ -96,10 +91,10 @@ impl Sheet {
 }
 
 impl Column {
-    fn add(&mut self, cell: &str, line: u64) {
+    fn add(&mut self, cell: &str, row: usize) {
         self.values.push(cell.parse().unwrap_or_else(|_| {
             if !MISSING.iter().any(|missing| missing.eq_ignore_ascii_case(cell)) {
-                self.word.get_or_insert_with(|| (line, cell.chars().take(60).collect()));
+                self.word.get_or_insert_with(|| (row, cell.chars().take(60).collect()));
             }
             f64::NAN
         }));

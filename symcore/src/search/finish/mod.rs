@@ -32,7 +32,17 @@ pub(super) struct Finisher<'a> {
     pub cancel: &'a Cancel,
 }
 
-impl Finisher<'_> {
+impl<'a> Finisher<'a> {
+    /// With the larger cap on fitting steps that candidates for the front get.
+    pub(super) fn thorough(problem: &'a Problem, rows: &'a Rows, cancel: &'a Cancel) -> Self {
+        Self { problem, rows, max_steps: problem.settings.fitting_steps.saturating_mul(5), cancel }
+    }
+
+    pub(super) fn loss(&self, expr: &Expr) -> f64 {
+        Objective::new(expr, &self.rows.sample, &*self.problem.settings.loss)
+            .value(expr.parameters())
+    }
+
     /// Fits the constants until a further step would be worth less than a tenth of a nat.
     pub(super) fn fitted(&self, mut expr: Expr) -> (Expr, f64) {
         let job = Job::new(&expr, &self.rows.sample, self.max_steps);
@@ -43,13 +53,13 @@ impl Finisher<'_> {
     }
 
     pub(super) fn scored(&self, expr: Expr) -> Option<Scored> {
-        let complexity = self.problem.settings.grammar.complexity(&expr)?;
+        let complexity = self.problem.complexity(&expr)?;
         let mut model = Quadratic::default();
         let loss = Objective::new(&expr, &self.rows.sample, &*self.problem.settings.loss)
             .model(expr.parameters(), &mut model);
         let evidence = &self.rows.evidence;
         let length = evidence.errors(evidence.excess(loss))
-            + evidence.structure(complexity)
+            + evidence.structure(&expr, complexity)
             + evidence.constants(&expr, loss, &model);
         (loss.is_finite() && length.is_finite()).then_some(Scored {
             expr,
@@ -72,7 +82,8 @@ impl Finisher<'_> {
         {
             let (before, next) = (best.complexity, self.snapped(shorter, snap::Goal::Tidy));
             // Merely respelling may cost a little in rounding.
-            if next.length < best.length + 2.0 || next.complexity < before && next.loss <= best.loss
+            if next.complexity <= before
+                && (next.length < best.length + 2.0 || next.loss <= best.loss)
             {
                 best = next;
             }

@@ -1,32 +1,35 @@
 //! Finds formulas that blow up between the rows that they fit.
 
-use crate::data::Column;
+use crate::data::{Column, range};
 use crate::expr::Node;
 use crate::{Binary, Expr, Op, Sample, Unary, View, cpu};
 
 /// A value this many times the range of the fitted values beyond that range counts as a pole.
 const WILD: f64 = 3.0;
 const BISECTIONS: usize = 24;
+const FEWEST_PROBES: usize = 512;
 
 /// Whether the formula is undefined or wild somewhere on a straight line between two rows.
 pub(in crate::search) fn has_pole(expr: &Expr, sample: &Sample) -> bool {
     let rows = sample.rows();
     let values = cpu::evaluate(expr, &sample.inputs, rows);
-    let (low, high) = values.iter().fold((f64::MAX, f64::MIN), |(l, h), &v| (l.min(v), h.max(v)));
+    let (low, high) = range(&values);
     let margin = WILD * (high - low) + 1e-9 * high.abs();
     let is_wild = |value: f64| !(low - margin..=high + margin).contains(&value);
 
-    let mut between = sample.inputs.clone();
+    let (mut between, probes) = (sample.inputs.clone(), rows.max(FEWEST_PROBES));
     for input in expr.inputs() {
         let column = &sample.inputs[input];
         // Each row is mixed with another, by a share that is spread evenly over the rows.
         let mix = |row: usize| {
             let share = 0.5 * (row as f64 * 0.618_033_988_75).fract();
-            column[row] + share * (column[(7 * row + rows / 2 + 1) % rows] - column[row])
+            let (from, to) =
+                (column[row % rows], column[(7 * row + rows / 2 + 1 + row / rows) % rows]);
+            from + share * (to - from)
         };
-        between[input] = Column::new(&(0..rows).map(mix).collect::<Vec<_>>());
+        between[input] = Column::new(&(0..probes).map(mix).collect::<Vec<_>>());
     }
-    cpu::evaluate(expr, &between, rows).into_iter().any(is_wild)
+    cpu::evaluate(expr, &between, probes).into_iter().any(is_wild)
         || divisors(&inlined(expr)).iter().any(|divisor| {
             near_zero(divisor, sample).is_some_and(|point| is_wild(expr.evaluate(&point)))
         })

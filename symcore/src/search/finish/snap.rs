@@ -5,10 +5,12 @@ use std::sync::LazyLock;
 use super::{Finisher, Scored};
 use crate::Exact;
 use crate::expr::Node;
-use crate::search::evidence::exact_nats;
+use crate::search::evidence::{NATS_PER_NODE, exact_nats};
 
 /// Refits that may fail before the rest of the proposals are given up.
-const MOST_FAILURES: usize = 3;
+const MOST_FAILURES: usize = 4;
+/// A constant is redundant if freeing the others widens its variance by this much.
+const REDUNDANT: f64 = 1e11;
 
 /// The fractions and multiples of π that are easier to read than their decimals, in increasing order.
 static SIMPLE: LazyLock<Vec<Exact>> = LazyLock::new(|| {
@@ -81,23 +83,38 @@ impl Finisher<'_> {
         for (site, node) in fit.expr.nodes().iter().enumerate() {
             let &Node::Parameter(parameter) = node else { continue };
             let (value, variance) = (values[parameter], covariance[parameter][parameter]);
-            let stated =
+            // Among loosely known values there is always some fraction, so only the digits that
+            // hold with the other constants free count in a fraction's favour.
+            let stated = evidence.parameter(value, 1.0 / variance, fit.loss);
+            let written =
                 evidence.parameter(value, fit.model.curvature(parameter, parameter), fit.loss);
             let is_exponent = fit.expr.is_exponent(site);
             let saving = |exact: Exact| {
-                let nodes = match exact.as_integer() {
-                    Some(0) => 4,
-                    Some(1 | -1) => 2,
-                    _ => 0,
+                let (stated, nodes) = match exact.as_integer() {
+                    Some(0) => (written, 5),
+                    Some(1 | -1) => (written, 2),
+                    Some(2 | -2) => (written, 0),
+                    _ => (stated, 0),
                 };
-                let error =
-                    if variance > 0.0 { penalty(value - exact.value(), variance) } else { 0.0 };
-                stated + evidence.structure(nodes) - exact_nats(exact) - error
+                let error = match variance * fit.model.curvature(parameter, parameter) {
+                    0.5..REDUNDANT => penalty(value - exact.value(), variance),
+                    // The others can make up for any change of scale, but seldom for a 0.
+                    _ => {
+                        if nodes == 2 {
+                            0.0
+                        } else {
+                            3.0 * NATS_PER_NODE + 1.0
+                        }
+                    }
+                };
+                stated + NATS_PER_NODE * f64::from(nodes) - exact_nats(exact) - error
             };
             let simple = simple_numbers_near(value)
                 .filter(|exact| if is_exponent { exact.parts().2 == 0 } else { goal == Goal::Tidy })
                 .max_by(|a, b| saving(*a).total_cmp(&saving(*b)));
-            for exact in simple.into_iter().chain([Exact::ZERO]) {
+            // The best constant is the mean, however near that is to 0.
+            let zero = Some(Exact::ZERO).filter(|_| fit.expr.root() > 0 || value == 0.0);
+            for exact in simple.into_iter().chain(zero) {
                 proposals.push(Proposal {
                     parameter,
                     change: Change::To(exact),

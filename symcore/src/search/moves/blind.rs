@@ -4,10 +4,10 @@
 use rand::RngExt;
 use rand::seq::{IndexedRandom, IteratorRandom};
 
-use super::{Breeder, random_site};
-use crate::bank::{power, scaled_to_one};
+use super::{Breeder, NEAR_ONE, random_site};
 use crate::expr::Node;
 use crate::init::{Shape, random_tree};
+use crate::solve::bank::{power, scaled_to_one};
 use crate::{Arity, Binary, Exact, Expr, Op, Rng, Unary};
 
 impl Breeder<'_> {
@@ -88,12 +88,12 @@ impl Breeder<'_> {
             return Some(self.spliced(
                 parent,
                 site,
-                old * self.stage.bank.random(rng)?.expr.clone(),
+                old * self.context.bank.random(rng)?.expr.clone(),
                 rng,
             ));
         }
         let op = self.context.grammar().operators().choose(rng)?;
-        let other = |rng: &mut Rng| Some(self.stage.bank.random(rng)?.expr.clone());
+        let other = |rng: &mut Rng| Some(self.context.bank.random(rng)?.expr.clone());
         let new = match op {
             Op::Binary(Binary::Pow) if rng.random_bool(0.8) => {
                 old.binary(Binary::Pow, other_exponent(1.0, rng)?)
@@ -148,7 +148,7 @@ impl Breeder<'_> {
     /// Where the sizes are alike, `new` is often left as it is: many laws have no constant there.
     fn rescaled(&self, new: Expr, like: &Expr, rng: &mut Rng) -> Expr {
         match self.context.magnitude(like).zip(self.context.magnitude(&new)).map(|(a, b)| a / b) {
-            Some(ratio) if !(0.03..30.0).contains(&ratio) || rng.random_bool(0.5) => {
+            Some(ratio) if !NEAR_ONE.contains(&ratio) || rng.random_bool(0.5) => {
                 let first =
                     |expr: &Expr| crate::cpu::evaluate(expr, &self.context.sample.inputs, 1)[0];
                 Expr::parameter(ratio.copysign(first(like) * first(&new))) * new

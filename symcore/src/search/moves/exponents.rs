@@ -19,7 +19,7 @@ const LARGEST_POWER: f64 = 12.0;
 impl Breeder<'_> {
     pub(super) fn exponents(&self, parent: &Expr, rng: &mut Rng) -> Option<Expr> {
         let used = parent.inputs();
-        let mut logarithms: Vec<&Logarithm> = self.stage.logarithms.iter().collect();
+        let mut logarithms: Vec<&Logarithm> = self.logarithms.iter().collect();
         logarithms.shuffle(rng);
         logarithms.sort_by_key(|logarithm| !used.contains(&logarithm.input));
         logarithms.truncate(MOST_INPUTS);

@@ -8,15 +8,11 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use super::{Breeder, random_site};
-use crate::bank::{Item, power};
 use crate::cpu::{Linearised, Objective};
 use crate::data::Block;
-use crate::screen::{Gain, Screen, times};
+use crate::solve::bank::{Found, Item, power};
+use crate::solve::screen::{Gain, Screen, times};
 use crate::{Binary, Exact, Expr, Rng, Unary};
-
-/// How many of the bank's compound items one graft looks at.
-const COMPOUNDS_TRIED: usize = 128;
-const MOST_FACTORS: usize = 5;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Joint {
@@ -51,8 +47,8 @@ impl Breeder<'_> {
             Add | Replace => parts.first().filter(|_| rng.random_bool(0.3)),
         };
         let direction = start.map_or(adjoint.clone(), |start| times(&adjoint, &start.values));
-        let (found, Gain { coefficient, .. }) =
-            self.best_product(&screen, direction, &parts, rng)?;
+        let Found { expr: found, gain: Gain { coefficient, .. }, .. } =
+            self.context.bank.best_product(&screen, direction, &parts, rng)?;
 
         let term = |found: Expr| start.map_or(found.clone(), |start| start.expr.clone() * found);
         let new = match joint {
@@ -93,49 +89,6 @@ impl Breeder<'_> {
             columns.drain(first..first + parent.subtree(term).parameters().len());
         }
         Some((Screen::new(residual, columns), adjoint))
-    }
-
-    /// Builds a product greedily, one factor at a time, while each raises the gain.
-    fn best_product(
-        &self,
-        screen: &Screen,
-        mut direction: Vec<Block>,
-        parts: &[Item],
-        rng: &mut Rng,
-    ) -> Option<(Expr, Gain)> {
-        let bank = &self.stage.bank;
-        let mut product: Option<(Expr, Gain)> = None;
-        let factors = rng.random_range(1..=MOST_FACTORS);
-        // The compound items are many, so they get one turn: the first or the last.
-        let compound_turn = if rng.random_bool(0.6) { 0 } else { factors - 1 };
-        for turn in 0..factors {
-            let from = rng.random_range(0..bank.compound.len().max(1));
-            let count =
-                if turn == compound_turn { COMPOUNDS_TRIED.min(bank.compound.len()) } else { 0 };
-            let compounds = bank.compound.iter().cycle().skip(from).take(count);
-            let simple = if rng.random_bool(0.6) { &bank.simple[..] } else { &[] };
-            let items = bank.inputs.iter().chain(simple).chain(parts).chain(compounds);
-            // Leaving some out at random lets the runners-up have their chance.
-            let items = items.filter(|_| turn > 0 || rng.random_bool(0.7));
-            let Some((item, gain)) =
-                screen.best(&direction, items.map(|item| (item, &item.values[..])))
-            else {
-                break;
-            };
-            let remaining = |gain: &Gain| screen.remaining() - gain.fall;
-            product = match product {
-                None => Some((item.expr.clone(), gain)),
-                Some((so_far, before))
-                    if gain.fall > 1.15 * before.fall
-                        || remaining(&gain) < 0.8 * remaining(&before) =>
-                {
-                    Some((so_far * item.expr.clone(), gain))
-                }
-                _ => continue,
-            };
-            direction = times(&direction, &item.values);
-        }
-        product
     }
 
     /// A factor that is about `1 + coefficient·found` where that is near 1.

@@ -3,16 +3,20 @@
 mod blind;
 mod exponents;
 mod graft;
+mod recast;
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use super::archive::Archive;
 use super::finish::Finisher;
-use super::problem::Problem;
-use super::stage::{Lens, Stage};
+use super::problem::{Problem, Rows};
+use super::stage::Logarithm;
 use crate::init::Context;
 use crate::{Cancel, Expr, Rng};
+
+/// Sizes at which a quantity may well need no constant before it.
+const NEAR_ONE: std::ops::Range<f64> = 0.03..30.0;
 
 /// A kind of variation. Set how often each is made with [`Search::weight`](crate::Search::weight).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,11 +24,11 @@ use crate::{Cancel, Expr, Rng};
 pub enum Move {
     /// Replaces a subtree by one from another formula, or joins the two. Default weight 2.
     Crossover,
-    /// Replaces a subtree by a small random one. Default weight 1.
+    /// Replaces a subtree by a small random one. Default weight 0.5.
     Subtree,
     /// Replaces a subtree by a part of itself, which drops a term, a factor or a function. Default weight 2.
     Hoist,
-    /// Changes one operator, input or constant. Default weight 2.
+    /// Changes one operator, input or constant. Default weight 1.
     Point,
     /// Puts a subtree inside a function, a power or another operator. Default weight 2.
     Wrap,
@@ -32,6 +36,8 @@ pub enum Move {
     Graft,
     /// Fits the powers of all inputs in some terms as real numbers, and rounds them. Default weight 1.
     Exponents,
+    /// Solves afresh for a product of the inputs and of functions of one of the formula's parts. Default weight 0.5.
+    Recast,
     /// Drops the terms that the data does not support. Default weight 0.5.
     Trim,
     /// Factors or multiplies out, which gives later moves other subtrees to work on. Default weight 0.5.
@@ -40,7 +46,7 @@ pub enum Move {
 
 impl Move {
     /// Every move.
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Crossover,
         Self::Subtree,
         Self::Hoist,
@@ -48,6 +54,7 @@ impl Move {
         Self::Wrap,
         Self::Graft,
         Self::Exponents,
+        Self::Recast,
         Self::Trim,
         Self::Rebracket,
     ];
@@ -55,9 +62,9 @@ impl Move {
     pub(super) fn default_weight(self) -> f64 {
         match self {
             Self::Graft => 5.0,
-            Self::Crossover | Self::Hoist | Self::Point | Self::Wrap => 2.0,
-            Self::Subtree | Self::Exponents => 1.0,
-            Self::Trim | Self::Rebracket => 0.5,
+            Self::Crossover | Self::Hoist | Self::Wrap => 2.0,
+            Self::Point | Self::Exponents => 1.0,
+            Self::Subtree | Self::Recast | Self::Trim | Self::Rebracket => 0.5,
         }
     }
 }
@@ -66,22 +73,22 @@ impl Move {
 pub(super) struct Breeder<'a> {
     context: Context<'a>,
     finisher: Finisher<'a>,
-    stage: &'a Stage,
+    logarithms: &'a [Logarithm],
     archive: &'a Archive,
 }
 
 impl<'a> Breeder<'a> {
     pub(super) fn new(
         problem: &'a Problem,
-        stage: &'a Stage,
-        lens: Lens,
+        context: Context<'a>,
+        rows: &'a Rows,
+        logarithms: &'a [Logarithm],
         archive: &'a Archive,
         cancel: &'a Cancel,
     ) -> Self {
-        let rows = stage.rows(lens);
         let finisher =
             Finisher { problem, rows, max_steps: problem.settings.fitting_steps, cancel };
-        Self { context: problem.context(&rows.sample), finisher, stage, archive }
+        Self { context, finisher, logarithms, archive }
     }
 
     pub(super) fn child(&self, rng: &mut Rng) -> Option<Expr> {
@@ -93,8 +100,8 @@ impl<'a> Breeder<'a> {
 
         // A change of form often pays only once its powers are right, and a cut once it is mended.
         let (next, chance) = match first {
-            Move::Graft | Move::Wrap => (Move::Exponents, 0.25),
-            Move::Hoist | Move::Rebracket => (Move::Graft, 0.4),
+            Move::Graft | Move::Wrap => (Move::Exponents, 0.15),
+            Move::Hoist | Move::Rebracket => (Move::Graft, 0.25),
             _ => (first, 0.0),
         };
         if self.weight(next) > 0.0 && rng.random_bool(chance) {
@@ -107,6 +114,8 @@ impl<'a> Breeder<'a> {
             child = self.make(next, &child, rng).unwrap_or(child);
         }
 
+        // Most children get every constant. A few go without, for the short end of the front, and a
+        // few get a constant term.
         if rng.random_bool(0.05) {
             return algebra.merged(&child);
         }
@@ -131,6 +140,7 @@ impl<'a> Breeder<'a> {
             Move::Wrap => self.wrap(parent, rng),
             Move::Graft => self.graft(parent, rng),
             Move::Exponents => self.exponents(parent, rng),
+            Move::Recast => self.recast(parent, rng),
             Move::Trim => self.finisher.trimmed(parent.clone()),
             Move::Rebracket => self.context.algebra.rebracketed(parent, rng),
         }

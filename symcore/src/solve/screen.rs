@@ -1,8 +1,8 @@
 //! Tells how much a new column would improve a least-squares fit, without solving it again.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, Simd, dispatch};
 
-use crate::cpu::kernels::{dot_all, fill};
+use crate::cpu::kernels::{dot, fill};
 use crate::data::Block;
 
 /// A column with less than this share of its squared length outside the basis adds nothing.
@@ -35,11 +35,11 @@ impl Screen {
 
     /// The sum of squares that is left.
     pub(crate) fn remaining(&self) -> f64 {
-        dispatch!(self.level, _ => dot_all(&self.residual, &self.residual))
+        dispatch!(self.level, simd => dot(simd, &self.residual, &self.residual))
     }
 
     pub(crate) fn include(&mut self, mut column: Vec<Block>) {
-        if dispatch!(self.level, _ => orthonormalise(&mut column, &self.basis, &mut self.residual))
+        if dispatch!(self.level, simd => orthonormalise(simd, &mut column, &self.basis, &mut self.residual))
         {
             self.basis.push(column);
         }
@@ -54,7 +54,8 @@ impl Screen {
         let mut column = direction.to_vec();
         let mut best = (None, Gain::default());
         for (label, values) in candidates {
-            let gain = dispatch!(self.level, _ => self.gain(direction, values, &mut column));
+            let gain =
+                dispatch!(self.level, simd => self.gain(simd, direction, values, &mut column));
             if gain.fall > best.1.fall {
                 best = (Some(label), gain);
             }
@@ -63,19 +64,25 @@ impl Screen {
     }
 
     #[inline(always)]
-    fn gain(&self, direction: &[Block], values: &[Block], column: &mut [Block]) -> Gain {
+    fn gain<S: Simd>(
+        &self,
+        simd: S,
+        direction: &[Block],
+        values: &[Block],
+        column: &mut [Block],
+    ) -> Gain {
         for ((out, a), b) in column.iter_mut().zip(direction).zip(values) {
             fill(out, |row| a[row] * b[row]);
         }
-        let length = dot_all(column, column);
+        let length = dot(simd, column, column);
         let mut outside = length;
         for known in &self.basis {
-            outside -= dot_all(column, known).powi(2);
+            outside -= dot(simd, column, known).powi(2);
         }
         if !length.is_normal() || outside <= REDUNDANT * length {
             return Gain::default();
         }
-        let along = dot_all(column, &self.residual);
+        let along = dot(simd, column, &self.residual);
         Gain { fall: along * (along / outside), coefficient: along / outside }
     }
 }
@@ -87,12 +94,17 @@ pub(crate) fn times(a: &[Block], b: &[Block]) -> Vec<Block> {
 
 /// Makes `column` the next vector of the basis and takes it out of `residual`, unless it is redundant.
 #[inline(always)]
-fn orthonormalise(column: &mut [Block], basis: &[Vec<Block>], residual: &mut [Block]) -> bool {
-    let length = dot_all(column, column);
+fn orthonormalise<S: Simd>(
+    simd: S,
+    column: &mut [Block],
+    basis: &[Vec<Block>],
+    residual: &mut [Block],
+) -> bool {
+    let length = dot(simd, column, column);
     for known in basis {
-        project_out(column, known);
+        project_out(simd, column, known);
     }
-    let outside = dot_all(column, column);
+    let outside = dot(simd, column, column);
     if !outside.is_normal() || outside <= REDUNDANT * length {
         return false;
     }
@@ -100,13 +112,13 @@ fn orthonormalise(column: &mut [Block], basis: &[Vec<Block>], residual: &mut [Bl
     for block in column.iter_mut() {
         block.iter_mut().for_each(|value| *value *= scale);
     }
-    project_out(residual, column);
+    project_out(simd, residual, column);
     true
 }
 
 #[inline(always)]
-fn project_out(column: &mut [Block], unit: &[Block]) {
-    let along = dot_all(column, unit);
+fn project_out<S: Simd>(simd: S, column: &mut [Block], unit: &[Block]) {
+    let along = dot(simd, column, unit);
     for (block, unit) in column.iter_mut().zip(unit) {
         block.iter_mut().zip(unit.iter()).for_each(|(value, unit)| *value -= along * unit);
     }

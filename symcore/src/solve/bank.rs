@@ -1,19 +1,25 @@
 //! Small expressions and their values, from which formulas are extended.
 
+use std::sync::Arc;
+
 use rand::RngExt;
 use rand::seq::{IndexedRandom, IteratorRandom, SliceRandom};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::screen::{Gain, Screen, times};
 use crate::cpu::Evaluator;
-use crate::data::{BLOCK, Block};
+use crate::data::{BLOCK, Block, is_far_from_zero, range};
 use crate::init::Context;
-use crate::{Arity, Binary, Expr, Op, Rng, Unary};
+use crate::{Arity, Binary, Expr, Grammar, Op, Rng, Unary};
 
 /// Bounds the inputs whose pairs are listed, since those grow with the square of their number.
 const MOST_PAIRED_INPUTS: usize = 10;
 /// The most whole periods over an input's range that are looked for.
 const MOST_PERIODS: f64 = 8.0;
+/// How many of the compound items the search for one product looks at.
+const COMPOUNDS_TRIED: usize = 128;
+const MOST_FACTORS: usize = 5;
 
 pub(crate) struct Item {
     pub expr: Expr,
@@ -22,23 +28,34 @@ pub(crate) struct Item {
 }
 
 /// Expressions that the grammar admits, that are finite on a sample and that differ on it.
+#[derive(Default)]
 pub(crate) struct Bank {
     /// Each input and its reciprocal.
-    pub inputs: Vec<Item>,
+    inputs: Vec<Arc<Item>>,
     /// Other powers and functions of one input.
-    pub simple: Vec<Item>,
+    simple: Vec<Arc<Item>>,
     /// Expressions with two inputs or with constants, in random order.
-    pub compound: Vec<Item>,
+    compound: Vec<Arc<Item>>,
+}
+
+/// A product of items.
+pub(crate) struct Found {
+    pub expr: Expr,
+    /// Its values, times the direction that it was found for.
+    pub column: Vec<Block>,
+    pub gain: Gain,
 }
 
 impl Bank {
     /// `favoured` inputs are paired before the others.
     pub(crate) fn new(context: &Context, favoured: &[usize], rng: &mut Rng) -> Self {
         let count = context.sample.inputs.len();
-        let mut order: Vec<usize> = (0..count).collect();
+        // An input that lies far from zero has a shifted copy, and functions of that serve better.
+        let is_near = |index: &usize| !is_far_from_zero(&context.sample.inputs[*index]);
+        let mut order: Vec<usize> = (0..count).filter(is_near).collect();
         order.shuffle(rng);
         order.sort_by_key(|index| !favoured.contains(index));
-        let paired = &order[..count.min(MOST_PAIRED_INPUTS)];
+        let paired = &order[..order.len().min(MOST_PAIRED_INPUTS)];
 
         let inputs = (0..count).map(Expr::input);
         let mut compound = Vec::new();
@@ -59,21 +76,77 @@ impl Bank {
             let mut items: Vec<Item> =
                 exprs.par_iter().filter_map(|e| Item::admitted(context, e)).collect();
             items.retain(|item| item.fingerprint().is_some_and(|print| seen.insert(print)));
-            items
+            items.into_iter().map(Arc::new).collect()
         };
         Self {
-            inputs: items(inputs.clone().flat_map(|x| [x.clone(), power(x, -1)]).collect()),
-            simple: items(inputs.flat_map(|x| functions_of(context, x)).collect()),
+            inputs: items(inputs.flat_map(|x| [x.clone(), power(x, -1)]).collect()),
+            simple: items(
+                order.iter().flat_map(|&i| functions_of(context, Expr::input(i))).collect(),
+            ),
             compound: items(compound),
         }
     }
 
     pub(crate) fn all(&self) -> impl Iterator<Item = &Item> {
-        self.inputs.iter().chain(&self.simple).chain(&self.compound)
+        self.inputs.iter().chain(&self.simple).chain(&self.compound).map(Arc::as_ref)
+    }
+
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &Item> {
+        self.inputs.iter().map(Arc::as_ref).filter(|item| item.expr.nodes().len() == 1)
+    }
+
+    /// The items whose operators `grammar` allows.
+    pub(crate) fn within(&self, grammar: &Grammar) -> Self {
+        let allowed =
+            |item: &&Arc<Item>| item.expr.operators().all(|op| grammar.allows(op.clone()));
+        let [inputs, simple, compound] = [&self.inputs, &self.simple, &self.compound]
+            .map(|items| items.iter().filter(allowed).cloned().collect());
+        Self { inputs, simple, compound }
+    }
+
+    /// A product of items and `extras` that, times `direction`, would add much to a fit.
+    ///
+    /// It is built greedily, and with some chance in it, so that runners-up get their turn.
+    pub(crate) fn best_product(
+        &self,
+        screen: &Screen,
+        direction: Vec<Block>,
+        extras: &[Item],
+        rng: &mut Rng,
+    ) -> Option<Found> {
+        let mut found = Found { expr: Expr::integer(1), column: direction, gain: Gain::default() };
+        let (factors, total) = (rng.random_range(1..=MOST_FACTORS), screen.remaining());
+        // The compound items are many, so they get one turn: the first or the last.
+        let compound_turn = if rng.random_bool(0.6) { 0 } else { factors - 1 };
+        for turn in 0..factors {
+            let from = rng.random_range(0..self.compound.len().max(1));
+            let count = if turn == compound_turn { COMPOUNDS_TRIED } else { 0 };
+            let compounds = self.compound[from..].iter().chain(&self.compound[..from]).take(count);
+            let simple = if rng.random_bool(0.6) { &self.simple[..] } else { &[] };
+            let items =
+                self.inputs.iter().chain(simple).chain(compounds).map(Arc::as_ref).chain(extras);
+            let items = items.filter(|_| turn > 0 || rng.random_bool(0.7));
+            let best = screen.best(&found.column, items.map(|item| (item, &item.values[..])));
+            let is_better = |gain: &Gain| {
+                gain.fall > 1.15 * found.gain.fall
+                    || total - gain.fall < 0.8 * (total - found.gain.fall)
+            };
+            if let Some((item, gain)) = best.filter(|(_, gain)| is_better(gain)) {
+                found = Found {
+                    expr: found.expr * item.expr.clone(),
+                    column: times(&found.column, &item.values),
+                    gain,
+                };
+            }
+        }
+        (found.gain.fall > 0.0).then_some(found)
     }
 
     pub(crate) fn random(&self, rng: &mut Rng) -> Option<&Item> {
-        [&self.inputs, &self.inputs, &self.simple, &self.compound].choose(rng)?.choose(rng)
+        [&self.inputs, &self.inputs, &self.simple, &self.compound]
+            .choose(rng)?
+            .choose(rng)
+            .map(Arc::as_ref)
     }
 }
 
@@ -85,6 +158,10 @@ impl Item {
         drop(evaluator);
         let finite = |block: &Block| block.iter().fold(true, |all, value| all & value.is_finite());
         values.iter().all(finite).then_some(Self { expr, values })
+    }
+
+    pub(super) fn one(blocks: usize) -> Self {
+        Self { expr: Expr::integer(1), values: vec![Block([1.0; BLOCK]); blocks] }
     }
 
     fn admitted(context: &Context, expr: &Expr) -> Option<Self> {
@@ -146,7 +223,7 @@ fn pairs(context: &Context, [a, b]: [Expr; 2], rng: &mut Rng, out: &mut Vec<Expr
 
 fn with_constants(context: &Context, input: usize, rng: &mut Rng, out: &mut Vec<Expr>) {
     let (x, column) = (|| Expr::input(input), &context.sample.inputs[input]);
-    let (low, high) = column.iter().fold((f64::MAX, f64::MIN), |(l, h), &v| (l.min(v), h.max(v)));
+    let (low, high) = range(column);
     let somewhere = |rng: &mut Rng| Expr::parameter(column[rng.random_range(0..column.len())]);
     let beyond = |rng: &mut Rng| (high - low) * rng.random_range(-4.0..1.0_f64).exp();
     let shifts = [Expr::integer(1), Expr::integer(-1), Expr::parameter(low - beyond(rng))];
@@ -154,6 +231,9 @@ fn with_constants(context: &Context, input: usize, rng: &mut Rng, out: &mut Vec<
         let shifted = x() - shift;
         out.extend([power(shifted.clone(), -1), power(shifted.clone(), 2), shifted.clone()]);
         out.extend(functions(context).choose(rng).and_then(|op| Expr::apply(op, [shifted])));
+    }
+    for multiple in [Expr::integer(2) * x(), x() / Expr::integer(2)] {
+        out.extend(functions(context).filter_map(|op| Expr::apply(op, [multiple.clone()])));
     }
     for op in context.grammar().operators() {
         let centred = x() - somewhere(rng);

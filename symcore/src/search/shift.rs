@@ -1,0 +1,70 @@
+//! Inputs that lie far from zero, such as years and Unix times.
+//!
+//! A function of such an input is all but constant, or overflows, until its offset is right. So the
+//! search also gets a copy of the input, less a round number within its range. That subtraction is
+//! written out, and counted, in whatever is returned.
+
+use crate::data::{Column, is_far_from_zero, range};
+use crate::equation::significant;
+use crate::expr::Node;
+use crate::{Dataset, Exact, Expr, Grammar};
+
+pub(super) struct Shifts {
+    /// The number of the first copy, which is the number of the user's inputs.
+    first: usize,
+    /// Each copy, in terms of the user's inputs.
+    definitions: Vec<Expr>,
+}
+
+impl Shifts {
+    /// The shifts that `grammar` can spell, and `data` with a further input for each.
+    pub(super) fn new(data: &Dataset, grammar: &Grammar) -> (Self, Dataset) {
+        let (mut definitions, mut copies) = (Vec::new(), Vec::new());
+        for (index, column) in data.inputs().columns().iter().enumerate() {
+            let Some(origin) = origin(column) else { continue };
+            let spellings =
+                [Expr::input(index) - number(origin), Expr::input(index) + number(-origin)];
+            if let Some(shifted) = spellings.into_iter().find(|e| grammar.complexity(e).is_some()) {
+                definitions.push(shifted);
+                copies.push(Column::new(&column.iter().map(|x| x - origin).collect::<Vec<_>>()));
+            }
+        }
+        (Self { first: data.inputs().names().len(), definitions }, data.with_unnamed_inputs(copies))
+    }
+
+    /// `expr` in terms of the user's inputs, or `None` if it already is.
+    pub(super) fn written_out(&self, expr: &Expr) -> Option<Expr> {
+        let definition = |node: &Node| match node {
+            Node::Input(index) => self.definitions.get(index.checked_sub(self.first)?),
+            _ => None,
+        };
+        let uses_copy = expr.nodes().iter().any(|node| definition(node).is_some());
+        uses_copy.then(|| expr.with_leaves(|leaf| definition(leaf).cloned()))
+    }
+}
+
+/// The number with the fewest digits within the range of values that are far from zero.
+fn origin(values: &[f64]) -> Option<f64> {
+    let (low, high) = range(values);
+    let is_far = is_far_from_zero(values);
+    let rounded = (1..=17).map(|digits| significant(low + 0.5 * (high - low), digits));
+    rounded.take_while(|_| is_far).find(|origin| (low - 0.1 * (high - low)..=high).contains(origin))
+}
+
+fn number(value: f64) -> Expr {
+    let whole = Exact::new(value as i64, 1, 0).filter(|whole| whole.value() == value);
+    whole.map_or(Expr::parameter(value), Expr::from)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_origin_is_a_round_number_in_range() {
+        assert_eq!(origin(&[1987.0, 2024.0]), Some(2000.0));
+        assert_eq!(origin(&[-1_700_012_345.0, -1_700_298_765.0]), Some(-1_700_200_000.0));
+        assert_eq!(origin(&[280.0, 500.0]), None);
+        assert_eq!(origin(&[7.0, 7.0]), None);
+    }
+}
