@@ -1,0 +1,35 @@
+"""Evaluates exported equations in their own language, and prints one value a line.
+
+Usage: evaluate_exports.py sympy|numpy CASES.json
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import sympy
+
+
+def with_sympy(code: str, names: list[str], row: list[float]) -> float:
+    values = {sympy.Symbol(name): sympy.Rational(x) for name, x in zip(names, row, strict=True)}
+    return float(sympy.sympify(code).subs(values).evalf(30))
+
+
+def with_numpy(code: str, _names: list[str], row: list[float]) -> float:
+    module: dict[str, Any] = {}
+    exec(code, module)
+    *_, function = module.values()
+    return float(function(*row))
+
+
+def main() -> None:
+    language, cases = sys.argv[1:]
+    evaluate = {"sympy": with_sympy, "numpy": with_numpy}[language]
+    for case in json.loads(Path(cases).read_text(encoding="utf-8")):
+        for row in case["rows"]:
+            print(evaluate(case["code"], case["names"], row))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,167 @@
+//! Exports, run by their own languages, agree with `predict`.
+
+#[path = "../../examples/tables/examples/plugins/backend.rs"]
+mod backend;
+#[path = "../../examples/tables/examples/plugins/study.rs"]
+mod study;
+
+use std::fmt::Write;
+use std::process::Command;
+
+use serde_json::json;
+use symdistill::{Equation, Format, Op, Table};
+
+const OPERATORS: &str = "+ - * / ^ min max sqrt exp log sin cos tan tanh asin acos atan abs step \
+    square cube inv relu sigmoid softplus gauss";
+const AWKWARD_NAMES: [[&str; 2]; 9] = [
+    ["N", "E"],
+    ["lambda", "fn"],
+    ["sin", "pi"],
+    ["flow rate", "flow_rate"],
+    ["Δp", "a\"b'c\\"],
+    ["<b>", "=1+1"],
+    ["x1", "x0"],
+    ["np", "Some"],
+    ["y", "line\nbreak"],
+];
+const ROWS: [[f64; 2]; 5] = [[1.0, 2.0], [0.3, 0.8], [-0.7, 3.0], [2.5, -1.5], [0.0, -2.0]];
+
+/// Each has two inputs.
+fn equations() -> Vec<Equation> {
+    let parse = |text: &str| Equation::parse("y", text, &["a", "b"]).unwrap();
+    let mut equations = vec![
+        study::search().unwrap().run(&study::data().unwrap()).unwrap().model.equation().clone(),
+    ];
+    for op in OPERATORS.split_whitespace().map(|name| Op::named(name).unwrap()) {
+        let call = |a: &str, b: &str| match (op.name(), op.arity().count()) {
+            (name, 1) => format!("{name}({a})"),
+            (name @ ("min" | "max"), _) => format!("{name}({a}, {b})"),
+            (sign, _) => format!("(({a}) {sign} ({b}))"),
+        };
+        equations.push(parse(&call("a", "b")));
+        equations.push(parse(&format!(
+            "2/{}^2 - {}",
+            call("-a/3 + 0.1", "b - a"),
+            call("0.5", "-1/3")
+        )));
+    }
+    equations.extend(
+        ["3", "-a^2", "(-2)^b", "a - (b - 1)", "a/(2*pi)*(1/3)", "1e-7*a + 1e21*b", "2^-1*a"]
+            .map(parse),
+    );
+    for names in AWKWARD_NAMES {
+        let text = integration_tests::parse("a + b + pi*(a - 1)").text(&names);
+        equations.push(Equation::parse("y", &text, &names).unwrap());
+    }
+    equations
+}
+
+/// The rows on which the equation has a value: its used inputs, and that value.
+fn expectations(equation: &Equation) -> Vec<(Vec<f64>, f64)> {
+    let columns = equation
+        .inputs()
+        .iter()
+        .enumerate()
+        .map(|(index, name)| (name, ROWS.map(|row| row[index])));
+    let values = equation.predict(&Table::new(columns).unwrap()).unwrap();
+    let used =
+        |row: &[f64; 2]| equation.expr().inputs().into_iter().map(|index| row[index]).collect();
+    ROWS.iter().map(used).zip(values).filter(|(_, value)| !value.is_nan()).collect()
+}
+
+fn run(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[track_caller]
+fn assert_agrees(printed: &str, equations: &[Equation]) {
+    let expected: Vec<_> = equations
+        .iter()
+        .flat_map(|e| expectations(e).into_iter().map(move |row| (e, row)))
+        .collect();
+    assert!(printed.lines().count() == expected.len() && expected.len() > 3 * equations.len());
+    for (line, (equation, (inputs, value))) in printed.lines().zip(expected) {
+        let found: f64 = line.parse().unwrap();
+        assert!(
+            (found - value).abs() <= 1e-12 * (1.0 + value.abs()),
+            "{equation} at {inputs:?}: {found}, not {value}"
+        );
+    }
+}
+
+#[test]
+fn rust_compiles_without_warnings_and_agrees() {
+    let equations = equations();
+    let (mut modules, mut calls) = (String::new(), String::new());
+    for (index, equation) in equations.iter().enumerate() {
+        let code = equation.export(Format::Rust);
+        let function = code.split("pub fn ").nth(1).unwrap().split('(').next().unwrap();
+        writeln!(modules, "mod m{index} {{\n{code}\n}}").unwrap();
+        for (inputs, _) in expectations(equation) {
+            let arguments = format!("{inputs:?}").replace(['[', ']'], "");
+            writeln!(calls, "println!(\"{{:?}}\", m{index}::{function}({arguments}));").unwrap();
+        }
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let (source, program) = (folder.path().join("exports.rs"), folder.path().join("exports"));
+    std::fs::write(&source, format!("{modules}\nfn main() {{\n{calls}}}")).unwrap();
+    run(Command::new("rustc")
+        .args(["--edition=2024", "-Dwarnings", "-Adead_code", "-o"])
+        .args([&program, &source]));
+    assert_agrees(&run(&mut Command::new(program)), &equations);
+}
+
+#[test]
+#[ignore = "needs python3 with SymPy and NumPy"]
+fn sympy_and_numpy_agree() {
+    let equations = equations();
+    let folder = tempfile::tempdir().unwrap();
+    for (format, language) in [(Format::SymPy, "sympy"), (Format::NumPy, "numpy")] {
+        let case = |equation: &Equation| {
+            let rows: Vec<_> =
+                expectations(equation).into_iter().map(|(inputs, _)| inputs).collect();
+            json!({"code": equation.export(format), "names": equation.used_inputs().collect::<Vec<_>>(), "rows": rows})
+        };
+        let cases = folder.path().join(language);
+        std::fs::write(&cases, json!(equations.iter().map(case).collect::<Vec<_>>()).to_string())
+            .unwrap();
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/python/evaluate_exports.py");
+        assert_agrees(
+            &run(Command::new("python3").args([script, language]).arg(cases)),
+            &equations,
+        );
+    }
+}
+
+#[test]
+fn latex_is_typeset_and_names_stay_text() {
+    let equation =
+        Equation::parse("E", "2.5e-7*x1^2/sqrt(`a_b%`) - pi/4*sin(x1 + 1)", &["x1", "a_b%"])
+            .unwrap();
+    let expected = r"E = \frac{2.5 \times 10^{-7} \, x_{1}^{2}}{\sqrt{\text{a\_b\%}}} - \frac{\pi}{4} \, \sin\left(x_{1} + 1\right)";
+    assert_eq!(equation.export(Format::Latex), expected);
+}
+
+#[test]
+fn graphviz_has_the_tree_and_names_stay_text() {
+    let equation = Equation::parse("y", "-`a\"\\N`/2.5", &["a\"\\N"]).unwrap();
+    let expected = r#"digraph {
+    label="y";
+    ordering=out;
+    n1 [label="a\"\\N", shape=box];
+    n2 [label="-", shape=ellipse];
+    n2 -> n1;
+    n3 [label="2.5", shape=plain];
+    n4 [label="/", shape=ellipse];
+    n4 -> n2;
+    n4 -> n3;
+}"#;
+    assert_eq!(equation.export(Format::Dot), expected);
+}
+
+#[test]
+fn the_plugins_example_finds_its_law() {
+    assert_eq!(equations()[0].to_string(), "1.3*softplus(2*x0) - gauss(x1)");
+}

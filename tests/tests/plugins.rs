@@ -1,0 +1,135 @@
+//! The four traits, implemented outside the crates that define them.
+
+#[path = "../../examples/tables/examples/plugins/backend.rs"]
+mod backend;
+
+use std::sync::Arc;
+
+use integration_tests::{Rows, assert_near, parse};
+use symdistill::init::Context;
+use symdistill::*;
+
+/// A square root that is undefined below zero.
+struct Root;
+
+impl Operator for Root {
+    fn name(&self) -> &str {
+        "root"
+    }
+    fn value(&self, x: &[f64]) -> f64 {
+        assert!(!x[0].is_nan());
+        x[0].sqrt()
+    }
+    fn derivative(&self, x: &[f64], _: usize) -> f64 {
+        0.5 / x[0].sqrt()
+    }
+    fn rust(&self, x: &[&str]) -> String {
+        format!("{}.sqrt()", x[0])
+    }
+    fn sympy(&self, x: &[&str]) -> String {
+        format!("sqrt({})", x[0])
+    }
+    fn inverse(&self, value: f64) -> Option<f64> {
+        Some(value * value)
+    }
+}
+
+register!(operator: Root);
+register!(formula: "twin(x) = x");
+register!(formula: "twin(x) = -x");
+
+#[test]
+fn an_operator_with_a_narrow_domain_only_drops_candidates() {
+    let data = Rows::random("1.7*root(a + 2.3) - b", [0.5..9.0, 0.0..1.0], 80).data();
+    let search =
+        Search::new().grammar(Grammar::named(["+", "-", "*", "root"]).unwrap()).max_rounds(40);
+    let model = search.run(&data).unwrap().model;
+    assert_eq!(model.fronts()[0].chosen().complexity, 8);
+    assert_near(model.equation().expr().evaluate(&[97.7, 2.0]), 15.0, 1e-9);
+}
+
+#[test]
+fn the_direct_solver_looks_inside_an_operator_with_an_inverse() {
+    let data = Rows::random("root(a*b*c/d)", vec![1.0..5.0; 4], 80).data();
+    let search = Search::new().grammar(Grammar::named(["*", "/", "root"]).unwrap()).max_rounds(0);
+    assert_eq!(search.run(&data).unwrap().model.equation().to_string(), "root(a*b*c/d)");
+}
+
+#[test]
+fn a_name_registered_twice_is_an_error() {
+    assert_eq!(
+        Op::named("twin").unwrap_err(),
+        PluginError::Duplicate { kind: "operator", name: "twin".into() }
+    );
+}
+
+#[test]
+fn a_native_operator_has_no_symbolic_derivative() {
+    assert_eq!(parse("root(a)").derivative(0).unwrap_err().operator, "root");
+}
+
+struct Guess(&'static str);
+
+impl Initialization for Guess {
+    fn name(&self) -> &str {
+        "guess"
+    }
+    fn propose(&self, _: &Context, _: &mut Rng) -> Vec<Expr> {
+        vec![parse(self.0), parse("tanh(a)"), Expr::input(99), Expr::parameter(f64::NAN)]
+    }
+}
+
+#[test]
+fn a_guess_is_fitted_and_nonsense_beside_it_is_dropped() {
+    let data = Rows::curve("exp(sin(1.3*a))/(2.7 + a)", 0.0..4.0, 80).data();
+    let search = Search::new()
+        .initializations([Arc::new(Guess("exp(sin(1.2*a))/(2.0 + a)")) as _])
+        .max_rounds(0);
+    assert_eq!(
+        search.run(&data).unwrap().model.equation().to_string(),
+        "exp(sin(1.3*a))/(a + 2.7)"
+    );
+}
+
+/// Answers every batch with what the function makes of the CPU's results.
+struct Tampered(fn(Vec<Fit>) -> Result<Vec<Fit>, BackendError>);
+
+impl Backend for Tampered {
+    fn name(&self) -> &str {
+        "tampered"
+    }
+    fn prepare(&self, task: &Task) -> Result<Box<dyn Fitter>, BackendError> {
+        Ok(Box::new(TamperedFitter(Cpu.prepare(task)?, Self(self.0))))
+    }
+}
+
+struct TamperedFitter(Box<dyn Fitter>, Tampered);
+
+impl Fitter for TamperedFitter {
+    fn fit(&self, jobs: &[Job], cancel: &Cancel) -> Result<Vec<Fit>, BackendError> {
+        self.1.0(self.0.fit(jobs, cancel)?)
+    }
+}
+
+#[test]
+fn the_conformance_suite_passes_sound_back_ends_and_fails_others() {
+    check_backend(&Cpu, 1e-8).unwrap();
+    check_backend(&backend::TreeWalk, 1e-6).unwrap();
+    let protected = Tampered(|fits| {
+        Ok(fits.into_iter().map(|fit| Fit { loss: fit.loss.min(1e30), ..fit }).collect())
+    });
+    assert!(matches!(check_backend(&protected, 1e-3), Err(Nonconformance::Wrong { .. })));
+}
+
+#[test]
+fn a_failing_back_end_is_an_error() {
+    let run = |backend| {
+        Search::new().backend(Arc::new(backend)).run(&Rows::curve("sin(a)", 0.0..4.0, 20).data())
+    };
+    assert!(matches!(
+        run(Tampered(|_| Ok(Vec::new()))),
+        Err(Error::Backend(BackendError::Mismatch))
+    ));
+    let lost = run(Tampered(|_| Err(BackendError::Other("device lost".into()))));
+    assert_eq!(lost.unwrap_err().to_string(), "the back end failed: device lost");
+}

@@ -1,0 +1,162 @@
+//! What a search promises whatever the law: its pick, its losses, its stops and its repeatability.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use integration_tests::{Rows, assert_near, mean_loss, members};
+use symdistill::init::{Full, Grow, RampedHalfAndHalf};
+use symdistill::{
+    Cancel, Dataset, Initialization, Move, Outcome, Progress, Search, SquaredError, Stop,
+};
+
+fn noisy() -> Dataset {
+    Rows::random("2*a*sin(b) + c", vec![-3.0..3.0; 5], 400).noisy(0.2).data()
+}
+
+#[track_caller]
+fn assert_losses_are_those_of_predict(outcome: &Outcome, data: &Dataset) {
+    for member in members(outcome) {
+        assert_near(member.loss, mean_loss(&member.equation, data, &SquaredError, |y| y), 1e-9);
+    }
+    assert!(members(outcome).is_sorted_by(|a, b| a.complexity < b.complexity && a.loss > b.loss));
+}
+
+#[test]
+fn the_front_is_the_same_on_any_number_of_threads() {
+    let run = |threads, seed| {
+        Search::new().max_rounds(6).threads(threads).seed(seed).run(&noisy()).unwrap()
+    };
+    let one = run(1, 7);
+    assert_eq!((one.stop, one.rounds), (Stop::Rounds, 6));
+    assert_eq!(one.model, run(2, 7).model);
+    assert_eq!(one.model, run(8, 7).model);
+    assert_ne!(one.model, run(2, 8).model);
+    assert_losses_are_those_of_predict(&one, &noisy());
+}
+
+#[test]
+fn the_pick_is_the_law_without_the_inputs_that_do_not_matter() {
+    let outcome = Search::new().max_rounds(10).run(&noisy()).unwrap();
+    assert_eq!(outcome.model.equation().to_string(), "2*a*sin(b) + c");
+}
+
+#[test]
+fn on_pure_noise_the_pick_is_a_constant() {
+    for rows in [30, 300] {
+        let data = Rows::random("5.3", vec![-3.0..3.0; 3], rows).noisy(1.0).data();
+        let outcome = Search::new().max_rounds(15).run(&data).unwrap();
+        assert_eq!(
+            outcome.model.equation().used_inputs().count(),
+            0,
+            "{}",
+            outcome.model.equation()
+        );
+    }
+}
+
+#[test]
+fn a_constant_target_gives_the_constant() {
+    for constant in ["0", "3", "-0.123456789", "6.02e23"] {
+        let outcome = Search::new().run(&Rows::curve(constant, 0.0..1.0, 7).data()).unwrap();
+        assert_eq!(
+            (outcome.stop, outcome.model.equation().to_string()),
+            (Stop::Exact, constant.into())
+        );
+    }
+}
+
+#[test]
+fn listed_losses_are_over_all_rows_of_a_large_table() {
+    let data = Rows::curve("4000*a", 0.0..1.0, 50_000).noisy(1.0).data();
+    let outcome = Search::new().max_rounds(3).run(&data).unwrap();
+    assert_losses_are_those_of_predict(&outcome, &data);
+    assert_near(outcome.model.fronts()[0].chosen().loss, 1.0, 0.02);
+}
+
+#[test]
+fn a_row_that_sampling_skips_is_still_in_the_loss() {
+    for stray in [17, 5000, 9999] {
+        let mut rows = Rows::curve("a", 0.0..1.0, 10_000);
+        rows.target[stray] += 1000.0;
+        let outcome = Search::new().max_rounds(2).run(&rows.data()).unwrap();
+        assert_eq!(outcome.stop, Stop::Rounds);
+        assert_losses_are_those_of_predict(&outcome, &rows.data());
+        assert_near(outcome.model.fronts()[0].chosen().loss, 100.0, 0.01);
+    }
+}
+
+#[test]
+fn without_a_budget_it_stalls_and_repeats() {
+    let data = Rows::curve("1.7*a", 0.0..5.0, 20).noisy(0.3).data();
+    let [first, second] = [1, 2].map(|threads| Search::new().threads(threads).run(&data).unwrap());
+    assert_eq!(first.stop, Stop::Stalled);
+    assert_eq!((first.rounds, first.model), (second.rounds, second.model));
+}
+
+#[test]
+fn a_cancelled_search_returns_its_front_and_the_next_one_works() {
+    let (cancel, mut seen) = (Cancel::new(), Vec::new());
+    let mut observer = |progress: &Progress| {
+        seen.push((progress.rounds, progress.best[0].loss));
+        if progress.rounds == 2 {
+            cancel.cancel();
+        }
+    };
+    let outcome =
+        Search::new().cancel(cancel.clone()).run_observed(&noisy(), &mut observer).unwrap();
+    assert_eq!((outcome.stop, outcome.rounds), (Stop::Cancelled, 2));
+    assert_eq!(seen.iter().map(|(rounds, _)| *rounds).collect::<Vec<_>>(), [0, 1, 2]);
+    assert_eq!(seen[2].1, outcome.model.fronts()[0].chosen().loss);
+    assert_eq!(Search::new().max_rounds(1).run(&noisy()).unwrap().stop, Stop::Rounds);
+}
+
+#[test]
+fn a_time_limit_does_not_wait_for_the_round() {
+    for limit in [0, 100] {
+        let search = Search::new().generations(usize::MAX).max_time(Duration::from_millis(limit));
+        let outcome = search.run(&noisy()).unwrap();
+        assert_eq!((outcome.stop, outcome.rounds), (Stop::Time, 0));
+        assert_losses_are_those_of_predict(&outcome, &noisy());
+    }
+}
+
+#[test]
+fn each_target_gets_a_front() {
+    let a = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0];
+    let data =
+        Dataset::new([("a", a)], [("twice", a.map(|a| 2.0 * a)), ("root", a.map(f64::sqrt))])
+            .unwrap();
+    let model = Search::new().run(&data).unwrap().model;
+    let fronts = model
+        .fronts()
+        .iter()
+        .map(|front| format!("{} = {}", front.target(), front.chosen().equation));
+    assert_eq!(fronts.collect::<Vec<_>>(), ["twice = 2*a", "root = sqrt(a)"]);
+}
+
+#[test]
+fn evolution_alone_recovers_a_law_from_each_kind_of_random_tree() {
+    let x = (0..25).map(|i| -5.0 + 10.0 * f64::from(i) / 24.0).collect();
+    let data = Rows::on("2.5382*a*cos(a) + a^2 - 0.5", vec![x]).data();
+    let starts: [Arc<dyn Initialization>; 3] = [
+        Arc::new(Grow { depth: 1..=1 }),
+        Arc::new(Full { depth: 2..=2 }),
+        Arc::new(RampedHalfAndHalf::default()),
+    ];
+    for start in starts {
+        let outcome = Search::new().initializations([start]).max_rounds(30).run(&data).unwrap();
+        assert_eq!(outcome.model.equation().to_string(), "a*(a + 2.5382*cos(a)) - 1/2");
+    }
+}
+
+#[test]
+fn the_classic_moves_suffice_for_a_small_law() {
+    let classic = [Move::Crossover, Move::Subtree, Move::Hoist, Move::Point];
+    let search = Move::ALL
+        .into_iter()
+        .fold(Search::new(), |search, of| search.weight(of, f64::from(classic.contains(&of))));
+    let data = Rows::random("a*b + sin(a)", [-3.0..3.0, -3.0..3.0], 60).data();
+    let outcome =
+        search.initializations([Arc::new(Grow::default()) as _]).max_rounds(60).run(&data).unwrap();
+    assert_eq!(outcome.model.equation().to_string(), "a*b + sin(a)");
+}
