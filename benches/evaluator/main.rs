@@ -1,0 +1,153 @@
+//! Node-rows a second and fits a second on one thread, beside a plain scalar tree walk.
+//!
+//! `cargo bench -p benchmarks [-- --save FILE]`. The file has the rows and expressions, for a peer.
+
+mod scalar;
+
+use std::hint::black_box;
+use std::sync::Arc;
+use std::time::Instant;
+
+use fearless_simd::{Level, dispatch};
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use scalar::Tree;
+use serde_json::json;
+use symdistill::{
+    Backend, Binary, Cancel, Cpu, Dataset, Expr, Fitter, Grammar, Job, Rng, SquaredError, Task,
+    Unary,
+};
+
+const ROWS: usize = 1000;
+const NODES: usize = 21;
+const EXPRESSIONS: usize = 500;
+const STEPS: usize = 10;
+const NAMES: [&str; 5] = ["X1", "X2", "X3", "X4", "X5"];
+const FUNCTIONS: [Unary; 5] = [Unary::Sqrt, Unary::Exp, Unary::Log, Unary::Sin, Unary::Cos];
+
+/// Each inner node takes any operator that leaves room for the rest, with equal chances.
+fn random_expr(nodes: usize, functions: &[Unary], rng: &mut Rng) -> Expr {
+    if nodes == 1 {
+        return match rng.random_bool(0.3) {
+            true => Expr::parameter(rng.random_range(0.5..2.0)),
+            false => Expr::input(rng.random_range(0..NAMES.len())),
+        };
+    }
+    if let Some(&function) =
+        functions.get(rng.random_range(0..functions.len() + 4 * usize::from(nodes > 2)))
+    {
+        return random_expr(nodes - 1, functions, rng).unary(function);
+    }
+    // Without functions, every subtree has an odd number of nodes.
+    let left = rng.random_range(1..nodes - 1);
+    let left = if functions.is_empty() { (left - 1) | 1 } else { left };
+    let primitive = *[Binary::Add, Binary::Sub, Binary::Mul, Binary::Div].choose(rng).unwrap();
+    random_expr(left, functions, rng)
+        .binary(primitive, random_expr(nodes - 1 - left, functions, rng))
+}
+
+/// The seconds of the fastest of several runs.
+fn fastest<T>(runs: usize, mut work: impl FnMut() -> T) -> f64 {
+    let timed = |_| {
+        let start = Instant::now();
+        black_box(work());
+        start.elapsed().as_secs_f64()
+    };
+    (0..runs).map(timed).fold(f64::INFINITY, f64::min)
+}
+
+/// Rows a second of `c[i] = a[i] + b[i]` over a block in L1.
+fn ceiling() -> f64 {
+    #[repr(align(64))]
+    struct Block([f64; 512]);
+    let [a, b, mut c] = [1.0, 2.0, 0.0].map(|value| Block([value; 512]));
+    let seconds = fastest(9, || {
+        dispatch!(Level::new(), _ => for _ in 0..10_000 {
+            let (a, b, c) = black_box((&a, &b, &mut c));
+            for i in 0..512 {
+                c.0[i] = a.0[i] + b.0[i];
+            }
+        })
+    });
+    512.0 * 10_000.0 / seconds
+}
+
+fn prepare(columns: &[Vec<f64>], target: &[f64]) -> (Task, Box<dyn Fitter>) {
+    let data = Dataset::new(NAMES.into_iter().zip(columns), [("y", target)]).unwrap();
+    let operators = Grammar::default().operators().cloned().collect::<Vec<_>>();
+    let task = Task::new(&data, "y", Arc::new(SquaredError), operators).unwrap();
+    let fitter = Cpu.prepare(&task).unwrap();
+    (task, fitter)
+}
+
+/// Compiling the expression and summing its loss are part of what is timed.
+fn evaluation(exprs: &[Expr], columns: &[Vec<f64>], rows: &[[f64; 5]]) -> [f64; 2] {
+    let (task, fitter) = prepare(columns, &columns[0]);
+    let jobs: Vec<Job> = exprs.iter().map(|expr| Job::new(expr, task.sample(), 0)).collect();
+    let ours = fastest(30, || fitter.fit(&jobs, &Cancel::new()));
+    let mut trees: Vec<Tree> = exprs.iter().map(Tree::new).collect();
+    let walk =
+        fastest(3, || trees.iter_mut().map(|tree| tree.loss(rows, &columns[0])).sum::<f64>());
+    [ours, walk].map(|seconds| (NODES * ROWS * exprs.len()) as f64 / seconds)
+}
+
+/// Each expression is fitted to its own values, from constants that are 10% off. Gives the fits a
+/// second, and the share of them that end a million times closer than they began.
+fn fitting(exprs: &[Expr], columns: &[Vec<f64>], rows: &[[f64; 5]]) -> [(f64, f64); 2] {
+    let mut totals = [(0.0, 0.0); 2];
+    let exprs: Vec<&Expr> = exprs.iter().filter(|expr| expr.parameters().len() >= 2).collect();
+    for &expr in &exprs {
+        let target: Vec<f64> = rows.iter().map(|row| expr.evaluate(row)).collect();
+        let mut start = expr.clone();
+        start.parameters_mut().iter_mut().for_each(|value| *value *= 1.1);
+        let ((task, fitter), before) =
+            (prepare(columns, &target), Tree::new(&start).loss(rows, &target));
+        let ours = || {
+            fitter.fit(&[Job::new(&start, task.sample(), STEPS)], &Cancel::new()).unwrap()[0].loss
+        };
+        let walk = || Tree::new(&start).fit(rows, &target, STEPS);
+        for ((seconds, close), fit) in totals.iter_mut().zip([&ours as &dyn Fn() -> f64, &walk]) {
+            *seconds += fastest(2, fit);
+            *close += f64::from(fit() <= 1e-12 * before);
+        }
+    }
+    totals.map(|(seconds, close)| (exprs.len() as f64 / seconds, close / exprs.len() as f64))
+}
+
+fn main() {
+    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
+    let mut rng = Rng::seed_from_u64(0);
+    let rows: Vec<[f64; 5]> =
+        (0..ROWS).map(|_| NAMES.map(|_| rng.random_range(1.0..5.0))).collect();
+    let columns: Vec<Vec<f64>> =
+        (0..5).map(|input| rows.iter().map(|row| row[input]).collect()).collect();
+    let mut saved = json!({"nodes": NODES, "columns": columns});
+
+    let ceiling = ceiling();
+    println!(
+        "ceiling: {ceiling:.2e} additions/s, or {:.2e} node-rows/s at 10 to 21 nodes",
+        2.1 * ceiling
+    );
+    for (label, functions) in [("arithmetic", &[][..]), ("functions", &FUNCTIONS)] {
+        // The back end gives up on an expression at its first undefined row, which would flatter it.
+        let is_defined = |expr: &Expr| rows.iter().all(|row| expr.evaluate(row).abs() < 1e30);
+        let random = std::iter::repeat_with(|| random_expr(NODES, functions, &mut rng));
+        let exprs: Vec<Expr> = random.filter(is_defined).take(EXPRESSIONS).collect();
+
+        let [ours, walk] = evaluation(&exprs, &columns, &rows);
+        println!("{label}: {ours:.2e} node-rows/s, tree walk {walk:.2e}, ratio {:.0}", ours / walk);
+        let expressions: Vec<String> = exprs.iter().map(|expr| expr.text(&NAMES)).collect();
+        saved["cases"][label] = json!({"rate": ours, "expressions": expressions});
+
+        let [(ours, our_share), (walk, walk_share)] = fitting(&exprs, &columns, &rows);
+        println!(
+            "{label}: {ours:.0} fits/s ({:.0}% converge), tree walk {walk:.0} ({:.0}%), ratio {:.0}",
+            100.0 * our_share,
+            100.0 * walk_share,
+            ours / walk,
+        );
+    }
+    if let Some(path) = std::env::args().skip_while(|argument| argument != "--save").nth(1) {
+        std::fs::write(path, saved.to_string()).unwrap();
+    }
+}
