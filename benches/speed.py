@@ -4,6 +4,7 @@
 import argparse
 import json
 import os
+import re
 import statistics
 import subprocess
 import tempfile
@@ -24,13 +25,18 @@ def against_operon() -> None:
         command = ["cargo", "bench", "-q", "-p", "benchmarks", "--", "--save", str(cases)]
         subprocess.run(command, cwd=ROOT, check=True)
         saved = json.loads(cases.read_text())
-    data = pyoperon.Dataset(np.asfortranarray(np.array(saved["columns"], dtype=np.float32).T))
+    # Operon works in f32, on a view of this array.
+    values = np.asfortranarray(np.array(saved["columns"], dtype=np.float32).T)
+    data = pyoperon.Dataset(values)
     names = {variable.Name: variable.Hash for variable in data.Variables}
     rows, table = pyoperon.Range(0, data.Rows), pyoperon.DispatchTable()
     for label, case in saved["cases"].items():
-        trees = [pyoperon.InfixParser.Parse(text, names) for text in case["expressions"]]
+        spaced = [re.sub(r"([*/()])", r" \1 ", text) for text in case["expressions"]]
+        trees = [pyoperon.InfixParser.Parse(text, names) for text in spaced]
+        firsts = [pyoperon.Evaluate(table, tree, data, rows)[0] for tree in trees]
+        assert np.isclose(firsts, case["first_values"], rtol=1e-2).mean() > 0.9
         passes = []
-        for _ in range(9):
+        for _ in range(30):
             start = time.perf_counter()
             for tree in trees:
                 pyoperon.Evaluate(table, tree, data, rows)

@@ -137,7 +137,9 @@ fn main() {
         let [ours, walk] = evaluation(&exprs, &columns, &rows);
         println!("{label}: {ours:.2e} node-rows/s, tree walk {walk:.2e}, ratio {:.0}", ours / walk);
         let expressions: Vec<String> = exprs.iter().map(|expr| expr.text(&NAMES)).collect();
-        saved["cases"][label] = json!({"rate": ours, "expressions": expressions});
+        let first: Vec<f64> = exprs.iter().map(|expr| expr.evaluate(&rows[0])).collect();
+        saved["cases"][label] =
+            json!({"rate": ours, "expressions": expressions, "first_values": first});
 
         let [(ours, our_share), (walk, walk_share)] = fitting(&exprs, &columns, &rows);
         println!(

@@ -8,7 +8,8 @@ use crate::{DataError, Expr, ParseError, Table, cpu, render};
 
 /// A formula that predicts one column from others.
 ///
-/// It displays as text that [`Equation::parse`] reads back bit for bit.
+/// It displays as text that [`Equation::parse`] reads back bit for bit, if its operators are
+/// primitives or registered.
 ///
 /// ```
 /// use symcore::{Equation, Format, Table};
@@ -30,6 +31,8 @@ pub struct Equation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
+    /// The library's own notation, as the equation displays.
+    Text,
     /// An expression for `sympy.sympify`, which needs no further arguments.
     SymPy,
     /// A Python module with one function, of the inputs that the equation uses.
@@ -51,6 +54,12 @@ impl Equation {
     pub fn parse(target: &str, text: &str, inputs: &[impl AsRef<str>]) -> Result<Self, ParseError> {
         let names = inputs.iter().map(|name| name.as_ref().to_owned()).collect();
         Ok(Self::new(target, Expr::parse(text, inputs)?, names))
+    }
+
+    /// Another formula over the same inputs, such as a derivative. `None` if it uses further ones.
+    pub fn with_expr(&self, expr: Expr) -> Option<Self> {
+        let has_names = expr.inputs().iter().all(|&index| index < self.inputs.len());
+        has_names.then(|| Self::new(&self.target, expr, self.inputs.clone()))
     }
 
     /// The formula, with its inputs numbered as in [`inputs`](Self::inputs).
@@ -99,11 +108,17 @@ impl Equation {
 
     /// The equation in another language, at full precision.
     pub fn export(&self, format: Format) -> String {
+        self.export_beside(format, &mut Vec::new())
+    }
+
+    /// `functions` collects the names of the functions that share one file.
+    pub(crate) fn export_beside(&self, format: Format, functions: &mut Vec<String>) -> String {
         let Self { expr, inputs, target } = self;
         match format {
+            Format::Text => self.to_string(),
             Format::SymPy => render::sympy(expr, inputs),
-            Format::NumPy => render::numpy(expr, inputs, target),
-            Format::Rust => render::rust(expr, inputs, target),
+            Format::NumPy => render::numpy(self, functions),
+            Format::Rust => render::rust(self, functions),
             Format::Latex => render::latex(expr, inputs, target),
             Format::Dot => render::dot(expr, inputs, target),
         }

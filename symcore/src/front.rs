@@ -81,8 +81,7 @@ impl Front {
             }
             front.members.push(member);
         }
-        front.chosen = front.position(Pick::default())?;
-        Some(front)
+        (!front.members.is_empty() && front.choose(Pick::default()).is_ok()).then_some(front)
     }
 
     /// The name of the column that its equations predict.
@@ -105,16 +104,18 @@ impl Front {
         &self.members[self.chosen]
     }
 
-    /// Chooses by another rule, and returns the member that is now chosen.
-    pub fn choose(&mut self, pick: Pick) -> Result<&Member, PickError> {
-        let wanted = if let Pick::AtMost(wanted) = pick { wanted } else { usize::MAX };
-        let simplest = self.members[0].complexity;
-        self.chosen = self.position(pick).ok_or(PickError { wanted, simplest })?;
-        Ok(self.chosen())
+    /// The member that a rule picks. [`Model::choose`](crate::Model::choose) makes it the chosen one.
+    pub fn pick(&self, pick: Pick) -> Result<&Member, PickError> {
+        Ok(&self.members[self.position(pick)?])
     }
 
-    fn position(&self, pick: Pick) -> Option<usize> {
-        let lowest = self.excess(self.members.last()?);
+    pub(crate) fn choose(&mut self, pick: Pick) -> Result<(), PickError> {
+        self.chosen = self.position(pick)?;
+        Ok(())
+    }
+
+    fn position(&self, pick: Pick) -> Result<usize, PickError> {
+        let lowest = self.excess(&self.members[self.members.len() - 1]);
         let demerit = |member: &Member| match pick {
             Pick::DescriptionLength => Some(member.description_length),
             Pick::Accuracy => Some(member.loss),
@@ -123,7 +124,9 @@ impl Front {
             Pick::AtMost(most) => (member.complexity <= most).then_some(member.loss),
         };
         let demerits = self.members.iter().enumerate().filter_map(|(i, m)| Some((i, demerit(m)?)));
-        demerits.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
+        let best = demerits.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index);
+        let wanted = if let Pick::AtMost(wanted) = pick { wanted } else { usize::MAX };
+        best.ok_or(PickError { wanted, simplest: self.members[0].complexity })
     }
 
     /// The loss above its floor, kept above 0 so that its logarithm is finite.
@@ -143,8 +146,8 @@ mod tests {
         Front::new(rows.iter().map(member).collect(), floor).unwrap()
     }
 
-    fn picked(front: &mut Front, pick: Pick) -> usize {
-        front.choose(pick).unwrap().complexity
+    fn picked(front: &Front, pick: Pick) -> usize {
+        front.pick(pick).unwrap().complexity
     }
 
     #[test]
@@ -157,15 +160,15 @@ mod tests {
             (8, 0.2, 0.0),
             (15, 0.1, 3.0),
         ];
-        let mut front = front(&rows, 0.0);
+        let front = front(&rows, 0.0);
         assert_eq!(front.members().len(), 5);
         assert!((front.members()[1].score - 100f64.ln() / 2.0).abs() < 1e-15);
         assert_eq!(front.chosen().complexity, 5);
-        assert_eq!(picked(&mut front, Pick::Accuracy), 15);
-        assert_eq!(picked(&mut front, Pick::Score), 3);
-        assert_eq!(picked(&mut front, Pick::Best), 7);
-        assert_eq!(picked(&mut front, Pick::AtMost(2)), 1);
-        assert_eq!(front.choose(Pick::AtMost(0)), Err(PickError { wanted: 0, simplest: 1 }));
+        assert_eq!(picked(&front, Pick::Accuracy), 15);
+        assert_eq!(picked(&front, Pick::Score), 3);
+        assert_eq!(picked(&front, Pick::Best), 7);
+        assert_eq!(picked(&front, Pick::AtMost(2)), 1);
+        assert_eq!(front.pick(Pick::AtMost(0)), Err(PickError { wanted: 0, simplest: 1 }));
     }
 
     #[test]
@@ -173,9 +176,9 @@ mod tests {
         for shift in [0.0, 100.0] {
             let rows =
                 [(1, -1.0), (3, -5.0), (9, -5.001)].map(|(size, loss)| (size, loss + shift, 0.0));
-            let mut front = front(&rows, -6.0 + shift);
+            let front = front(&rows, -6.0 + shift);
             assert!((front.members()[1].score - 5f64.ln() / 2.0).abs() < 1e-12);
-            assert_eq!([picked(&mut front, Pick::Score), picked(&mut front, Pick::Best)], [3, 3]);
+            assert_eq!([picked(&front, Pick::Score), picked(&front, Pick::Best)], [3, 3]);
         }
     }
 }

@@ -87,10 +87,7 @@ impl Grammar {
 
     /// Allows one more operator, which need not be registered.
     pub fn with(mut self, op: impl Into<Op>) -> Self {
-        let op = match op.into() {
-            Op::Unary(Unary::Neg) => Binary::Sub.into(),
-            other => other,
-        };
+        let op = spelled(&op.into()).clone();
         match self.rule(&op) {
             Some(rule) if is_same(&rule.op, &op) => {}
             Some(_) => self.note(duplicate(&op).into()),
@@ -195,9 +192,11 @@ impl Grammar {
                 Node::Apply(op) => {
                     let rule = self.rule(op)?;
                     let (mut size, mut depth) = (rule.cost, 0);
-                    for &limit in rule.argument_limits[..node.arity()].iter().rev() {
+                    // What follows a leading minus sign is limited like what follows any other.
+                    let limits = &rule.argument_limits[..rule.op.arity().count()];
+                    for &limit in limits.iter().rev().take(node.arity()) {
                         let (inner_size, inner_depth) = stack.pop()?;
-                        if inner_size > limit && rule.op == *op {
+                        if inner_size > limit {
                             return None;
                         }
                         (size, depth) =
@@ -265,7 +264,7 @@ impl Grammar {
     }
 
     fn rule(&self, op: &Op) -> Option<&Rule> {
-        let op = if matches!(op, Op::Unary(Unary::Neg)) { &Op::Binary(Binary::Sub) } else { op };
+        let op = spelled(op);
         self.rules.iter().find(|rule| rule.op == *op)
     }
 
@@ -287,11 +286,16 @@ impl Nesting {
         let mut stacked: Vec<usize> = Vec::new();
         expr.nodes().iter().all(|node| {
             let inside = stacked.drain(stacked.len() - node.arity()..).max().unwrap_or(0);
-            let is = |wanted: &Op| matches!(node, Node::Apply(op) if op == wanted);
+            let is = |wanted: &Op| matches!(node, Node::Apply(op) if spelled(op) == wanted);
             stacked.push(inside + usize::from(is(&self.inner)));
             !is(&self.outer) || inside <= self.most
         })
     }
+}
+
+/// A leading minus sign counts as `-`.
+fn spelled(op: &Op) -> &Op {
+    if matches!(op, Op::Unary(Unary::Neg)) { &Op::Binary(Binary::Sub) } else { op }
 }
 
 /// Whether two operators of one name are the same operator.
@@ -299,8 +303,8 @@ fn is_same(a: &Op, b: &Op) -> bool {
     match (a, b, a.formula().zip(b.formula())) {
         (.., Some((a, b))) => a.means_the_same_as(b),
         (Op::Custom(a), Op::Custom(b), None) => {
-            let kind = |operator: &dyn crate::Operator| (operator as &dyn std::any::Any).type_id();
-            kind(&**a) == kind(&**b)
+            let arguments = &["a", "b"][..a.arity().count()];
+            a.arity() == b.arity() && a.sympy(arguments) == b.sympy(arguments)
         }
         _ => a == b,
     }

@@ -55,8 +55,9 @@ pub use inventory;
 pub use loss::{Likelihood, Link, Loss, SquaredError};
 pub use model::{Model, ModelError};
 pub use operator::{Arity, Binary, Formula, Op, Operator, Unary};
+pub use rand;
 pub use registry::PluginError;
 pub use search::{Move, Observer, Outcome, Progress, Search, Stop};
 
-/// The source of all randomness in a search. Its methods come from `rand::RngExt`.
+/// The source of all randomness in a search. Its methods come from [`rand::RngExt`].
 pub type Rng = rand::rngs::Xoshiro256PlusPlus;

@@ -11,7 +11,7 @@ use crate::cpu::kernels::dot;
 use crate::data::Block;
 
 /// A column with less than this share of its squared length outside the earlier ones is redundant.
-const REDUNDANT: f64 = 1e-13;
+const LEAST_NEW_SHARE: f64 = 1e-13;
 
 /// The function `stepᵀ·A·step − 2·bᵀ·step`, where `A = JᵀJ` and `b = Jᵀr`.
 #[derive(Clone, Debug, Default)]
@@ -63,7 +63,7 @@ impl Quadratic {
     pub(crate) fn inverse(&self) -> Vec<Vec<f64>> {
         let all: Vec<usize> = (0..self.b.len()).collect();
         let mut solver = Solver::default();
-        solver.factor(self, &all, |_| 10.0 * REDUNDANT);
+        solver.factor(self, &all, |_| 10.0 * LEAST_NEW_SHARE);
         let row = |&i: &usize| {
             let mut row = vec![0.0; all.len()];
             solver.substitute(&all, |j| f64::from(i == j), &mut row);
@@ -118,7 +118,7 @@ impl Solver {
                 row[j] = (entry * self.scale[j] - inner(&row[..j], other)) * other[j];
             }
             let pivot = 1.0 + damping(unknowns[i]) - inner(&row[..i], row);
-            row[i] = if pivot > REDUNDANT { pivot.sqrt().recip() } else { 0.0 };
+            row[i] = if pivot > LEAST_NEW_SHARE { pivot.sqrt().recip() } else { 0.0 };
         }
     }
 

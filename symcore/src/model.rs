@@ -8,7 +8,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::expr::Parser;
-use crate::{Equation, Formula, Front, Member, Op, ParseError, Pick, PluginError};
+use crate::{
+    Equation, Format, Formula, Front, Member, Op, ParseError, Pick, PickError, PluginError,
+};
 
 const FORMAT: &str = "symdistill-model";
 const VERSION: u32 = 1;
@@ -90,14 +92,22 @@ impl Model {
         &self.fronts
     }
 
-    /// The fronts, so that other members can be [chosen](Front::choose).
-    pub fn fronts_mut(&mut self) -> &mut [Front] {
-        &mut self.fronts
+    /// Chooses by another rule in every front. If one has no such member, nothing changes.
+    pub fn choose(&mut self, pick: Pick) -> Result<(), PickError> {
+        self.fronts.iter().try_for_each(|front| front.pick(pick).map(drop))?;
+        self.fronts.iter_mut().try_for_each(|front| front.choose(pick))
     }
 
     /// The chosen equation for the first target, which is often the only one.
     pub fn equation(&self) -> &Equation {
         &self.fronts[0].chosen().equation
+    }
+
+    /// The chosen equations in another language, one after another. Functions get distinct names.
+    pub fn export(&self, format: Format) -> String {
+        let mut functions = Vec::new();
+        let export = |front: &Front| front.chosen().equation.export_beside(format, &mut functions);
+        self.fronts.iter().map(export).collect::<Vec<_>>().join("\n")
     }
 
     /// Writes the model file. A reader sees either what was there before or all of the new file.
@@ -198,7 +208,7 @@ impl StoredFront {
             return Err(invalid("has a member that is no better than a simpler one"));
         }
         match front.choose(Pick::AtMost(self.chosen)) {
-            Ok(member) if member.complexity == self.chosen => Ok(front),
+            Ok(()) if front.chosen().complexity == self.chosen => Ok(front),
             _ => Err(invalid("lacks its chosen member")),
         }
     }

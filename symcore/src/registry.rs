@@ -4,7 +4,7 @@
 //! program's registry at link time. Look-up does not depend on link order: a name that two plugins
 //! of one kind share is an error.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use crate::{Backend, Binary, Cpu, Initialization, Loss, Op, SquaredError};
 
@@ -126,7 +126,10 @@ macro_rules! all {
 
 /// The operator of this name.
 pub fn operator(name: &str) -> Result<Op, PluginError> {
-    let op = find("operator", name, all!(Operator).collect::<Result<_, _>>()?, Op::name)?;
+    // Formulas are parsed only once. A malformed one is reported whatever name is asked for.
+    static OPERATORS: LazyLock<Result<Vec<Op>, PluginError>> =
+        LazyLock::new(|| all!(Operator).collect());
+    let op = find("operator", name, OPERATORS.clone()?, Op::name)?;
     op.check_name()?;
     Ok(op)
 }

@@ -240,3 +240,22 @@ fn an_interrupt_ends_the_search_and_keeps_the_front() {
         json["outputs"][0]["best"]["sympy"]
     );
 }
+
+#[test]
+fn an_empty_line_of_a_single_column_is_a_row() {
+    let desk = Desk::with(table("a,b,y", |a, _| (2.0 * a).to_string()));
+    desk.run("fit t.csv --target y --output m.json", 0);
+    for text in ["a\n1\n\n4\n\n", "a\r\n1\r\n\r\n4"] {
+        desk.write("new.csv", text);
+        assert_eq!(desk.run("predict m.json new.csv", 0).0, "y\n2.0\n\"\"\n8.0\n");
+    }
+}
+
+#[test]
+fn several_targets_are_exported_under_distinct_names() {
+    let desk = Desk::with(table("a,b,y z,y_z", |a, b| format!("{},{}", a + b, a * b)));
+    desk.run("fit t.csv --target y~z,y_z --output m.json", 0);
+    let code = desk.run("export m.json --to rust", 0).0;
+    assert!(code.contains("fn y_z(") && code.contains("// y_z_ is the column \"y_z\""), "{code}");
+    assert_eq!(desk.run("export m.json --to text --target y_z", 0).0, "a*b\n");
+}

@@ -61,7 +61,8 @@ impl<M: Block> Symbolic<M> {
         }
     }
 
-    /// Searches for an equation for each output, in rows that [`record`](crate::record) gave.
+    /// Searches for an equation for each output, in rows that [`record`](crate::record) gave for
+    /// this block.
     ///
     /// The new equations replace any earlier ones. Whether they are in use does not change.
     pub fn distill(&mut self, rows: &Dataset, search: &Search) -> Result<Outcome, Error> {
@@ -77,12 +78,7 @@ impl<M: Block> Symbolic<M> {
         let (State::Network(model) | State::Equations(model)) = &mut self.state else {
             return Err(Error::NotDistilled);
         };
-        let mut changed = Model::clone(model);
-        for front in changed.fronts_mut() {
-            front.choose(pick)?;
-        }
-        *model = Arc::new(changed);
-        Ok(())
+        Ok(Arc::make_mut(model).choose(pick)?)
     }
 
     /// Switches the forward pass to the chosen equations.

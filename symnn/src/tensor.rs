@@ -31,6 +31,7 @@ pub(crate) fn to_host(tensor: &Tensor<2>) -> Result<Vec<f64>, Error> {
 
 /// A subtree without inputs stays a number, in f64.
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "nearly all values are columns")]
 enum Value {
     Number(f64),
     Column(Tensor<2>),
@@ -123,7 +124,11 @@ fn unary(primitive: Unary, a: Tensor<2>) -> Tensor<2> {
     match primitive {
         Unary::Neg => -a,
         Unary::Sqrt => a.sqrt(),
-        Unary::Exp => a.exp(),
+        Unary::Exp => {
+            // An infinity must stay out of the gradient, as in a saturated sigmoid.
+            let overflows = a.clone().detach().exp().is_inf();
+            a.mask_fill(overflows.clone(), 0.0).exp().mask_fill(overflows, f32::INFINITY)
+        }
         Unary::Log => without_zero(a).log(),
         Unary::Sin => a.sin(),
         Unary::Cos => a.cos(),

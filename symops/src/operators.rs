@@ -21,6 +21,4 @@ register!(formula: "square(x) = x^2");
 register!(formula: "cube(x) = x^3");
 register!(formula: "inv(x) = 1/x");
 register!(formula: "relu(x) = max(x, 0)");
-// The usual 1/(1 + exp(-x)) overflows far below zero, where its gradient becomes NaN. In this form
-// no exponential exceeds 1, and the two `min` agree on the slope at 0.
-register!(formula: "sigmoid(x) = exp(min(x, 0))/(1 + exp(2*min(x, 0) - x))");
+register!(formula: "sigmoid(x) = 1/(1 + exp(-x))");

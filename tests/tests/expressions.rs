@@ -158,6 +158,8 @@ fn simplifies() {
         ("a*(1/3 + 1/6)", "a/2"),
         ("a + 1e-30*a^2*b^2", "a + 1e-30*(a*b)^2"),
         ("1/(a - a)", "1/0"),
+        ("sqrt(a*step(a)^2)", "sqrt(a*step(a)^2)"),
+        ("exp(-a)*(1 - exp(a))", "exp(-a) - 1"),
     ] {
         assert_eq!(parse(text).simplified().text(&NAMES), simple);
     }

@@ -103,6 +103,7 @@ fn limits_admit_what_they_say() {
     {
         assert!(grammar.complexity(&parse(text)).is_some(), "{text}");
     }
+    assert_eq!(grammar.clone().nesting_limit("exp", "-", 0).complexity(&parse("exp(-a)")), None);
     for text in ["sin(2*a + 1.5)", "a^(b + 1)", "exp(cos(1 + cos(a)))", "tanh(a)"] {
         assert_eq!(grammar.complexity(&parse(text)), None, "{text}");
     }

@@ -144,12 +144,12 @@ impl Loss for Shifted {
 fn a_loss_may_be_negative_and_never_sees_garbage() {
     let data = Rows::curve("2*a + a^2", -1.0..1.0, 100).noisy(0.02).data();
     for shift in [-100.0, 100.0] {
-        let mut outcome =
+        let outcome =
             Search::new().loss(Arc::new(Shifted(shift))).max_rounds(4).run(&data).unwrap();
         assert_eq!(outcome.model.equation().to_string(), "a*(a + 2)");
         assert!(
             members(&outcome).iter().all(|member| member.score.is_finite() && member.loss > shift)
         );
-        assert_eq!(outcome.model.fronts_mut()[0].choose(Pick::Best).unwrap().complexity, 5);
+        assert_eq!(outcome.model.fronts()[0].pick(Pick::Best).unwrap().complexity, 5);
     }
 }

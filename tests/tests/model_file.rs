@@ -26,7 +26,7 @@ fn a_model_comes_back_bit_for_bit_with_its_choice_and_its_formulas() {
     let data = Rows::curve("1/(1 + a^2)", -3.0..3.0, 100).noisy(0.01).data();
     let mut model = Search::new().grammar(grammar).max_rounds(4).run(&data).unwrap().model;
     assert_eq!(model.equation().to_string(), "bump(a)");
-    model.fronts_mut()[0].choose(Pick::Accuracy).unwrap();
+    model.choose(Pick::Accuracy).unwrap();
 
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("model.json");

@@ -65,7 +65,7 @@ fn a_name_registered_twice_is_an_error() {
 
 #[test]
 fn a_native_operator_has_no_symbolic_derivative() {
-    assert_eq!(parse("root(a)").derivative(0).unwrap_err().operator, "root");
+    assert_eq!(parse("root(a)").derivative(0).unwrap_err(), NoDerivative::Native("root".into()));
 }
 
 struct Guess(&'static str);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use integration_tests::{Rows, assert_near, mean_loss, members};
 use symdistill::init::{Full, Grow, RampedHalfAndHalf};
 use symdistill::{
-    Cancel, Dataset, Initialization, Move, Outcome, Progress, Search, SquaredError, Stop,
+    Cancel, Dataset, Grammar, Initialization, Move, Outcome, Progress, Search, SquaredError, Stop,
 };
 
 fn noisy() -> Dataset {
@@ -159,4 +159,33 @@ fn the_classic_moves_suffice_for_a_small_law() {
     let outcome =
         search.initializations([Arc::new(Grow::default()) as _]).max_rounds(60).run(&data).unwrap();
     assert_eq!(outcome.model.equation().to_string(), "a*b + sin(a)");
+}
+
+#[test]
+fn a_row_that_sampling_skips_still_bounds_the_domain() {
+    let mut rows = Rows::curve("sqrt(a)", 0.5..9.0, 50_000);
+    (rows.inputs[0][777], rows.target[777]) = (-1.0, 1.0);
+    let outcome = Search::new().max_rounds(8).run(&rows.data()).unwrap();
+    assert_losses_are_those_of_predict(&outcome, &rows.data());
+    assert!(outcome.model.fronts()[0].chosen().loss < 1e-4);
+}
+
+#[test]
+fn the_pick_has_no_pole_beside_a_stray_row() {
+    let mut rows = Rows::curve("3*a", 0.0..9.0, 200).noisy(0.1);
+    rows.target[50] += 60.0;
+    let grammar = Grammar::named(["+", "-", "*", "/"]).unwrap();
+    let model = Search::new().grammar(grammar).max_rounds(30).run(&rows.data()).unwrap().model;
+    let near = (-1000..=1000).map(|step| rows.inputs[0][50] + 1e-5 * f64::from(step));
+    assert!(
+        near.map(|a| model.equation().expr().evaluate(&[a])).all(|y| y.abs() < 150.0),
+        "{}",
+        model.equation()
+    );
+}
+
+#[test]
+fn whole_numbers_are_not_taken_to_be_rounded() {
+    let data = Rows::on("a^3 + 1", vec![(1..=100).map(f64::from).collect()]).data();
+    assert_eq!(Search::new().run(&data).unwrap().model.equation().to_string(), "a^3 + 1");
 }

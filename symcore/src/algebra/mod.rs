@@ -27,8 +27,8 @@ const MOST_NODES_TO_READ: usize = 2000;
 #[derive(Clone, Copy)]
 pub(crate) struct Algebra<'a> {
     pub grammar: &'a Grammar,
-    /// For each input, whether it is known never to be negative.
-    pub positive: &'a [bool],
+    /// The lowest value of each input, as far as that is known.
+    pub lowest: &'a [f64],
 }
 
 impl Algebra<'_> {
@@ -92,7 +92,7 @@ impl Algebra<'_> {
     }
 
     pub(crate) fn is_never_negative(&self, expr: &Expr) -> bool {
-        self.read(expr).0.iter().all(|term| self.is_positive(term))
+        self.read(expr).0.iter().all(|term| self.is_nonnegative(term))
     }
 
     fn admitted(&self, sum: &Sum) -> Option<(usize, Expr)> {
@@ -131,7 +131,7 @@ impl Expr {
         if self.nodes().len() > MOST_NODES_TO_READ {
             return self.clone();
         }
-        let algebra = Algebra { grammar: &Grammar::unlimited_for(self), positive: &[] };
+        let algebra = Algebra { grammar: &Grammar::unlimited_for(self), lowest: &[] };
         algebra.shortest(self, 4).unwrap_or_else(|| self.clone())
     }
 }
@@ -139,7 +139,7 @@ impl Expr {
 /// The whole power that a formula raises its one argument to, if that is all it does.
 pub(crate) fn as_power(formula: &Formula) -> Option<Exact> {
     let grammar = Grammar::new([]);
-    let sum = Algebra { grammar: &grammar, positive: &[] }.read(formula.body());
+    let sum = Algebra { grammar: &grammar, lowest: &[] }.read(formula.body());
     let factor = sum.as_factor().filter(|factor| matches!(factor.base, Base::Input(0)))?;
     let is_power = factor.exponent.as_integer().is_some() && factor.exponent != Number::ONE;
     factor.exponent.exact().filter(|_| is_power && formula.arity() == Arity::Unary)

@@ -118,12 +118,17 @@ impl Algebra<'_> {
         let whole = exponent.as_integer().is_some();
         let Term { factors, coefficient } = base.into_term();
         let scale = if whole { coefficient } else { coefficient.abs() }.pow(exponent);
-        if !scale.value().is_normal() && !(coefficient.is_zero() && exponent.value() > 0.0) {
+        let is_zero = coefficient.is_zero() && exponent.value() > 0.0;
+        if !scale.value().is_normal() && !is_zero {
             return Base::Group(Term { factors, coefficient }.into()).raised(exponent).into();
         }
-        // A root distributes only over factors that cannot be negative, or over the only other one.
-        let (mut outside, mut inside): (Vec<Factor>, Vec<Factor>) =
-            factors.into_iter().partition(|factor| whole || self.has_positive_base(factor));
+        // A root distributes over factors that are above 0. One that can be 0 may hide a negative
+        // one, so those come out only if all do.
+        let none_negative =
+            !coefficient.is_negative() && factors.iter().all(|f| self.has_nonnegative_base(f));
+        let (mut outside, mut inside): (Vec<Factor>, Vec<Factor>) = factors
+            .into_iter()
+            .partition(|factor| whole || none_negative || self.has_positive_base(factor));
         let flipped = !whole && coefficient.is_negative();
         if !flipped && matches!(&inside[..], [only] if only.exponent.is_unit()) {
             outside.append(&mut inside);
@@ -143,20 +148,33 @@ impl Algebra<'_> {
         })
     }
 
-    /// Whether the base is not negative wherever the factor has a value.
+    /// Whether the base is above 0 wherever the factor has a value.
     pub(super) fn has_positive_base(&self, factor: &Factor) -> bool {
+        let is_positive = match &factor.base {
+            Base::Input(index) => self.lowest.get(*index).is_some_and(|&lowest| lowest > 0.0),
+            Base::Group(sum) => sum.0.iter().all(|term| self.is_positive(term)),
+            Base::Call(op, _) => *op == Unary::Exp.into(),
+        };
+        is_positive || (factor.exponent.is_negative() && self.has_nonnegative_base(factor))
+    }
+
+    fn has_nonnegative_base(&self, factor: &Factor) -> bool {
         factor.exponent.value().fract() != 0.0
             || match &factor.base {
-                Base::Input(index) => self.positive.get(*index) == Some(&true),
-                Base::Group(sum) => sum.0.iter().all(|term| self.is_positive(term)),
+                Base::Input(index) => self.lowest.get(*index).is_some_and(|&lowest| lowest >= 0.0),
+                Base::Group(sum) => sum.0.iter().all(|term| self.is_nonnegative(term)),
                 Base::Call(op, _) => matches!(op, Op::Unary(Unary::Exp | Unary::Abs | Unary::Step)),
             }
     }
 
     pub(super) fn is_positive(&self, term: &Term) -> bool {
+        term.coefficient.value() > 0.0 && term.factors.iter().all(|f| self.has_positive_base(f))
+    }
+
+    pub(super) fn is_nonnegative(&self, term: &Term) -> bool {
         let even = |factor: &Factor| factor.exponent.as_integer().is_some_and(|n| n % 2 == 0);
         !term.coefficient.is_negative()
-            && term.factors.iter().all(|factor| even(factor) || self.has_positive_base(factor))
+            && term.factors.iter().all(|f| even(f) || self.has_nonnegative_base(f))
     }
 
     /// Turns each term `c·log(u)` of the argument into a factor `u^c`.

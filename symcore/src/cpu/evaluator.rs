@@ -5,7 +5,7 @@ use std::cell::Cell;
 use fearless_simd::{Level, dispatch};
 
 use super::kernels;
-use super::tape::{Operand, Step, Tape};
+use super::tape::{Operand, Sources, Step, Tape};
 use crate::data::{BLOCK, Block, Column};
 use crate::{Expr, Unary};
 
@@ -20,8 +20,9 @@ pub(crate) struct Evaluator<'a> {
     inputs: &'a [Column],
     /// A value for each step, then an adjoint for each step.
     slots: Vec<Block>,
-    /// The block that the slots hold, for which steps without parameters need not run again.
+    /// The block that the slots hold.
     block: Option<usize>,
+    has_new_parameters: bool,
     level: Level,
 }
 
@@ -38,12 +39,20 @@ impl<'a> Evaluator<'a> {
                 slot.fill(*value);
             }
         }
-        let mut evaluator = Self { tape, inputs, slots, block: None, level: Level::new() };
+        let mut evaluator = Self {
+            tape,
+            inputs,
+            slots,
+            block: None,
+            has_new_parameters: true,
+            level: Level::new(),
+        };
         evaluator.set_parameters(expr.parameters());
         evaluator
     }
 
     pub(crate) fn set_parameters(&mut self, parameters: &[f64]) {
+        self.has_new_parameters = true;
         for (slot, &value) in self.slots.iter_mut().zip(parameters) {
             slot.fill(value);
         }
@@ -51,9 +60,11 @@ impl<'a> Evaluator<'a> {
 
     /// The expression's values on one block of rows.
     pub(crate) fn forward(&mut self, block: usize) -> &Block {
-        let only_active = self.block.replace(block) == Some(block);
+        let parameters = std::mem::take(&mut self.has_new_parameters);
+        let changed =
+            self.block.replace(block).map(|held| Sources { rows: held != block, parameters });
         let (tape, inputs, slots) = (&self.tape, self.inputs, &mut self.slots);
-        dispatch!(self.level, _ => forward(tape, Rows { inputs, block }, only_active, slots));
+        dispatch!(self.level, _ => forward(tape, Rows { inputs, block }, changed, slots));
         Rows { inputs, block }.read(self.tape.result, &self.slots)
     }
 
@@ -90,10 +101,11 @@ impl<'a> Rows<'a> {
     }
 }
 
+/// Runs the steps that depend on what has changed, or all of them the first time.
 #[inline(always)]
-fn forward(tape: &Tape, rows: Rows, only_active: bool, values: &mut [Block]) {
+fn forward(tape: &Tape, rows: Rows, changed: Option<Sources>, values: &mut [Block]) {
     for (slot, step) in tape.steps.iter().enumerate() {
-        if only_active && !tape.active[slot] {
+        if changed.is_some_and(|changed| !changed.overlaps(tape.sources[slot])) {
             continue;
         }
         let (earlier, later) = values.split_at_mut(slot);
@@ -115,12 +127,12 @@ fn backward(tape: &Tape, rows: Rows, values: &[Block], seed: &Block, adjoints: &
     let Some(result) = tape.active_slot(tape.result) else {
         return adjoints[..tape.steps.len()].fill(Block::ZERO);
     };
-    for (adjoint, _) in adjoints.iter_mut().zip(&tape.active).filter(|(_, active)| **active) {
+    for (adjoint, _) in adjoints.iter_mut().zip(&tape.sources).filter(|(_, of)| of.parameters) {
         kernels::fill(adjoint, |_| 0.0);
     }
     adjoints[result] = *seed;
     let read = |operand: &Operand| rows.read(*operand, values);
-    for slot in (0..=result).rev().filter(|&slot| tape.active[slot]) {
+    for slot in (0..=result).rev().filter(|&slot| tape.sources[slot].parameters) {
         let (earlier, later) = adjoints.split_at_mut(slot);
         let (seed, out) = (&later[0], &values[slot]);
         match &tape.steps[slot] {

@@ -18,7 +18,7 @@ struct Point {
     projected: f64,
 }
 
-struct Fitter<'a> {
+struct Descent<'a> {
     job: &'a Job<'a>,
     objective: Objective<'a>,
     /// The parameters in which the loss is exactly quadratic.
@@ -40,11 +40,12 @@ pub(crate) fn fit(job: &Job, loss: &dyn Loss, cancel: &Cancel) -> Fit {
     } else {
         floor = job.sample.mean(|target| loss.floor(target));
     }
-    let fitter = Fitter { job, objective, linear, solver: Solver::default(), scratch: Vec::new() };
-    fitter.run(Point { parameters, ..Point::default() }, floor, cancel)
+    let descent =
+        Descent { job, objective, linear, solver: Solver::default(), scratch: Vec::new() };
+    descent.run(Point { parameters, ..Point::default() }, floor, cancel)
 }
 
-impl Fitter<'_> {
+impl Descent<'_> {
     fn run(mut self, mut best: Point, floor: f64, cancel: &Cancel) -> Fit {
         self.visit(&mut best);
         if !best.loss.is_finite() {

@@ -44,8 +44,8 @@ pub(crate) fn dot<S: Simd>(simd: S, a: &[Block], b: &[Block]) -> f64 {
 /// Runs `fast` on every row, then `std` on the rare rows that `fast` does not cover.
 macro_rules! with_fallback {
     ($out:ident, $a:ident, $fast:path, $covers:path, $primitive:expr) => {{
-        for row in 0..BLOCK {
-            $out[row] = $fast($a[row]);
+        for (out, a) in $out.as_chunks_mut().0.iter_mut().zip($a.as_chunks().0) {
+            *out = $fast(a);
         }
         if any(|row| !$covers($a[row])) {
             for row in (0..BLOCK).filter(|&row| !$covers($a[row])) {
@@ -82,8 +82,9 @@ pub(super) fn binary(primitive: Binary, a: &Block, b: &Block, out: &mut Block) {
         Binary::Min => fill(out, |row| Binary::Min.value(a[row], b[row])),
         Binary::Max => fill(out, |row| Binary::Max.value(a[row], b[row])),
         Binary::Pow => {
-            for row in 0..BLOCK {
-                out[row] = math::pow(a[row], b[row]);
+            let arguments = a.as_chunks().0.iter().zip(b.as_chunks().0);
+            for (out, (a, b)) in out.as_chunks_mut().0.iter_mut().zip(arguments) {
+                *out = math::pow(a, b);
             }
             if any(|row| out[row].is_nan()) {
                 for row in 0..BLOCK {

@@ -1,7 +1,8 @@
-//! Elementary functions without branches or tables, so that loops over them vectorise.
+//! Elementary functions without branches or tables, so that they vectorise.
 //!
-//! Each reduces its argument to a short interval and sums a Taylor series there. They use only
-//! correctly rounded operations, so every instruction set gives the same bits.
+//! Each reduces its argument to a short interval and evaluates a polynomial there. That is one long
+//! chain of dependent operations, so each step is taken for several vectors before the next, which
+//! keeps the CPU's pipelines full.
 
 use std::f64::consts::{FRAC_1_PI, FRAC_1_SQRT_2, LN_2, LOG2_E, PI};
 
@@ -13,164 +14,194 @@ const LN_2_TAIL: f64 = 2.319_046_813_846_299_6e-17;
 const PI_TAILS: [f64; 2] = [1.224_646_799_147_353_2e-16, -2.994_769_809_718_339_7e-33];
 /// Beyond this, three parts of π no longer give the remainder to full precision.
 const LARGEST_ANGLE: f64 = 1e12;
+/// Beyond this, an exponential is near the ends of f64.
+const LARGEST_EXPONENT: f64 = 707.0;
 /// Beyond this, the logarithm's error would grow to several ulp in a power.
 const LARGEST_POWER: f64 = 150.0;
 
-/// `sign^k / (first + k·stride)!`
-const fn taylor<const N: usize>(first: usize, stride: usize, sign: f64) -> [f64; N] {
-    let mut coefficients = [0.0; N];
-    let (mut factorial, mut order, mut signed, mut k) = (1.0, 0, 1.0, 0);
-    while k < N {
-        while order < first + k * stride {
-            order += 1;
-            factorial *= order as f64;
-        }
-        coefficients[k] = signed / factorial;
-        signed *= sign;
-        k += 1;
+const LANES: usize = 32;
+pub(super) type Lanes = [f64; LANES];
+
+// Chebyshev interpolants, lowest power first.
+/// (eʳ − 1 − r) / r², for |r| ≤ ½ ln 2
+const EXP: [f64; 10] = [
+    0.5000000000000001,
+    0.16666666666666669,
+    0.04166666666662413,
+    0.008333333333330062,
+    0.0013888888917213717,
+    0.00019841269863053618,
+    2.4801521295954376e-05,
+    2.7557268459997064e-06,
+    2.7620088445409746e-07,
+    2.510038549551032e-08,
+];
+/// (sin r − r) / r³ in powers of r², for |r| ≤ π/2
+const SIN: [f64; 8] = [
+    -0.16666666666666666,
+    0.008333333333333316,
+    -0.0001984126984125494,
+    2.7557319219153625e-06,
+    -2.5052107615772583e-08,
+    1.6058977233147317e-10,
+    -7.643967764934268e-13,
+    2.731413203769e-15,
+];
+/// (2·atanh s − 2s) / s³ in powers of s², for |s| ≤ 3 − 2√2
+const LOG: [f64; 7] = [
+    0.666666666666667,
+    0.39999999999899444,
+    0.2857142862600327,
+    0.22222211130259878,
+    0.18182889455674947,
+    0.15331710618210773,
+    0.14616585424888623,
+];
+/// The same with one more term, since a power magnifies the error.
+const FINE_LOG: [f64; 8] = [
+    0.6666666666666666,
+    0.4000000000000088,
+    0.2857142857080323,
+    0.2222222239180047,
+    0.18181795630884753,
+    0.15386240205813478,
+    0.13268759668560612,
+    0.13086767009948175,
+];
+
+#[inline(always)]
+fn lanes(value: impl Fn(usize) -> f64) -> Lanes {
+    let mut lanes = [0.0; LANES];
+    for (i, lane) in lanes.iter_mut().enumerate() {
+        *lane = value(i);
     }
-    coefficients
+    lanes
 }
 
-/// (eʳ − 1 − r) / r²
-const EXP_SERIES: [f64; 12] = taylor(2, 1, 1.0);
-/// (r − sin r) / r³, in powers of r²
-const SIN_SERIES: [f64; 10] = taylor(3, 2, -1.0);
-/// (2·atanh s − 2s) / s³, in powers of s²
-const LOG_SERIES: [f64; 10] = {
-    let mut coefficients = [0.0; 10];
-    let mut k = 0;
-    while k < 10 {
-        coefficients[k] = 2.0 / (2 * k + 3) as f64;
-        k += 1;
-    }
-    coefficients
-};
-
-/// Sums the even and the odd powers apart, which halves the chain of dependent operations.
 #[inline(always)]
-fn polynomial<const N: usize>(x: f64, coefficients: &[f64; N]) -> f64 {
-    let square = x * x;
-    let (mut even, mut odd) = (coefficients[N - 2], coefficients[N - 1]);
-    for pair in (0..N / 2 - 1).rev() {
-        even = even.mul_add(square, coefficients[2 * pair]);
-        odd = odd.mul_add(square, coefficients[2 * pair + 1]);
+fn polynomial<const N: usize>(x: &Lanes, coefficients: &[f64; N]) -> Lanes {
+    let mut sum = [coefficients[N - 1]; LANES];
+    for &coefficient in coefficients[..N - 1].iter().rev() {
+        sum = lanes(|i| sum[i].mul_add(x[i], coefficient));
     }
-    odd.mul_add(x, even)
+    sum
 }
 
-/// 2ⁿ, from `n + ROUNDER`.
+/// e to the power `x + tail`, if `x` is at most [`LARGEST_EXPONENT`] in size.
 #[inline(always)]
-fn two_to_the(rounded: f64) -> f64 {
-    f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52)
-}
-
-/// e to the power `x + tail`, as a factor near 1 and a power of two plus `ROUNDER`.
-#[inline(always)]
-fn exp_parts(x: f64, tail: f64) -> (f64, f64) {
-    let rounded = x.mul_add(LOG2_E, ROUNDER);
-    let n = rounded - ROUNDER;
-    let r = n.mul_add(-LN_2, x) + n.mul_add(-LN_2_TAIL, tail);
-    (1.0 + (r * r).mul_add(polynomial(r, &EXP_SERIES), r), rounded)
+fn extended_exp(x: &Lanes, tail: &Lanes) -> Lanes {
+    let rounded = lanes(|i| x[i].mul_add(LOG2_E, ROUNDER));
+    let r = lanes(|i| {
+        let n = rounded[i] - ROUNDER;
+        n.mul_add(-LN_2_TAIL, n.mul_add(-LN_2, x[i])) + tail[i]
+    });
+    let series = polynomial(&r, &EXP);
+    lanes(|i| {
+        let near_one = series[i].mul_add(r[i], 1.0).mul_add(r[i], 1.0);
+        f64::from_bits(near_one.to_bits().wrapping_add(rounded[i].to_bits() << 52))
+    })
 }
 
 /// For arguments where [`exp_covers`].
 #[inline(always)]
-pub(super) fn exp(x: f64) -> f64 {
-    let (factor, power) = exp_parts(x, 0.0);
-    let value = factor * two_to_the(power);
-    let value = if x > 710.0 { f64::INFINITY } else { value };
-    if x < -746.0 { 0.0 } else { value }
+pub(super) fn exp(x: &Lanes) -> Lanes {
+    // Adding −0 changes nothing, so the compiler drops it.
+    extended_exp(x, &[-0.0; LANES])
 }
 
-/// All but the arguments whose value is subnormal or about to overflow.
+/// The arguments whose value is a normal number.
 #[inline(always)]
 pub(super) fn exp_covers(x: f64) -> bool {
-    !((x.abs() > 708.0) & (x.abs() <= 746.0))
+    x.abs() <= LARGEST_EXPONENT
 }
 
 /// `x` as `2^exponent · (1 + fraction)`, with `1 + fraction` between √½ and √2.
 #[inline(always)]
-fn split(x: f64) -> (f64, f64) {
-    let offset = 1f64.to_bits() - FRAC_1_SQRT_2.to_bits();
-    let shifted = x.to_bits().wrapping_add(offset);
-    let exponent = f64::from_bits(ROUNDER.to_bits() | (shifted >> 52)) - (ROUNDER + 1023.0);
-    let mantissa = f64::from_bits((shifted & ((1 << 52) - 1)) + FRAC_1_SQRT_2.to_bits());
-    (exponent, mantissa - 1.0)
+fn split(x: &Lanes) -> (Lanes, Lanes) {
+    let least = FRAC_1_SQRT_2.to_bits();
+    let shifted = |i: usize| x[i].to_bits().wrapping_add(1f64.to_bits() - least);
+    let exponent =
+        lanes(|i| f64::from_bits(ROUNDER.to_bits() | (shifted(i) >> 52)) - (ROUNDER + 1023.0));
+    (exponent, lanes(|i| f64::from_bits((shifted(i) & ((1 << 52) - 1)) + least) - 1.0))
 }
 
 /// For arguments where [`log_covers`].
 #[inline(always)]
-pub(super) fn log(x: f64) -> f64 {
+pub(super) fn log(x: &Lanes) -> Lanes {
     let (exponent, f) = split(x);
-    let s = f / (2.0 + f);
+    let s = lanes(|i| f[i] / (2.0 + f[i]));
+    let square = lanes(|i| s[i] * s[i]);
+    let series = polynomial(&square, &LOG);
     // ln(1 + f) = 2s + s³·series, and 2s = f − s·f, which keeps the leading term exact.
-    let correction = s * (s * s).mul_add(polynomial(s * s, &LOG_SERIES), -f);
-    let value = exponent.mul_add(LN_2, f + exponent.mul_add(LN_2_TAIL, correction));
-    if x > 0.0 { value } else { f64::NAN }
+    lanes(|i| exponent[i].mul_add(LN_2, s[i].mul_add(square[i].mul_add(series[i], -f[i]), f[i])))
 }
 
-/// All but the subnormal arguments and infinity.
+/// The positive normal numbers.
 #[inline(always)]
 pub(super) fn log_covers(x: f64) -> bool {
-    !(((x > 0.0) & (x < f64::MIN_POSITIVE)) | (x == f64::INFINITY))
+    (f64::MIN_POSITIVE..=f64::MAX).contains(&x)
 }
 
 /// The logarithm as the sum of two floats, to about 60 bits.
 #[inline(always)]
-fn extended_log(x: f64) -> (f64, f64) {
+fn extended_log(x: &Lanes) -> (Lanes, Lanes) {
     let (exponent, f) = split(x);
-    let reciprocal = 1.0 / (2.0 + f);
-    let s = f * reciprocal;
-    let s_tail = s.mul_add(-f, s.mul_add(-2.0, f)) * reciprocal;
-    let square = s * s;
-    let series =
-        (square * s).mul_add(polynomial(square, &LOG_SERIES), 2.0 * s_tail * (1.0 + square));
-    let whole = exponent * LN_2;
-    let whole_tail = exponent.mul_add(LN_2_TAIL, exponent.mul_add(LN_2, -whole));
-    let head = whole + 2.0 * s;
-    let tail = (2.0 * s - (head - whole)) + whole_tail + series;
-    let sum = head + tail;
-    (sum, tail - (sum - head))
+    let reciprocal = lanes(|i| 1.0 / (2.0 + f[i]));
+    let s = lanes(|i| f[i] * reciprocal[i]);
+    let square = lanes(|i| s[i] * s[i]);
+    let series = polynomial(&square, &FINE_LOG);
+    let head = lanes(|i| exponent[i] * LN_2 + 2.0 * s[i]);
+    let tail = lanes(|i| {
+        let (exponent, f, s, square) = (exponent[i], f[i], s[i], square[i]);
+        let s_tail = s.mul_add(-f, s.mul_add(-2.0, f)) * reciprocal[i];
+        let whole = exponent * LN_2;
+        let whole_tail = exponent.mul_add(LN_2_TAIL, exponent.mul_add(LN_2, -whole));
+        let rest = (square * s).mul_add(series[i], 2.0 * s_tail * (1.0 + square));
+        (2.0 * s - (head[i] - whole)) + whole_tail + rest
+    });
+    let sum = lanes(|i| head[i] + tail[i]);
+    (sum, lanes(|i| tail[i] - (sum[i] - head[i])))
 }
 
-/// NaN for the arguments that it leaves to `std`: all but normal positive bases and moderate results.
+/// NaN for the arguments that it does not cover: all but normal positive bases with moderate results.
 #[inline(always)]
-pub(super) fn pow(base: f64, exponent: f64) -> f64 {
+pub(super) fn pow(base: &Lanes, exponent: &Lanes) -> Lanes {
     let (head, tail) = extended_log(base);
-    let product = exponent * head;
-    let product_tail = exponent.mul_add(tail, exponent.mul_add(head, -product));
-    let (factor, power) = exp_parts(product, product_tail);
-    let covered =
-        (base >= f64::MIN_POSITIVE) & (base <= f64::MAX) & (product.abs() < LARGEST_POWER);
-    if covered { factor * two_to_the(power) } else { f64::NAN }
+    let product = lanes(|i| exponent[i] * head[i]);
+    let tail = lanes(|i| exponent[i].mul_add(tail[i], exponent[i].mul_add(head[i], -product[i])));
+    let value = extended_exp(&product, &tail);
+    lanes(|i| {
+        if log_covers(base[i]) & (product[i].abs() < LARGEST_POWER) { value[i] } else { f64::NAN }
+    })
 }
 
-/// sin(x − turns·π), negated if the last bit of `parity` is set.
+/// sin(x − (n − offset)·π), negated if n is odd, where `rounded` is n plus `ROUNDER`.
 #[inline(always)]
-fn reduced_sin(x: f64, turns: f64, parity: f64) -> f64 {
-    let r = turns.mul_add(-PI_TAILS[1], turns.mul_add(-PI_TAILS[0], turns.mul_add(-PI, x)));
-    let square = r * r;
-    let value = (square * -r).mul_add(polynomial(square, &SIN_SERIES), r);
-    f64::from_bits(value.to_bits() ^ (parity.to_bits() << 63))
-}
-
-/// For arguments where [`angle_covers`].
-#[inline(always)]
-pub(super) fn sin(x: f64) -> f64 {
-    let rounded = x.mul_add(FRAC_1_PI, ROUNDER);
-    reduced_sin(x, rounded - ROUNDER, rounded)
+fn reduced_sin(x: &Lanes, rounded: &Lanes, offset: f64) -> Lanes {
+    let r = lanes(|i| {
+        let turns = (rounded[i] - ROUNDER) - offset;
+        let r = turns.mul_add(-PI_TAILS[1], turns.mul_add(-PI_TAILS[0], turns.mul_add(-PI, x[i])));
+        f64::from_bits(r.to_bits() ^ (rounded[i].to_bits() << 63))
+    });
+    let square = lanes(|i| r[i] * r[i]);
+    let series = polynomial(&square, &SIN);
+    lanes(|i| (square[i] * r[i]).mul_add(series[i], r[i]))
 }
 
 /// For arguments where [`angle_covers`].
 #[inline(always)]
-pub(super) fn cos(x: f64) -> f64 {
-    let rounded = x.mul_add(FRAC_1_PI, 0.5) + ROUNDER;
-    reduced_sin(x, (rounded - ROUNDER) - 0.5, rounded)
+pub(super) fn sin(x: &Lanes) -> Lanes {
+    reduced_sin(x, &lanes(|i| x[i].mul_add(FRAC_1_PI, ROUNDER)), 0.0)
+}
+
+/// For arguments where [`angle_covers`].
+#[inline(always)]
+pub(super) fn cos(x: &Lanes) -> Lanes {
+    reduced_sin(x, &lanes(|i| x[i].mul_add(FRAC_1_PI, 0.5) + ROUNDER), 0.5)
 }
 
 /// All but the huge arguments.
 #[inline(always)]
 pub(super) fn angle_covers(x: f64) -> bool {
-    (x.abs() <= LARGEST_ANGLE) | x.is_nan()
+    x.abs() <= LARGEST_ANGLE
 }

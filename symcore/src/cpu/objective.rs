@@ -69,22 +69,23 @@ impl<'a> Objective<'a> {
         let Self { evaluator, sample, loss, level } = self;
         evaluator.set_parameters(parameters);
         let mut working = Working { scale: Block::ZERO, residual: Block::ZERO };
-        let mut total = 0.0;
+        let (mut total, is_squared_error) = (0.0, loss.is_squared_error());
         let blocks = sample.target.blocks().iter().zip(sample.weights.blocks());
         for (block, (targets, weights)) in blocks.enumerate() {
             let predictions = evaluator.forward(block);
-            let rows = [predictions, targets, weights];
-            total += if loss.is_squared_error() {
-                working.scale = sample.root_weights.blocks()[block];
-                dispatch!(*level, simd => working.squared_error(simd,predictions, targets))
+            let scale = if is_squared_error {
+                let scale = &sample.root_weights.blocks()[block];
+                total += dispatch!(*level, simd => working.squared_error(simd, [predictions, targets, scale]));
+                scale
             } else {
-                working.any_loss(*loss, rows, visit.is_some())
+                total += working.any_loss(*loss, [predictions, targets, weights], visit.is_some());
+                &working.scale
             };
             if !total.is_finite() {
                 return f64::INFINITY;
             }
             if let Some(visit) = &mut visit {
-                let columns = &mut evaluator.backward(&working.scale)[..parameters.len()];
+                let columns = &mut evaluator.backward(scale)[..parameters.len()];
                 dispatch!(*level, _ => zero_where_undefined(columns));
                 visit(&working.residual, columns);
             }
@@ -94,9 +95,11 @@ impl<'a> Objective<'a> {
 }
 
 impl Working {
+    /// Here the scale is just the root of the weights.
     #[inline(always)]
-    fn squared_error<S: Simd>(&mut self, simd: S, predictions: &Block, targets: &Block) -> f64 {
-        fill(&mut self.residual, |row| self.scale[row] * (targets[row] - predictions[row]));
+    fn squared_error<S: Simd>(&mut self, simd: S, rows: [&Block; 3]) -> f64 {
+        let [predictions, targets, scale] = rows;
+        fill(&mut self.residual, |row| scale[row] * (targets[row] - predictions[row]));
         let residual = std::slice::from_ref(&self.residual);
         dot(simd, residual, residual)
     }

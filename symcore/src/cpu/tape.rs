@@ -21,11 +21,29 @@ pub(super) enum Step<'a> {
     Native(&'a dyn Operator, Vec<Operand>),
 }
 
+/// What a value depends on, or what has changed since it was computed.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sources {
+    pub rows: bool,
+    pub parameters: bool,
+}
+
+impl Sources {
+    fn union(self, other: Self) -> Self {
+        Self { rows: self.rows | other.rows, parameters: self.parameters | other.parameters }
+    }
+
+    #[inline(always)]
+    pub(super) fn overlaps(self, other: Self) -> bool {
+        (self.rows & other.rows) | (self.parameters & other.parameters)
+    }
+}
+
 /// Steps that refer only to earlier steps. The first are the parameters, in order.
 pub(super) struct Tape<'a> {
     pub steps: Vec<Step<'a>>,
-    /// For each step, whether it depends on a parameter and so needs an adjoint.
-    pub active: Vec<bool>,
+    /// What each step depends on.
+    pub sources: Vec<Sources>,
     pub result: Operand,
 }
 
@@ -41,7 +59,7 @@ impl<'a> Tape<'a> {
         let capacity = expr.nodes().len() + 4;
         let mut tape = Self {
             steps: Vec::with_capacity(capacity),
-            active: Vec::with_capacity(capacity),
+            sources: Vec::with_capacity(capacity),
             result: Operand::Slot(0),
         };
         for _ in expr.parameters() {
@@ -119,24 +137,29 @@ impl<'a> Tape<'a> {
     }
 
     fn push(&mut self, step: Step<'a>) -> Operand {
-        let is_active = |operand: &Operand| self.active_slot(*operand).is_some();
-        let active = match &step {
-            Step::Parameter => true,
-            Step::Literal(_) => false,
-            Step::Unary(_, a) => is_active(a),
-            Step::Binary(_, a, b) => is_active(a) || is_active(b),
-            Step::Native(_, operands) => operands.iter().any(is_active),
+        let of = |operand: &Operand| match operand {
+            Operand::Input(_) => Sources { rows: true, parameters: false },
+            Operand::Slot(slot) => self.sources[*slot],
         };
-        self.active.push(active);
+        let sources = match &step {
+            Step::Parameter => Sources { rows: false, parameters: true },
+            Step::Literal(_) => Sources::default(),
+            Step::Unary(_, a) => of(a),
+            Step::Binary(_, a, b) => of(a).union(of(b)),
+            Step::Native(_, operands) => {
+                operands.iter().map(of).fold(Sources::default(), Sources::union)
+            }
+        };
+        self.sources.push(sources);
         self.steps.push(step);
         Operand::Slot(self.steps.len() - 1)
     }
 
-    /// The operand's slot, if it depends on a parameter.
+    /// The operand's slot, if it depends on a parameter and so needs an adjoint.
     #[inline(always)]
     pub(super) fn active_slot(&self, operand: Operand) -> Option<usize> {
         match operand {
-            Operand::Slot(slot) if self.active[slot] => Some(slot),
+            Operand::Slot(slot) if self.sources[slot].parameters => Some(slot),
             _ => None,
         }
     }

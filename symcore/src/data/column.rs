@@ -59,10 +59,6 @@ impl Column {
     pub(crate) fn blocks(&self) -> &[Block] {
         &self.blocks
     }
-
-    pub(crate) fn gather(&self, rows: &[usize]) -> Vec<f64> {
-        rows.iter().map(|&row| self[row]).collect()
-    }
 }
 
 impl Deref for Column {

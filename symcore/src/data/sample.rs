@@ -52,16 +52,20 @@ impl Sample {
         let whole = Self::new(data.inputs().columns().to_vec(), target, weights, None);
         if whole.weights.contains(&0.0) {
             let counted = (0..whole.rows()).filter(|&row| whole.weights[row] > 0.0);
-            return Ok(whole.select(&counted.collect::<Vec<_>>()));
+            return Ok(whole.select(&counted.map(|row| (row, 1.0)).collect::<Vec<_>>()));
         }
         Ok(whole)
     }
 
-    pub(crate) fn select(&self, rows: &[usize]) -> Self {
-        let gather = |column: &Column| Column::new(&column.gather(rows));
+    /// The given rows, each with its weight multiplied by the factor beside it.
+    pub(crate) fn select(&self, chosen: &[(usize, f64)]) -> Self {
+        let (rows, weights): (Vec<usize>, Vec<f64>) =
+            chosen.iter().map(|&(row, factor)| (row, factor * self.weights[row])).unzip();
+        let gather =
+            |column: &Column| Column::new(&rows.iter().map(|&row| column[row]).collect::<Vec<_>>());
         let inputs = self.inputs.iter().map(gather).collect();
         let origin = rows.iter().map(|&row| self.origin(row)).collect();
-        Self::new(inputs, gather(&self.target), self.weights.gather(rows), Some(origin))
+        Self::new(inputs, gather(&self.target), weights, Some(origin))
     }
 
     /// The same rows, with each weight multiplied by a function of the row's target.

@@ -3,12 +3,19 @@
 use super::{Expr, View};
 use crate::{Binary, Unary};
 
-/// The expression uses a native operator, whose derivative is code rather than a formula.
+/// A derivative can have as many nodes as the square of its expression's.
+const MAX_NODES: usize = 1000;
+
+/// Why an expression has no symbolic derivative.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the native operator {operator:?} has no symbolic derivative")]
-pub struct NoDerivative {
-    /// The operator's name.
-    pub operator: String,
+#[non_exhaustive]
+pub enum NoDerivative {
+    /// It uses the native operator of this name, whose derivative is code rather than a formula.
+    #[error("the native operator {0:?} has no symbolic derivative")]
+    Native(String),
+    /// It has more than 1000 nodes.
+    #[error("only an expression of at most {MAX_NODES} nodes can be differentiated")]
+    TooLong,
 }
 
 /// A subtree and its derivative, which is `None` where it is zero throughout.
@@ -25,6 +32,9 @@ impl Expr {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn derivative(&self, input: usize) -> Result<Self, NoDerivative> {
+        if self.written_size() > MAX_NODES {
+            return Err(NoDerivative::TooLong);
+        }
         let seed = |index| Ok((Self::input(index), (index == input).then(|| Self::integer(1))));
         let (_, slope) = self.dual(&seed)?;
         Ok(slope.map_or(Self::integer(0), |slope| slope.simplified()))
@@ -51,7 +61,7 @@ impl Expr {
             }
             View::Custom(operator, arguments) => match operator.formula() {
                 Some(formula) => formula.body().dual(&|index| arguments[index].clone()),
-                None => Err(NoDerivative { operator: operator.name().to_owned() }),
+                None => Err(NoDerivative::Native(operator.name().to_owned())),
             },
         })
     }

@@ -221,6 +221,24 @@ impl Expr {
         })
     }
 
+    /// The number of nodes once each formula operator is written out, as exports do.
+    pub(crate) fn written_size(&self) -> usize {
+        self.written_size_with(&[])
+    }
+
+    fn written_size_with(&self, inputs: &[usize]) -> usize {
+        self.fold(|view: View<usize>| match view {
+            View::Input(index) => inputs.get(index).copied().unwrap_or(1),
+            View::Exact(_) | View::Parameter { .. } => 1,
+            View::Unary(_, a) => a.saturating_add(1),
+            View::Binary(_, a, b) => a.saturating_add(b).saturating_add(1),
+            View::Custom(operator, sizes) => match operator.formula() {
+                Some(formula) => formula.body().written_size_with(&sizes),
+                None => sizes.into_iter().fold(1, usize::saturating_add),
+            },
+        })
+    }
+
     pub(crate) fn nodes(&self) -> &[Node] {
         &self.nodes
     }

@@ -46,7 +46,7 @@ pub enum ParseProblem {
         expected: usize,
     },
     /// More text than a formula may have.
-    #[error("a formula may have at most {MAX_BYTES} bytes")]
+    #[error("a formula may have at most {MAX_BYTES} bytes, and as many nodes once written out")]
     TooLong,
     /// More brackets, signs or powers inside one another than a formula may have.
     #[error("a formula may be nested at most {MAX_NESTING} deep")]
@@ -95,6 +95,9 @@ impl<'a> Parser<'a> {
         let mut parser = Self { text, inputs, lookup, tokens: tokens(text)?, next: 0, nesting: 0 };
         let expr = parser.sum()?;
         match parser.tokens[parser.next].1 {
+            Token::End if expr.written_size() > MAX_BYTES => {
+                Err(parser.error(0, ParseProblem::TooLong))
+            }
             Token::End => Ok(expr),
             _ => Err(parser.error(parser.next, ParseProblem::Expected("an operator"))),
         }

@@ -40,7 +40,8 @@ fn ramp(
     depth: &RangeInclusive<usize>,
     rng: &mut Rng,
 ) -> Vec<Expr> {
-    let depths = *depth.start().min(&DEEPEST)..=*depth.end().min(&DEEPEST);
+    let [first, last] = [depth.start(), depth.end()].map(|&depth| depth.min(DEEPEST));
+    let depths = first.min(last)..=first.max(last);
     let kinds = depths.flat_map(|depth| shapes.iter().map(move |&shape| (shape, depth)));
     let tree = |(shape, depth)| random_tree(context, shape, depth, rng);
     kinds.cycle().take(context.population()).map(tree).collect()
@@ -51,7 +52,8 @@ macro_rules! random_initialization {
         $(#[$doc])*
         #[derive(Clone, Debug)]
         pub struct $type {
-            /// The depths to use in turn, up to 10. A leaf has depth 0, and the default is 1 to 3.
+            /// The depths to use in turn: 1 to 3 by default. A leaf has depth 0, and any depth
+            /// above 10 counts as 10.
             pub depth: RangeInclusive<usize>,
         }
 

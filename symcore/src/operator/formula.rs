@@ -4,11 +4,8 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::expr::{Parser, is_identifier};
-use crate::render::{NumPy, Rust, SymPy, operator_body};
+use crate::render::{Latex, NumPy, Rust, SymPy, operator_body};
 use crate::{Arity, Expr, Op, Operator, PluginError};
-
-/// Keeps a chain of calls, and the derivatives, from growing without bound.
-const MAX_NODES: usize = 500;
 
 /// An operator defined in terms of primitives, such as `inv(x) = 1/x`.
 ///
@@ -57,9 +54,6 @@ impl FromStr for Formula {
         let not_primitive = |name: &str| Err(PluginError::NotPrimitive(name.to_owned()));
         let body = Parser::parse(body.trim(), &arguments, &not_primitive)
             .map_err(|error| invalid(error.problem.to_string()))?;
-        if body.nodes().len() > MAX_NODES {
-            return Err(invalid(format!("a definition may have at most {MAX_NODES} nodes")));
-        }
         let derivatives = (0..arguments.len()).map(|index| body.derivative(index));
         let formula = Self {
             name: name.to_owned(),
@@ -117,6 +111,29 @@ impl Operator for Formula {
 
     fn numpy(&self, arguments: &[&str]) -> Option<String> {
         Some(operator_body(&NumPy, &self.body, arguments))
+    }
+
+    fn latex(&self, arguments: &[&str]) -> Option<String> {
+        Some(operator_body(&Latex, &self.body, arguments))
+    }
+
+    /// By bisection, which finds it for the usual case: a function that only rises or only falls.
+    fn inverse(&self, value: f64) -> Option<f64> {
+        let is_below = |x: f64| Some(self.value(&[x])).filter(|y| !y.is_nan()).map(|y| y < value);
+        let steps = (-8..=8).map(|power| 8f64.powi(power));
+        let points: Vec<f64> = steps.clone().chain(steps.map(|step| -step)).collect();
+        let crosses =
+            |pair: &&[f64]| is_below(pair[0]).zip(is_below(pair[1])).is_some_and(|(a, b)| a != b);
+        let (positive, negative) = points.split_at(points.len() / 2);
+        let &[mut a, mut b] = positive.windows(2).chain(negative.windows(2)).find(crosses)? else {
+            return None;
+        };
+        let side = is_below(a);
+        for _ in 0..56 {
+            let middle = 0.5 * (a + b);
+            *(if is_below(middle) == side { &mut a } else { &mut b }) = middle;
+        }
+        ((self.value(&[a]) - value).abs() <= 1e-9 * value.abs()).then_some(a)
     }
 
     fn formula(&self) -> Option<&Formula> {

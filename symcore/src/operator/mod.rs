@@ -3,7 +3,6 @@
 mod formula;
 mod primitive;
 
-use std::any::Any;
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -57,7 +56,7 @@ impl Arity {
 /// assert_eq!(Expr::parse("sinh(x) + 1", &["x"])?.evaluate(&[0.0]), 1.0);
 /// # Ok::<(), symcore::ParseError>(())
 /// ```
-pub trait Operator: Any + Send + Sync {
+pub trait Operator: Send + Sync + 'static {
     /// How it is called in formulas and settings: an identifier that no other operator has.
     fn name(&self) -> &str;
 

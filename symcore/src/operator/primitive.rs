@@ -112,7 +112,7 @@ impl Unary {
         }
     }
 
-    /// The argument at which it has this value, for the functions that are one to one.
+    /// An argument at which it has this value, for the functions that only rise or fall.
     pub(crate) fn inverse(self, value: f64) -> Option<f64> {
         match self {
             Self::Neg => Some(-value),
@@ -123,7 +123,8 @@ impl Unary {
             Self::Asin => Some(value.sin()),
             Self::Acos => Some(value.cos()),
             Self::Atan => Some(value.tan()),
-            Self::Sin | Self::Cos | Self::Tan | Self::Abs | Self::Step => None,
+            Self::Tan => Some(value.atan()),
+            Self::Sin | Self::Cos | Self::Abs | Self::Step => None,
         }
     }
 }

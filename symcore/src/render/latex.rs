@@ -4,7 +4,7 @@ use super::infix::{Binding, Dialect, Fragment};
 use super::name;
 use crate::{Binary, Exact, Expr, Operator, Unary};
 
-struct Latex;
+pub(crate) struct Latex;
 
 impl Latex {
     fn applied(&self, function: &str, arguments: &[Fragment]) -> Fragment {

@@ -11,7 +11,7 @@ mod text;
 
 pub(crate) use dot::dot;
 pub(crate) use infix::operator_body;
-pub(crate) use latex::latex;
+pub(crate) use latex::{Latex, latex};
 pub(crate) use numpy::{NumPy, numpy};
 pub(crate) use rust::{Rust, rust};
 pub(crate) use sympy::{SymPy, sympy};

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::infix::{Dialect, Fragment};
 use super::signature::Signature;
 use super::sympy::python_string;
-use crate::{Binary, Exact, Expr, Op, Operator, Unary};
+use crate::{Binary, Equation, Exact, Expr, Op, Operator, Unary};
 
 const RESERVED: &str = "False None True and as assert async await break class continue def del elif \
     else except finally float for from global if import in is lambda nonlocal not np or pass raise \
@@ -46,8 +46,8 @@ impl Dialect for NumPy {
     }
 }
 
-pub(crate) fn numpy(expr: &Expr, inputs: &[String], target: &str) -> String {
-    let signature = Signature::new(expr, inputs, target, RESERVED);
+pub(crate) fn numpy(equation: &Equation, functions: &mut Vec<String>) -> String {
+    let (expr, signature) = (equation.expr(), Signature::new(equation, RESERVED, functions));
     let names: Vec<&str> = signature.arguments.iter().map(|(_, name, _)| name.as_str()).collect();
     let mut code = format!("import numpy as np\n{}\n\n", helpers(expr));
     code += &signature.notes("#");

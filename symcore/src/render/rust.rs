@@ -2,7 +2,7 @@
 
 use super::infix::{Binding, Dialect, Fragment};
 use super::signature::Signature;
-use crate::{Binary, Exact, Expr, Operator, Unary};
+use crate::{Binary, Equation, Exact, Operator, Unary};
 
 const RESERVED: &str = "Err None Ok Self Some abstract as async await become box break const continue \
     crate do dyn else enum extern false final fn for gen if impl in let loop macro main match mod \
@@ -53,8 +53,8 @@ impl Dialect for Rust {
     }
 }
 
-pub(crate) fn rust(expr: &Expr, inputs: &[String], target: &str) -> String {
-    let signature = Signature::new(expr, inputs, target, RESERVED);
+pub(crate) fn rust(equation: &Equation, functions: &mut Vec<String>) -> String {
+    let (expr, signature) = (equation.expr(), Signature::new(equation, RESERVED, functions));
     let arguments: Vec<String> =
         signature.arguments.iter().map(|(_, name, _)| format!("{name}: f64")).collect();
     format!(

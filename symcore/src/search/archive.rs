@@ -11,13 +11,13 @@ use crate::{Binary, Expr, Op, Rng, Unary};
 const TOURNAMENT: usize = 3;
 
 /// The same for formulas that fitting would take to the same place: those that differ only in their
-/// linear constants, and by less than a factor of about two in the others.
-pub(super) fn shape_hash(expr: &Expr) -> u64 {
+/// linear constants, and agree in the sign, exponent and first `bits` bits of the others.
+pub(super) fn shape_hash(expr: &Expr, bits: u32) -> u64 {
     let mut hasher = FxHasher::default();
     expr.nodes().hash(&mut hasher);
     let linear = expr.linear_parameters();
     for (_, value) in expr.parameters().iter().enumerate().filter(|(i, _)| !linear.contains(i)) {
-        (value.to_bits() >> 52).hash(&mut hasher);
+        (value.to_bits() >> (52 - bits)).hash(&mut hasher);
     }
     hasher.finish()
 }
@@ -49,12 +49,14 @@ pub(super) struct Resident {
     pub cost: f64,
     /// Formulas with the same functions and inputs, and of about the same size, compete for one place.
     niche: u64,
+    /// The leading bits of its loss.
+    fit: u64,
     /// How many other residents are as simple and fit better.
     rank: usize,
 }
 
 impl Resident {
-    pub(super) fn new(expr: Expr, complexity: usize, cost: f64) -> Self {
+    pub(super) fn new(expr: Expr, complexity: usize, excess: f64, parsimony: f64) -> Self {
         let hash = |node: &Node| {
             let mut hasher = FxHasher::default();
             node.hash(&mut hasher);
@@ -71,7 +73,8 @@ impl Resident {
             .map(|op| Node::Apply(op.clone()))
             .chain(expr.inputs().into_iter().map(Node::Input));
         let niche = kinds.map(|node| hash(&node)).fold(complexity as u64 / 2, u64::wrapping_add);
-        Self { expr, complexity, cost, niche, rank: 0 }
+        let cost = excess.ln() + parsimony * complexity as f64;
+        Self { expr, complexity, cost, niche, fit: excess.to_bits() >> 32, rank: 0 }
     }
 }
 
@@ -89,14 +92,9 @@ impl Archive {
         residents.sort_by(|a, b| a.cost.total_cmp(&b.cost).then(a.complexity.cmp(&b.complexity)));
         let mut niches = FxHashSet::default();
         residents.retain(|resident| niches.insert(resident.niche));
-        // An equal fit means the same function spelled in another way, and the shorter one stays.
-        residents.dedup_by(|next, kept| {
-            let same = next.cost - kept.cost < 1e-7;
-            if same && next.complexity < kept.complexity {
-                std::mem::swap(next, kept);
-            }
-            same
-        });
+        // An equal fit means the same function spelled in another way. The shortest comes first.
+        let mut fits = FxHashSet::default();
+        residents.retain(|resident| fits.insert(resident.fit));
         for index in 0..residents.len() {
             let size = residents[index].complexity;
             residents[index].rank =

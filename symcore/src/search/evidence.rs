@@ -39,8 +39,11 @@ impl Evidence {
         let link = loss.link();
         // The loss above the floor when a prediction is off by `error`, either way.
         let excess = |target: f64, error: f64| {
-            let at = |error: f64| loss.value(link.invert(target + error), target);
-            let sides = [at(error), at(-error)].into_iter().filter(|value| value.is_finite());
+            let predictions = [error, -error].map(|error| link.invert(target + error));
+            let finite = predictions.into_iter().filter(|prediction| prediction.is_finite());
+            let sides = finite
+                .map(|prediction| loss.value(prediction, target))
+                .filter(|value| value.is_finite());
             0.5 * sides.map(|value| (value - loss.floor(target)).max(0.0)).sum::<f64>()
         };
         let floor = sample.mean(|target| loss.floor(target));

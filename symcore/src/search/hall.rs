@@ -5,23 +5,23 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::archive::{Recent, shape_hash};
-use super::finish::{Finisher, Scored, has_pole};
+use super::finish::{Finisher, Scored};
 use super::problem::{Problem, Rows};
 use crate::{Cancel, Expr};
 
 /// A candidate this many nats behind the best of its size may still finish ahead of it.
 const NEAR_MISS: f64 = 4.0;
-/// A formula with a pole is described as if its loss were this many times higher.
-const POLE_PENALTY: f64 = 2.0;
-/// How hard to look for shorter bracketings of an exact formula, and of any other.
-const PATIENCE: [usize; 2] = [12, 1];
+/// How hard to look for shorter bracketings of a formula, and of one that is exact.
+const PATIENCE: usize = 1;
+const EXACT_PATIENCE: usize = 12;
 
 #[derive(Clone)]
 pub(super) struct Entry {
     /// Scored on the rows of the check, with any penalty in its length.
     pub scored: Scored,
     pub exact: bool,
-    has_pole: bool,
+    /// What its loss is multiplied by when it is compared. Above 1 if it has a pole.
+    penalty: f64,
 }
 
 #[derive(Default)]
@@ -40,14 +40,13 @@ impl Hall {
         mut candidates: Vec<Expr>,
         cancel: &Cancel,
     ) {
-        candidates.retain(|expr| self.offered.insert(shape_hash(expr)));
+        candidates.retain(|expr| self.offered.insert(shape_hash(expr, 4)));
         let quick = Finisher {
             max_steps: problem.settings.fitting_steps,
             ..Finisher::thorough(problem, &problem.check, cancel)
         };
         let fit = |expr: Expr| {
-            let size =
-                problem.settings.grammar.complexity(&expr).filter(|_| !cancel.is_cancelled())?;
+            let size = problem.complexity(&expr).filter(|_| !cancel.is_cancelled())?;
             let (fitted, loss) = quick.fitted(expr.clone());
             loss.is_finite().then_some((size, loss, fitted, expr))
         };
@@ -100,7 +99,7 @@ impl Hall {
         let mut front = Vec::new();
         for entry in self.entries.values() {
             let is_best = best.is_some_and(|best| std::ptr::eq(best, entry));
-            let excess = evidence.excess(entry.scored.loss) * entry.penalty();
+            let excess = evidence.excess(entry.scored.loss) * entry.penalty;
             if excess < lowest || is_best {
                 front.push(entry);
                 lowest = excess;
@@ -111,7 +110,7 @@ impl Hall {
         }
         // A formula with a pole must not push a sound one off the front, which goes by loss alone.
         let hides = |entry: &Entry, later: &[&Entry]| {
-            entry.has_pole && later.iter().any(|later| later.scored.loss >= entry.scored.loss)
+            entry.penalty > 1.0 && later.iter().any(|later| later.scored.loss >= entry.scored.loss)
         };
         (0..front.len()).filter(|&i| !hides(front[i], &front[i + 1..])).map(|i| front[i]).collect()
     }
@@ -125,10 +124,10 @@ impl Entry {
         let is_exact = exact.is_some();
         let scored = match exact {
             Some(expr) => plain.scored(expr)?,
-            None => plain.finished(plain.fitted(fitted).0, PATIENCE[1])?,
+            None => plain.finished(plain.fitted(fitted).0, PATIENCE)?,
         };
-        let has_pole = !is_exact && has_pole(&scored.expr, &problem.check.sample);
-        let mut entry = Self { scored, exact: is_exact, has_pole };
+        let penalty = if is_exact { 1.0 } else { plain.pole_penalty(&scored.expr) };
+        let mut entry = Self { scored, exact: is_exact, penalty };
         entry.scored.length = entry.length(problem, &problem.check, entry.scored.loss);
         Some(entry)
     }
@@ -140,26 +139,24 @@ impl Entry {
         let spread = relative.rows.sample.mean(|y| y * y);
         let (expr, loss) =
             Finisher { max_steps: relative.max_steps.min(1), ..relative }.fitted(expr);
+        // A candidate that is still a thousandth off will not become exact.
         if loss - evidence.floor > (1e-6 * spread).max(evidence.resolution) {
             return None;
         }
 
-        let mut finished = relative.finished(relative.fitted(expr).0, PATIENCE[1])?;
+        let mut finished = relative.finished(relative.fitted(expr).0, PATIENCE)?;
         if evidence.is_exact(finished.loss) {
-            finished = relative.with_short_decimals(relative.finished(finished.expr, PATIENCE[0])?);
+            finished =
+                relative.with_short_decimals(relative.finished(finished.expr, EXACT_PATIENCE)?);
         }
         let interpolates = finished.expr.parameters().len() >= relative.rows.sample.rows();
         (evidence.is_exact(finished.loss) && !interpolates).then_some(finished.expr)
     }
 
-    fn penalty(&self) -> f64 {
-        if self.has_pole { POLE_PENALTY } else { 1.0 }
-    }
-
     /// The description length, given its loss on `rows`.
     pub(super) fn length(&self, problem: &Problem, rows: &Rows, loss: f64) -> f64 {
         let (evidence, Scored { expr, complexity, model, .. }) = (&rows.evidence, &self.scored);
-        let mut excess = evidence.excess(loss) * self.penalty();
+        let mut excess = evidence.excess(loss) * self.penalty;
         // The largest rows set the loss, but an exact formula has explained the small ones as well.
         if self.exact && evidence.is_exact(loss) {
             excess = excess.min(problem.check_relative.evidence.resolution);

@@ -82,7 +82,7 @@ impl Island {
             let leaves = [Expr::parameter(1.0), context.random_input(&mut self.rng)];
             candidates.extend(leaves.iter().filter_map(|leaf| context.algebra.loosened(leaf)));
         }
-        candidates.retain(|expr| self.tried.insert(shape_hash(expr)));
+        candidates.retain(|expr| self.tried.insert(shape_hash(expr, 1)));
         candidates
             .extend(self.arrivals.drain(..).filter(|expr| grammar.complexity(expr).is_some()));
         self.age += 1;
@@ -103,9 +103,8 @@ impl Island {
             expr.parameters_mut().copy_from_slice(&fit.parameters);
             let is_sound =
                 fit.loss.is_finite() && fit.parameters.iter().all(|value| value.is_finite());
-            let size = settings.grammar.complexity(&expr).filter(|_| is_sound)?;
-            let cost = evidence.excess(fit.loss).ln() + parsimony * size as f64;
-            Some(Resident::new(expr, size, cost))
+            let size = problem.complexity(&expr).filter(|_| is_sound)?;
+            Some(Resident::new(expr, size, evidence.excess(fit.loss), parsimony))
         };
         self.archive.admit(results.into_iter().filter_map(resident), settings.population);
         let best = self.leaders().map(|leader| leader.cost).fold(f64::INFINITY, f64::min);

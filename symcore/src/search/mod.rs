@@ -3,7 +3,7 @@
 //! In each generation every [`island`] breeds candidates by the [`moves`], and the back end fits
 //! them all as one batch, on a few rows. After each round the islands' best are checked on many
 //! rows and [`finish`]ed for the [`hall`], from which the front is made. A [`run`] is all of this
-//! for one target. Nothing below this module looks at the clock or the number of threads.
+//! for one target. The clock only ever ends the search, and the number of threads changes nothing.
 
 mod archive;
 mod evidence;
@@ -17,6 +17,7 @@ mod output;
 mod precision;
 mod problem;
 mod run;
+mod sampling;
 mod settings;
 mod shift;
 mod stage;
@@ -96,7 +97,7 @@ impl Search {
         let stop = loop {
             let best: Vec<_> = runs.iter().map(Run::best).collect();
             observer.progress(&Progress { rounds, elapsed: start.elapsed(), best: &best });
-            if runs.iter().all(Run::is_exact) {
+            if runs.iter().all(Run::is_settled) {
                 break Stop::Exact;
             } else if searching.is_cancelled() {
                 break if self.cancel.is_cancelled() { Stop::Cancelled } else { Stop::Time };

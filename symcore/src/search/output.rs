@@ -16,7 +16,7 @@ pub(super) struct Output<'a> {
 }
 
 /// The best entry so far.
-pub(super) struct Pick {
+pub(super) struct Standing {
     pub source: Expr,
     pub member: Member,
     /// Whether it is exact on all rows, and not only on those of the check.
@@ -24,10 +24,10 @@ pub(super) struct Pick {
 }
 
 impl Output<'_> {
-    pub(super) fn pick(&self, problem: &Problem, entry: &Entry) -> Pick {
+    pub(super) fn standing(&self, problem: &Problem, entry: &Entry) -> Standing {
         let member = self.member(problem, entry, entry.scored.expr.clone());
         let exact = entry.exact && problem.all.evidence.is_exact(member.loss);
-        Pick { source: entry.scored.expr.clone(), member, exact }
+        Standing { source: entry.scored.expr.clone(), member, exact }
     }
 
     /// Until `cancel` is raised, constants are fitted to any rows that the check did not have.

@@ -20,20 +20,23 @@ pub(super) struct Precision {
 
 impl Precision {
     pub(super) fn of(values: &[f64]) -> Self {
+        // Whole numbers are counts or sums, not rounded, as far as a float can hold them.
+        let is_whole = values.iter().all(|value| value.fract() == 0.0 && value.abs() < 1e15);
         let (mut digits, mut last_place) = (0, i32::MAX);
         for (own, exponent) in values.iter().filter_map(|&value| decimal(value)) {
             (digits, last_place) = (digits.max(own), last_place.min(exponent + 1 - own));
         }
-        if digits < FEWEST_ROUNDED_DIGITS {
+        if digits < FEWEST_ROUNDED_DIGITS || is_whole {
             return Self { relative: F64, absolute: 0.0 };
         }
-        let is_single = values.iter().all(|&value| f64::from(value as f32) == value);
+        // Short decimals such as 1000.25 fit in an f32 too, without having come from one.
+        let is_single = digits > 9 && values.iter().all(|&value| f64::from(value as f32) == value);
         let relative = (5.0 * 10f64.powi(-digits)).max(if is_single { F32 } else { F64 });
         let (low, high) = range(values);
         let most = MOST_OF_RANGE * (high - low);
         Self {
             relative: relative.min(most / high.abs().max(low.abs())).max(F64),
-            absolute: 10f64.powi(last_place).min(most),
+            absolute: (0.5 * 10f64.powi(last_place)).min(most),
         }
     }
 
@@ -60,9 +63,9 @@ mod tests {
         let near = |found: f64, expected: f64| (found / expected - 1.0).abs() < 1e-9;
         assert!(near(Precision::of(&roots).at(1.0), F64));
         assert!(near(Precision::of(&roots.map(|root| f64::from(root as f32))).at(1.0), F32));
-        assert!(near(Precision::of(&[1.414214, 0.001732, 22.360680]).at(0.001), 1e-6));
-        assert!(near(Precision::of(&[1.41421, 0.00173205, 2236.07]).at(1000.0), 5e-3));
+        assert!(near(Precision::of(&[1.234567, 0.001732, 22.360680]).at(0.001), 5e-7));
+        assert!(near(Precision::of(&[1.23456, 0.00173205, 2236.07]).at(1000.0), 5e-3));
         assert!(near(Precision::of(&[1.0, 4.0, 9.0]).at(1.0), F64));
-        assert!(Precision::of(&[1_000_001.0, 1_000_004.0]).at(1e6) < 1e-3);
+        assert!(Precision::of(&[2.0, 1_000_001.0]).at(1e6) < 1e-3);
     }
 }

@@ -1,17 +1,16 @@
 //! What stays fixed while one target is searched.
 
-use rand::seq::index;
-
-use super::Search;
 use super::evidence::Evidence;
 use super::precision::Precision;
 use super::shift::Shifts;
+use super::{Search, sampling};
 use crate::algebra::Algebra;
+use crate::data::range;
 use crate::init::Context;
 use crate::solve::bank::Bank;
 use crate::{Dataset, Expr, Grammar, Rng, Sample};
 
-/// Candidates for the front are compared on at most this many rows.
+/// Candidates for the front are compared on about this many rows at most.
 const CHECK_ROWS: usize = 4096;
 
 /// Rows, and what a loss on them is worth.
@@ -33,7 +32,8 @@ pub(super) struct Problem<'a> {
     /// The size below which a target is more likely a cancellation than a small quantity.
     pub small_target: f64,
     pub shifts: Shifts,
-    positive: Vec<bool>,
+    /// The lowest value of each input.
+    lowest: Vec<f64>,
     precision: Precision,
 }
 
@@ -45,7 +45,7 @@ impl<'a> Problem<'a> {
         shifts: Shifts,
         rng: &mut Rng,
     ) -> Self {
-        let check = subset(all, CHECK_ROWS, rng);
+        let check = sampling::representative(all, CHECK_ROWS, rng);
         let mut sizes: Vec<f64> =
             check.target().iter().map(|y| y.abs()).filter(|y| *y > 0.0).collect();
         sizes.sort_by(f64::total_cmp);
@@ -62,7 +62,7 @@ impl<'a> Problem<'a> {
             check: rows(check),
             small_target: small,
             shifts,
-            positive: all.inputs().map(|column| column.iter().all(|&value| value >= 0.0)).collect(),
+            lowest: all.inputs().map(|column| range(column).0).collect(),
             precision,
         }
     }
@@ -77,7 +77,7 @@ impl<'a> Problem<'a> {
     }
 
     pub(super) fn algebra(&self) -> Algebra<'_> {
-        Algebra { grammar: &self.settings.grammar, positive: &self.positive }
+        Algebra { grammar: &self.settings.grammar, lowest: &self.lowest }
     }
 
     pub(super) fn context<'b>(
@@ -102,16 +102,6 @@ impl Rows {
     fn new(settings: &Search, data: &Dataset, sample: Sample, precision: Precision) -> Self {
         Self { evidence: Evidence::new(data, &sample, &*settings.loss, precision), sample }
     }
-}
-
-/// At most `rows` random rows.
-pub(super) fn subset(sample: &Sample, rows: usize, rng: &mut Rng) -> Sample {
-    if rows >= sample.rows() {
-        return sample.clone();
-    }
-    let mut chosen = index::sample(rng, sample.rows(), rows).into_vec();
-    chosen.sort_unstable();
-    sample.select(&chosen)
 }
 
 /// Weighted so that squared error becomes relative error, for targets above `small`.

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::Search;
 use super::hall::Hall;
 use super::island::Island;
-use super::output::{Output, Pick};
+use super::output::{Output, Standing};
 use super::problem::Problem;
 use super::shift::Shifts;
 use super::stage::{Lens, Stage};
@@ -37,7 +37,7 @@ pub(super) struct Run<'a> {
     rng: Rng,
     rounds: usize,
     /// The pick so far, measured on all rows.
-    pick: Pick,
+    pick: Standing,
     /// The description length when the pick last improved noticeably, and what was spent since.
     mark: f64,
     idle_rounds: usize,
@@ -75,7 +75,7 @@ impl<'a> Run<'a> {
         let best = hall.best().ok_or_else(|| Error::NoFormula(target.to_owned()))?;
 
         let mut run = Self {
-            pick: output.pick(&problem, best),
+            pick: output.standing(&problem, best),
             stage: Stage::new(&problem, BLOCK, problem.small_target, &[], &mut rng),
             islands: (0..settings.islands)
                 .map(|index| {
@@ -160,7 +160,8 @@ impl<'a> Run<'a> {
         else {
             return;
         };
-        self.pick = self.output.pick(&self.problem, best);
+        self.pick = self.output.standing(&self.problem, best);
+        // A hundredth of a nat for each row is a fall of 2% in squared error.
         let noticeable =
             if best.exact { 1.0 } else { (0.01 * self.problem.check.evidence.rows).max(2.0) };
         if best.scored.length < self.mark - noticeable {
@@ -187,6 +188,7 @@ impl<'a> Run<'a> {
         if rows <= present && !self.rounds.is_multiple_of(ROUNDS_PER_STAGE) {
             return Ok(());
         }
+        // Targets that are not well above the noise must not be magnified.
         let small = self.problem.small_target.max(5.0 * self.typical_error());
         self.stage =
             Stage::new(&self.problem, rows, small, &self.pick.source.inputs(), &mut self.rng);
@@ -232,9 +234,10 @@ impl<'a> Run<'a> {
     }
 
     /// Whether the pick is exact, and a shorter exact formula has had time to turn up.
-    pub(super) fn is_exact(&self) -> bool {
+    pub(super) fn is_settled(&self) -> bool {
         let (nodes, constants) =
             (self.pick.source.nodes().len(), self.pick.source.parameters().len());
+        // A dozen nodes can hardly be bettered, but a long formula with many constants often can.
         self.pick.exact && self.idle_rounds >= (nodes + 2 * constants).pow(2) / 150
     }
 
@@ -243,7 +246,7 @@ impl<'a> Run<'a> {
             self.problem.settings.rounds.is_some() || self.problem.settings.time.is_some();
         // A small table supports only short formulas, and those are soon tried.
         let patience = STALL_WORK * (self.problem.all.evidence.rows / 500.0).clamp(0.1, 1.0);
-        self.is_exact()
+        self.is_settled()
             || (!has_budget && self.idle_work as f64 > patience && self.idle_rounds >= 8)
     }
 

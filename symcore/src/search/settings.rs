@@ -134,7 +134,7 @@ impl Search {
 
     /// Caps the steps in which a candidate's constants are fitted. The default is 10.
     ///
-    /// The few candidates that reach the front get five times as many.
+    /// The few candidates that reach the front get five times as many, and [`Move::Exponents`] twice.
     pub fn fitting_steps(self, fitting_steps: usize) -> Self {
         Self { fitting_steps, ..self }
     }
@@ -151,6 +151,8 @@ impl Search {
     }
 
     /// Stops after this long at the latest, and no longer when the search has stalled.
+    ///
+    /// The front is then still scored on all rows, which takes a few tenths of a second for a million.
     pub fn max_time(self, time: Duration) -> Self {
         Self { time: Some(time), ..self }
     }

@@ -1,6 +1,7 @@
 //! The few rows that the islands work on for a while.
 
-use super::problem::{Problem, Rows, relative, subset};
+use super::problem::{Problem, Rows, relative};
+use super::sampling;
 use crate::Rng;
 use crate::cpu::log_of_size;
 use crate::data::Column;
@@ -39,7 +40,7 @@ impl Stage {
         favoured: &[usize],
         rng: &mut Rng,
     ) -> Self {
-        let sample = subset(&problem.all.sample, rows, rng);
+        let sample = sampling::few(&problem.check.sample, rows, rng);
         let logarithm = |(input, column): (usize, &Column)| {
             let blocks: Vec<_> = column.blocks().iter().map(log_of_size).collect::<Option<_>>()?;
             let logs = &bytemuck::cast_slice::<_, f64>(&blocks)[..column.len()];

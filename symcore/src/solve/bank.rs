@@ -51,7 +51,10 @@ impl Bank {
     pub(crate) fn new(context: &Context, favoured: &[usize], rng: &mut Rng) -> Self {
         let count = context.sample.inputs.len();
         // An input that lies far from zero has a shifted copy, and functions of that serve better.
-        let is_near = |index: &usize| !is_far_from_zero(&context.sample.inputs[*index]);
+        let can_shift =
+            [Binary::Add, Binary::Sub].into_iter().any(|op| context.grammar().allows(op));
+        let is_near =
+            |&index: &usize| !can_shift || !is_far_from_zero(&context.sample.inputs[index]);
         let mut order: Vec<usize> = (0..count).filter(is_near).collect();
         order.shuffle(rng);
         order.sort_by_key(|index| !favoured.contains(index));

@@ -6,7 +6,7 @@ use crate::cpu::kernels::{dot, fill};
 use crate::data::Block;
 
 /// A column with less than this share of its squared length outside the basis adds nothing.
-const REDUNDANT: f64 = 1e-11;
+const LEAST_NEW_SHARE: f64 = 1e-11;
 
 /// A residual, and an orthonormal basis of the columns that have been fitted to it.
 #[derive(Clone)]
@@ -36,6 +36,18 @@ impl Screen {
     /// The sum of squares that is left.
     pub(crate) fn remaining(&self) -> f64 {
         dispatch!(self.level, simd => dot(simd, &self.residual, &self.residual))
+    }
+
+    /// By how much the sum of squares would grow if each row were left out of its own fit.
+    pub(crate) fn leave_one_out_ratio(&self) -> f64 {
+        let mut total = 0.0;
+        for (block, residual) in self.residual.iter().enumerate() {
+            for (row, error) in residual.iter().enumerate() {
+                let leverage: f64 = self.basis.iter().map(|unit| unit[block][row].powi(2)).sum();
+                total += (error / (1.0 - leverage).max(1e-12)).powi(2);
+            }
+        }
+        (total / self.remaining()).max(1.0)
     }
 
     pub(crate) fn include(&mut self, mut column: Vec<Block>) {
@@ -79,7 +91,7 @@ impl Screen {
         for known in &self.basis {
             outside -= dot(simd, column, known).powi(2);
         }
-        if !length.is_normal() || outside <= REDUNDANT * length {
+        if !length.is_normal() || outside <= LEAST_NEW_SHARE * length {
             return Gain::default();
         }
         let along = dot(simd, column, &self.residual);
@@ -105,7 +117,7 @@ fn orthonormalise<S: Simd>(
         project_out(simd, column, known);
     }
     let outside = dot(simd, column, column);
-    if !outside.is_normal() || outside <= REDUNDANT * length {
+    if !outside.is_normal() || outside <= LEAST_NEW_SHARE * length {
         return false;
     }
     let scale = outside.sqrt().recip();

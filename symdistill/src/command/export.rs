@@ -35,23 +35,24 @@ enum Language {
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<(), Failure> {
     let mut model = Model::load(&arguments.model)?;
     arguments.pick.apply(&mut model)?;
-    let known: Vec<String> = model.fronts().iter().map(|front| front.target().to_owned()).collect();
-    if let Some(name) = arguments.target.clone().filter(|name| !known.contains(name)) {
-        return Err(Failure::UnknownOutput { name, known });
-    }
-    let is_wanted =
-        |front: &&Front| arguments.target.as_ref().is_none_or(|name| name == front.target());
-    for front in model.fronts().iter().filter(is_wanted) {
-        let equation = &front.chosen().equation;
-        let text = match arguments.to {
-            Language::Text => equation.to_string(),
-            Language::Sympy => equation.export(Format::SymPy),
-            Language::Numpy => equation.export(Format::NumPy),
-            Language::Rust => equation.export(Format::Rust),
-            Language::Latex => equation.export(Format::Latex),
-            Language::Dot => equation.export(Format::Dot),
-        };
-        writeln!(out, "{text}")?;
-    }
-    Ok(())
+    let format = match arguments.to {
+        Language::Text => Format::Text,
+        Language::Sympy => Format::SymPy,
+        Language::Numpy => Format::NumPy,
+        Language::Rust => Format::Rust,
+        Language::Latex => Format::Latex,
+        Language::Dot => Format::Dot,
+    };
+    let text = match &arguments.target {
+        None => model.export(format),
+        Some(name) => front_for(&model, name)?.chosen().equation.export(format),
+    };
+    Ok(writeln!(out, "{text}")?)
+}
+
+fn front_for<'a>(model: &'a Model, name: &str) -> Result<&'a Front, Failure> {
+    model.fronts().iter().find(|front| front.target() == name).ok_or_else(|| {
+        let known = model.fronts().iter().map(|front| front.target().to_owned()).collect();
+        Failure::UnknownOutput { name: name.to_owned(), known }
+    })
 }

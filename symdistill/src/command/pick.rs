@@ -15,8 +15,7 @@ pub struct PickOption {
 
 impl PickOption {
     pub fn apply(&self, model: &mut Model) -> Result<(), PickError> {
-        let Some(pick) = self.pick else { return Ok(()) };
-        model.fronts_mut().iter_mut().try_for_each(|front| front.choose(pick).map(drop))
+        self.pick.map_or(Ok(()), |pick| model.choose(pick))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Reads a CSV file into columns of numbers.
 
 use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytes;
@@ -27,11 +28,9 @@ struct Column {
 impl Sheet {
     pub fn read(path: &Path) -> Result<Self, Failure> {
         let unreadable = |cause: csv::Error| Failure::Table { path: path.to_owned(), cause };
-        let file = File::open(path).map_err(|error| unreadable(error.into()))?;
-        let mut reader = csv::ReaderBuilder::new()
-            .has_headers(false)
-            .flexible(true)
-            .from_reader(DecodeReaderBytes::new(file));
+        let text = open(path).map_err(|error| unreadable(error.into()))?;
+        let mut reader =
+            csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text);
         let mut sheet = Self { columns: Vec::new(), rows: 0 };
         let mut record = csv::StringRecord::new();
         while reader.read_record(&mut record).map_err(unreadable)? {
@@ -88,6 +87,21 @@ impl Sheet {
             }
         }
     }
+}
+
+/// The file as UTF-8. The CSV reader skips empty lines, but in a table of one column such a line is
+/// a row with a missing value, so there it is spelled out.
+fn open(path: &Path) -> io::Result<impl Read> {
+    let mut rest = BufReader::new(DecodeReaderBytes::new(File::open(path)?));
+    let mut start = Vec::new();
+    while start.trim_ascii().is_empty() && rest.read_until(b'\n', &mut start)? > 0 {}
+    if !start.contains(&b',') {
+        let text = io::read_to_string(&mut rest)?;
+        for line in text.trim_end().lines() {
+            start.extend(if line.is_empty() { "\"\"" } else { line }.bytes().chain(*b"\n"));
+        }
+    }
+    Ok(Cursor::new(start).chain(rest))
 }
 
 impl Column {

@@ -4,8 +4,6 @@
 mod poles;
 mod snap;
 
-pub(super) use poles::has_pole;
-
 use super::problem::{Problem, Rows};
 use crate::cpu::{self, Objective};
 use crate::equation::significant;

@@ -1,7 +1,10 @@
 //! Finds formulas that blow up between the rows that they fit.
 
+use super::Finisher;
+use crate::cpu::Objective;
 use crate::data::{Column, range};
 use crate::expr::Node;
+use crate::solve::screen::Screen;
 use crate::{Binary, Expr, Op, Sample, Unary, View, cpu};
 
 /// A value this many times the range of the fitted values beyond that range counts as a pole.
@@ -9,8 +12,24 @@ const WILD: f64 = 3.0;
 const BISECTIONS: usize = 24;
 const FEWEST_PROBES: usize = 512;
 
+impl Finisher<'_> {
+    /// What a formula's loss is multiplied by when it is compared with others: 1 if it has no pole.
+    ///
+    /// Some laws do have one. But a pole can also be put beside a stray row to fit just that row,
+    /// so such a formula is judged by how it would predict each row without having seen it, and
+    /// must be twice as good as one without.
+    pub(in crate::search) fn pole_penalty(&self, expr: &Expr) -> f64 {
+        let (sample, loss) = (&self.rows.sample, &*self.problem.settings.loss);
+        let linearised = has_pole(expr, sample)
+            .then(|| Objective::new(expr, sample, loss).linearise(expr.parameters()));
+        linearised
+            .flatten()
+            .map_or(1.0, |fit| 2.0 * Screen::new(fit.residual, fit.columns).leave_one_out_ratio())
+    }
+}
+
 /// Whether the formula is undefined or wild somewhere on a straight line between two rows.
-pub(in crate::search) fn has_pole(expr: &Expr, sample: &Sample) -> bool {
+fn has_pole(expr: &Expr, sample: &Sample) -> bool {
     let rows = sample.rows();
     let values = cpu::evaluate(expr, &sample.inputs, rows);
     let (low, high) = range(&values);

@@ -10,7 +10,7 @@ use crate::search::evidence::{NATS_PER_NODE, exact_nats};
 /// Refits that may fail before the rest of the proposals are given up.
 const MOST_FAILURES: usize = 4;
 /// A constant is redundant if freeing the others widens its variance by this much.
-const REDUNDANT: f64 = 1e11;
+const REDUNDANT_WIDENING: f64 = 1e11;
 
 /// The fractions and multiples of π that are easier to read than their decimals, in increasing order.
 static SIMPLE: LazyLock<Vec<Exact>> = LazyLock::new(|| {
@@ -88,26 +88,24 @@ impl Finisher<'_> {
             let stated = evidence.parameter(value, 1.0 / variance, fit.loss);
             let written =
                 evidence.parameter(value, fit.model.curvature(parameter, parameter), fit.loss);
+            let widening = variance * fit.model.curvature(parameter, parameter);
+            let is_redundant = !(0.5..REDUNDANT_WIDENING).contains(&widening);
             let is_exponent = fit.expr.is_exponent(site);
             let saving = |exact: Exact| {
-                let (stated, nodes) = match exact.as_integer() {
-                    Some(0) => (written, 5),
-                    Some(1 | -1) => (written, 2),
-                    Some(2 | -2) => (written, 0),
-                    _ => (stated, 0),
+                // A 0 takes its term with it, and a 1 its multiplication.
+                let (stated, nodes) = match exact.as_integer().map(i32::abs) {
+                    Some(0) => (written, 5.0),
+                    Some(1) => (written, 2.0),
+                    Some(2) => (written, 0.0),
+                    _ => (stated, 0.0),
                 };
-                let error = match variance * fit.model.curvature(parameter, parameter) {
-                    0.5..REDUNDANT => penalty(value - exact.value(), variance),
-                    // The others can make up for any change of scale, but seldom for a 0.
-                    _ => {
-                        if nodes == 2 {
-                            0.0
-                        } else {
-                            3.0 * NATS_PER_NODE + 1.0
-                        }
-                    }
+                let error = match exact.value().abs() {
+                    _ if !is_redundant => penalty(value - exact.value(), variance),
+                    // The others can make up for any change of scale, but seldom for a 0: try 1 first.
+                    1.0 => 0.0,
+                    _ => 4.0 * NATS_PER_NODE,
                 };
-                stated + NATS_PER_NODE * f64::from(nodes) - exact_nats(exact) - error
+                stated + NATS_PER_NODE * nodes - exact_nats(exact) - error
             };
             let simple = simple_numbers_near(value)
                 .filter(|exact| if is_exponent { exact.parts().2 == 0 } else { goal == Goal::Tidy })

@@ -73,7 +73,7 @@ impl Breeder<'_> {
     fn rounded(&self, input: usize, power: f64, keep_real: bool) -> Expr {
         let power = power.clamp(-LARGEST_POWER, LARGEST_POWER);
         let from_whole = (power - power.round()).abs();
-        let halves = match self.context.algebra.positive[input] {
+        let halves = match self.context.algebra.lowest[input] > 0.0 {
             // The fit saw only the size of the input, so its sign must not come in.
             false => 4.0 * (0.5 * power).round(),
             true if keep_real && from_whole > 0.1 => return Expr::parameter(power),
