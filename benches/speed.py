@@ -36,7 +36,7 @@ def against_operon() -> None:
         firsts = [pyoperon.Evaluate(table, tree, data, rows)[0] for tree in trees]
         assert np.isclose(firsts, case["first_values"], rtol=1e-2).mean() > 0.9
         passes = []
-        for _ in range(30):
+        for _ in range(200):
             start = time.perf_counter()
             for tree in trees:
                 pyoperon.Evaluate(table, tree, data, rows)
@@ -78,8 +78,8 @@ def scaling(program: str, folder: Path) -> None:
     print(f"easy law, one thread: {1000 * median_seconds(program, easy, '--threads 1', 21):.0f} ms")
 
     noisy = write_table(folder / "noisy.csv", 1000, 5, 0.05)
-    one, two = (median_seconds(program, noisy, f"--rounds 12 --threads {n}") for n in (1, 2))
-    print(f"12 rounds: {one:.2f} s on one thread, {two:.2f} s on two, ratio {one / two:.2f}")
+    one, two = (median_seconds(program, noisy, f"--rounds 30 --threads {n}", 5) for n in (1, 2))
+    print(f"30 rounds: {one:.2f} s on one thread, {two:.2f} s on two, ratio {one / two:.2f}")
     seconds, _, stop = fit(program, noisy, "")
     print(f"1,000 noisy rows without a budget: {stop} after {seconds:.1f} s")
 

@@ -61,7 +61,7 @@ fn ceiling() -> f64 {
     #[repr(align(64))]
     struct Block([f64; 512]);
     let [a, b, mut c] = [1.0, 2.0, 0.0].map(|value| Block([value; 512]));
-    let seconds = fastest(9, || {
+    let seconds = fastest(1000, || {
         dispatch!(Level::new(), _ => for _ in 0..10_000 {
             let (a, b, c) = black_box((&a, &b, &mut c));
             for i in 0..512 {
@@ -84,7 +84,7 @@ fn prepare(columns: &[Vec<f64>], target: &[f64]) -> (Task, Box<dyn Fitter>) {
 fn evaluation(exprs: &[Expr], columns: &[Vec<f64>], rows: &[[f64; 5]]) -> [f64; 2] {
     let (task, fitter) = prepare(columns, &columns[0]);
     let jobs: Vec<Job> = exprs.iter().map(|expr| Job::new(expr, task.sample(), 0)).collect();
-    let ours = fastest(30, || fitter.fit(&jobs, &Cancel::new()));
+    let ours = fastest(600, || fitter.fit(&jobs, &Cancel::new()));
     let mut trees: Vec<Tree> = exprs.iter().map(Tree::new).collect();
     let walk =
         fastest(3, || trees.iter_mut().map(|tree| tree.loss(rows, &columns[0])).sum::<f64>());

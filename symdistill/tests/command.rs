@@ -259,3 +259,9 @@ fn several_targets_are_exported_under_distinct_names() {
     assert!(code.contains("fn y_z(") && code.contains("// y_z_ is the column \"y_z\""), "{code}");
     assert_eq!(desk.run("export m.json --to text --target y_z", 0).0, "a*b\n");
 }
+
+#[test]
+fn a_name_with_a_comma_can_be_chosen() {
+    let desk = Desk::with(table("a,b,\"rate, 1/s\"", |a, b| (a / b).to_string()));
+    assert_eq!(desk.best("--target rate,~1/s --inputs a,b"), "a/b");
+}

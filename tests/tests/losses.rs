@@ -88,9 +88,12 @@ fn the_pick_does_not_pay_for_what_the_error_bars_hide() {
 #[test]
 fn a_robust_loss_sees_past_outliers() {
     let wild = |y: f64, rng: &mut symdistill::Rng| if rng.random_bool(0.05) { y + 50.0 } else { y };
-    let data = Rows::curve("1.7*a^2", 0.0..3.0, 300).noisy(0.01).drawn(wild).data();
-    let model = with_loss("absolute").run(&data).unwrap().model;
-    assert_near(model.equation().expr().evaluate(&[2.0]), 6.8, 0.003);
+    let data = Rows::curve("3.3*a + 2.2", 0.0..10.0, 300).noisy(0.3).drawn(wild).data();
+    for name in ["absolute", "huber"] {
+        let model = with_loss(name).run(&data).unwrap().model;
+        assert_near(model.equation().expr().evaluate(&[0.0]), 2.2, 0.15);
+        assert_near(model.equation().expr().evaluate(&[20.0]), 68.2, 0.01);
+    }
 }
 
 #[test]

@@ -189,3 +189,24 @@ fn whole_numbers_are_not_taken_to_be_rounded() {
     let data = Rows::on("a^3 + 1", vec![(1..=100).map(f64::from).collect()]).data();
     assert_eq!(Search::new().run(&data).unwrap().model.equation().to_string(), "a^3 + 1");
 }
+
+#[test]
+fn a_small_noisy_table_gives_its_least_squares_line() {
+    let y = [2.0, 2.0, 2.5, 2.6, 3.2, 3.3, 3.7, 4.1];
+    let data = Dataset::new([("x", [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0])], [("y", y)]).unwrap();
+    let outcome = Search::new()
+        .grammar(Grammar::named(["+", "*"]).unwrap())
+        .max_rounds(5)
+        .run(&data)
+        .unwrap();
+    assert_eq!(outcome.model.equation().rounded(3).to_string(), "0.312*x + 1.52");
+    assert_near(members(&outcome)[0].equation.expr().evaluate(&[]), 2.925, 1e-12);
+}
+
+#[test]
+fn noisy_growth_over_the_years_is_an_exponential() {
+    let years = (1990..=2020).map(f64::from).collect();
+    let data = Rows::on("67.4*exp(0.08*(a - 2000))", vec![years]).noisy(0.5).data();
+    let model = Search::new().max_rounds(15).run(&data).unwrap().model;
+    assert_near(model.equation().expr().evaluate(&[2050.0]), 3679.9, 0.02);
+}

@@ -104,8 +104,10 @@ impl<'a> Rows<'a> {
 /// Runs the steps that depend on what has changed, or all of them the first time.
 #[inline(always)]
 fn forward(tape: &Tape, rows: Rows, changed: Option<Sources>, values: &mut [Block]) {
-    for (slot, step) in tape.steps.iter().enumerate() {
-        if changed.is_some_and(|changed| !changed.overlaps(tape.sources[slot])) {
+    for (slot, (step, sources)) in
+        tape.steps.iter().zip(&tape.sources).enumerate().skip(tape.parameters)
+    {
+        if changed.is_some_and(|changed| !changed.overlaps(*sources)) {
             continue;
         }
         let (earlier, later) = values.split_at_mut(slot);

@@ -44,6 +44,7 @@ pub(super) struct Tape<'a> {
     pub steps: Vec<Step<'a>>,
     /// What each step depends on.
     pub sources: Vec<Sources>,
+    pub parameters: usize,
     pub result: Operand,
 }
 
@@ -60,6 +61,7 @@ impl<'a> Tape<'a> {
         let mut tape = Self {
             steps: Vec::with_capacity(capacity),
             sources: Vec::with_capacity(capacity),
+            parameters: expr.parameters().len(),
             result: Operand::Slot(0),
         };
         for _ in expr.parameters() {
@@ -136,6 +138,7 @@ impl<'a> Tape<'a> {
         }
     }
 
+    #[inline]
     fn push(&mut self, step: Step<'a>) -> Operand {
         let of = |operand: &Operand| match operand {
             Operand::Input(_) => Sources { rows: true, parameters: false },

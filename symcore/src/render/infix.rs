@@ -60,7 +60,8 @@ pub(crate) trait Dialect {
     }
 
     fn real(&self, value: f64) -> Fragment {
-        Fragment::number(format!("{value:?}"))
+        let text = format!("{value:?}");
+        Fragment::number(if text.ends_with("0000.0") { format!("{value:e}") } else { text })
     }
 
     fn exact(&self, exact: Exact) -> Fragment {
@@ -108,6 +109,9 @@ pub(crate) trait Dialect {
             Binary::Pow => (Self::POWER, Binding::Power, [Binding::Atom, Binding::Atom]),
             Binary::Min | Binary::Max => return Fragment::call(primitive.name(), &[left, right]),
         };
+        // `1/2/x` is right, but easy to misread.
+        let is_fraction = primitive == Binary::Div && !left.has_input && left.text.contains('/');
+        let left_needs = if is_fraction { Binding::Atom } else { left_needs };
         let right_needs = if right.text.starts_with('-') { Binding::Atom } else { right_needs };
         let text = self.operand(left, left_needs) + sign + &self.operand(right, right_needs);
         Fragment::new(text, binding)

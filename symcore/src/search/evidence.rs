@@ -7,11 +7,11 @@ use crate::linear::Quadratic;
 use crate::{Dataset, Exact, Expr, Likelihood, Loss, Sample};
 
 /// The nats for a fitted constant's sign and order of magnitude, before any of its digits.
-const NATS_PER_PARAMETER: f64 = 3.0;
+pub(super) const NATS_PER_PARAMETER: f64 = 3.0;
+/// The same for an outer coefficient. Nearly every law in real units has those.
+const NATS_PER_COEFFICIENT: f64 = 1.5;
 /// The nats for each unit of complexity.
 pub(super) const NATS_PER_NODE: f64 = 1.6;
-/// The further nats to say which function a node is.
-const NATS_PER_FUNCTION: f64 = 4.0;
 
 /// Turns a mean loss on one sample into nats.
 #[derive(Clone, Copy)]
@@ -25,8 +25,6 @@ pub(super) struct Evidence {
     /// The loss above the floor that the error bars lead one to expect.
     expected: Option<f64>,
     likelihood: Likelihood,
-    /// The nats to say which input a leaf is.
-    nats_per_input: f64,
 }
 
 impl Evidence {
@@ -72,7 +70,6 @@ impl Evidence {
             resolution: rounding.max(1e-14 * sample.mean(|y| loss.floor(y).abs())).max(1e-300),
             expected: expected.filter(|expected: &f64| expected.is_normal()),
             likelihood,
-            nats_per_input: (sample.inputs().len() as f64).ln(),
         }
     }
 
@@ -106,33 +103,32 @@ impl Evidence {
         }
     }
 
-    /// The nats to state a formula's tree. Arithmetic is far more common in laws than any function.
-    pub(super) fn structure(&self, expr: &Expr, complexity: usize) -> f64 {
-        let surcharge = |node: &Node| match node {
-            Node::Input(_) => self.nats_per_input,
-            Node::Apply(op) if !op.is_algebraic() => NATS_PER_FUNCTION,
-            _ => 0.0,
-        };
-        NATS_PER_NODE * complexity as f64 + expr.nodes().iter().map(surcharge).sum::<f64>()
-    }
-
     /// The nats to state all the constants of a fitted formula, given the model of its loss.
     pub(super) fn constants(&self, expr: &Expr, loss: f64, model: &Quadratic) -> f64 {
-        let nats = |node: &Node| match node {
-            Node::Exact(exact) => exact_nats(*exact),
-            &Node::Parameter(i) => {
-                self.parameter(expr.parameters()[i], model.curvature(i, i), loss)
-            }
-            _ => 0.0,
+        let linear = expr.linear_parameters();
+        let nats = |(site, node): (usize, &Node)| {
+            let (value, nats) = match *node {
+                Node::Exact(exact) => (exact.value(), exact_nats(exact)),
+                Node::Parameter(i) => {
+                    let value = expr.parameters()[i];
+                    let start =
+                        if linear.contains(&i) { NATS_PER_COEFFICIENT } else { NATS_PER_PARAMETER };
+                    (value, start + self.digits(value, model.curvature(i, i), loss))
+                }
+                _ => return 0.0,
+            };
+            // A high power mimics an exponential, and is far rarer in laws.
+            let height = if expr.is_exponent(site) { (value.abs() / 4.0).max(1.0) } else { 1.0 };
+            nats + 4.0 * height.ln()
         };
-        expr.nodes().iter().map(nats).sum()
+        expr.nodes().iter().enumerate().map(nats).sum()
     }
 
-    /// A fitted constant is stated to the precision that the Fisher information supports.
-    pub(super) fn parameter(&self, value: f64, curvature: f64, loss: f64) -> f64 {
+    /// The nats to state a fitted constant as precisely as the Fisher information supports.
+    pub(super) fn digits(&self, value: f64, curvature: f64, loss: f64) -> f64 {
         let information = (2.0 * self.nats_per_loss(loss)).ln() + curvature.ln();
         let digits = 0.5 * information + value.abs().ln();
-        NATS_PER_PARAMETER + if digits.is_nan() { 0.0 } else { digits.clamp(0.0, 36.0) }
+        if digits.is_nan() { 0.0 } else { digits.clamp(0.0, 36.0) }
     }
 }
 
@@ -144,5 +140,5 @@ pub(super) fn exact_nats(exact: Exact) -> f64 {
     part(numerator)
         + part(denominator)
         + 2.0 * f64::from(has_both)
-        + 3.0 * f64::from(pi_power.abs())
+        + 4.5 * f64::from(pi_power.abs())
 }

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::archive::{Recent, shape_hash};
 use super::finish::{Finisher, Scored};
 use super::problem::{Problem, Rows};
+use crate::expr::Node;
 use crate::{Cancel, Expr};
 
 /// A candidate this many nats behind the best of its size may still finish ahead of it.
@@ -20,8 +21,10 @@ pub(super) struct Entry {
     /// Scored on the rows of the check, with any penalty in its length.
     pub scored: Scored,
     pub exact: bool,
-    /// What its loss is multiplied by when it is compared. Above 1 if it has a pole.
+    /// What its loss is multiplied by when it is compared. Above 1 for a pole or a mimic.
     penalty: f64,
+    /// The share of its loss that counts against it in the pick.
+    share: f64,
 }
 
 #[derive(Default)]
@@ -46,8 +49,11 @@ impl Hall {
             ..Finisher::thorough(problem, &problem.check, cancel)
         };
         let fit = |expr: Expr| {
+            let expr = with_free_numbers(problem, expr);
             let size = problem.complexity(&expr).filter(|_| !cancel.is_cancelled())?;
             let (fitted, loss) = quick.fitted(expr.clone());
+            let floor = problem.check.evidence.floor;
+            let loss = floor + (loss - floor) * problem.handicap(&fitted);
             loss.is_finite().then_some((size, loss, fitted, expr))
         };
         let mut fitted: Vec<_> = candidates.into_par_iter().filter_map(fit).collect();
@@ -80,9 +86,11 @@ impl Hall {
         promising
     }
 
+    /// At one size the closer fit wins, unless the other is nearly as close and far plainer.
     fn insert(&mut self, entry: Entry) {
         let size = entry.scored.complexity;
-        if self.entries.get(&size).is_none_or(|known| entry.scored.length < known.scored.length) {
+        let demerit = |entry: &Entry| entry.scored.length + entry.scored.errors;
+        if self.entries.get(&size).is_none_or(|known| demerit(&entry) < demerit(known)) {
             self.entries.insert(size, entry);
         }
     }
@@ -108,7 +116,7 @@ impl Hall {
                 break;
             }
         }
-        // A formula with a pole must not push a sound one off the front, which goes by loss alone.
+        // A formula with a penalty must not push a sound one off the front, which goes by loss alone.
         let hides = |entry: &Entry, later: &[&Entry]| {
             entry.penalty > 1.0 && later.iter().any(|later| later.scored.loss >= entry.scored.loss)
         };
@@ -126,8 +134,17 @@ impl Entry {
             Some(expr) => plain.scored(expr)?,
             None => plain.finished(plain.fitted(fitted).0, PATIENCE)?,
         };
-        let penalty = if is_exact { 1.0 } else { plain.pole_penalty(&scored.expr) };
-        let mut entry = Self { scored, exact: is_exact, penalty };
+        // With nearly a constant for each row, a formula can pass through any rows at all.
+        if scored.expr.parameters().len() > (2 * problem.check.sample.rows() / 3).max(2) {
+            return None;
+        }
+        let penalty = if is_exact {
+            1.0
+        } else {
+            plain.pole_penalty(&scored.expr) * problem.handicap(&scored.expr)
+        };
+        let share = scored.typical * plain.proportional_share(&scored.expr, scored.loss);
+        let mut entry = Self { scored, exact: is_exact, penalty, share };
         entry.scored.length = entry.length(problem, &problem.check, entry.scored.loss);
         Some(entry)
     }
@@ -156,13 +173,29 @@ impl Entry {
     /// The description length, given its loss on `rows`.
     pub(super) fn length(&self, problem: &Problem, rows: &Rows, loss: f64) -> f64 {
         let (evidence, Scored { expr, complexity, model, .. }) = (&rows.evidence, &self.scored);
-        let mut excess = evidence.excess(loss) * self.penalty;
+        let typical = (self.share * evidence.excess(loss)).max(evidence.resolution);
+        let mut excess = typical * self.penalty;
         // The largest rows set the loss, but an exact formula has explained the small ones as well.
         if self.exact && evidence.is_exact(loss) {
             excess = excess.min(problem.check_relative.evidence.resolution);
         }
         evidence.errors(excess)
-            + evidence.structure(expr, *complexity)
+            + problem.structure(expr, *complexity)
             + evidence.constants(expr, loss, model)
     }
+}
+
+/// A simple number must earn its place by being fitted and then snapped, not by luck.
+fn with_free_numbers(problem: &Problem, expr: Expr) -> Expr {
+    let mut freed = expr.clone();
+    for (site, node) in expr.nodes().iter().enumerate().filter(|(site, _)| !expr.is_exponent(*site))
+    {
+        // A 1 is there to fix the scale of a sum.
+        if let Node::Exact(exact) = node
+            && exact.value().abs() != 1.0
+        {
+            freed = freed.replaced(site, &Expr::parameter(exact.value()));
+        }
+    }
+    if problem.complexity(&freed).is_some() { freed } else { expr }
 }

@@ -104,7 +104,8 @@ impl Island {
             let is_sound =
                 fit.loss.is_finite() && fit.parameters.iter().all(|value| value.is_finite());
             let size = problem.complexity(&expr).filter(|_| is_sound)?;
-            Some(Resident::new(expr, size, evidence.excess(fit.loss), parsimony))
+            let excess = evidence.excess(fit.loss) * problem.handicap(&expr);
+            Some(Resident::new(expr, size, excess, parsimony))
         };
         self.archive.admit(results.into_iter().filter_map(resident), settings.population);
         let best = self.leaders().map(|leader| leader.cost).fold(f64::INFINITY, f64::min);

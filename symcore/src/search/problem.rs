@@ -1,17 +1,24 @@
 //! What stays fixed while one target is searched.
 
-use super::evidence::Evidence;
+use super::evidence::{Evidence, NATS_PER_NODE};
 use super::precision::Precision;
 use super::shift::Shifts;
 use super::{Search, sampling};
 use crate::algebra::Algebra;
 use crate::data::range;
+use crate::expr::Node;
 use crate::init::Context;
 use crate::solve::bank::Bank;
 use crate::{Dataset, Expr, Grammar, Rng, Sample};
 
 /// Candidates for the front are compared on about this many rows at most.
 const CHECK_ROWS: usize = 4096;
+/// The nats to say which function a node is, beyond those for any node.
+const NATS_PER_FUNCTION: f64 = 4.0;
+/// Powers beyond this are steep.
+const STEEP: f64 = 12.5;
+/// About what the [handicap](Problem::handicap) costs.
+const MIMIC_NATS: f64 = 12.0;
 
 /// Rows, and what a loss on them is worth.
 #[derive(Clone)]
@@ -74,6 +81,37 @@ impl<'a> Problem<'a> {
     /// The complexity that the user will see, if the grammar admits the formula.
     pub(super) fn complexity(&self, expr: &Expr) -> Option<usize> {
         self.settings.grammar.complexity(self.shifts.written_out(expr).as_ref().unwrap_or(expr))
+    }
+
+    /// The nats to state a formula's tree. Arithmetic is far more common in laws than any function.
+    pub(super) fn structure(&self, expr: &Expr, complexity: usize) -> f64 {
+        let which_input = (self.lowest.len() as f64).ln();
+        let surcharge = |node: &Node| match node {
+            Node::Input(_) => which_input,
+            Node::Apply(op) if !op.is_algebraic() => NATS_PER_FUNCTION,
+            _ => 0.0,
+        };
+        NATS_PER_NODE * complexity as f64 + expr.nodes().iter().map(surcharge).sum::<f64>()
+    }
+
+    /// What a formula's loss is multiplied by when it is compared with others.
+    ///
+    /// A steep power mimics an exponential, and the offset of an unshifted input serves as a free
+    /// constant. Either saves a node or two, and would hide the natural form that fits as well.
+    pub(super) fn handicap(&self, expr: &Expr) -> f64 {
+        let is_mimic = |(site, node): (usize, &Node)| match node {
+            Node::Input(index) => self.shifts.has_copy(*index),
+            Node::Exact(exact) => exact.value().abs() > STEEP && expr.is_exponent(site),
+            Node::Parameter(index) => {
+                expr.parameters()[*index].abs() > STEEP && expr.is_exponent(site)
+            }
+            Node::Apply(_) => false,
+        };
+        if expr.nodes().iter().enumerate().any(is_mimic) {
+            1.0 + (2.0 * MIMIC_NATS / self.check.evidence.rows).min(1.0)
+        } else {
+            1.0
+        }
     }
 
     pub(super) fn algebra(&self) -> Algebra<'_> {

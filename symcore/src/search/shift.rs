@@ -32,6 +32,10 @@ impl Shifts {
         (Self { first: data.inputs().names().len(), definitions }, data.with_unnamed_inputs(copies))
     }
 
+    pub(super) fn has_copy(&self, input: usize) -> bool {
+        self.definitions.iter().any(|definition| definition.nodes()[0] == Node::Input(input))
+    }
+
     /// `expr` in terms of the user's inputs, or `None` if it already is.
     pub(super) fn written_out(&self, expr: &Expr) -> Option<Expr> {
         let definition = |node: &Node| match node {

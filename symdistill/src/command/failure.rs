@@ -11,7 +11,9 @@ pub enum Failure {
     Table { path: PathBuf, cause: csv::Error },
     #[error("{}: the table is empty", .0.display())]
     EmptyTable(PathBuf),
-    #[error("there is no column {name:?}; split at commas, the first row has {known:?}")]
+    #[error(
+        "there is no column {name:?}; the comma-separated names in the first row are {known:?}"
+    )]
     UnknownColumn { name: String, known: Vec<String> },
     #[error("row {row} has {found} cells, and the header has {expected}")]
     Ragged { row: usize, found: usize, expected: usize },

@@ -98,7 +98,11 @@ impl GrammarOptions {
     pub fn grammar(&self) -> Result<Grammar, PluginError> {
         let is_defined =
             |name: &&str| self.define.iter().any(|f| symdistill::Operator::name(f) == *name);
-        let names = self.operators.iter().map(|name| name.trim()).filter(|name| !is_defined(name));
+        let names = self
+            .operators
+            .iter()
+            .flat_map(|names| names.split_whitespace())
+            .filter(|name| !is_defined(name));
         let grammar =
             if self.operators.is_empty() { Grammar::default() } else { Grammar::named(names)? };
         Ok(grammar

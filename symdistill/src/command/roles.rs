@@ -11,13 +11,13 @@ use crate::sheet::Sheet;
 #[command(next_help_heading = "Columns")]
 pub struct Roles {
     /// The columns to predict; each gets a front of its own
-    #[arg(long, required = true, value_name = "NAMES", value_delimiter = ',')]
+    #[arg(long, required = true, value_name = "NAMES")]
     target: Vec<String>,
     /// The columns to predict from [default: all the other columns of numbers]
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    #[arg(long, value_name = "NAMES")]
     inputs: Vec<String>,
     /// Columns to leave out
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    #[arg(long, value_name = "NAMES")]
     ignore: Vec<String>,
     /// A column of row weights
     #[arg(long, value_name = "NAME", conflicts_with = "sigma")]
@@ -42,8 +42,10 @@ impl Kept {
 
 impl Roles {
     pub fn dataset(&self, mut sheet: Sheet) -> Result<(Dataset, Kept), Failure> {
-        let targets = trimmed(&self.target);
-        let weighting = trimmed(self.weights.iter().chain(&self.sigma));
+        let targets = listed(&self.target, &sheet);
+        let weighting = Vec::from_iter(
+            self.weights.iter().chain(&self.sigma).map(|name| name.trim().to_owned()),
+        );
         let inputs = self.input_names(&sheet, &[&targets[..], &weighting].concat())?;
 
         let names = inputs.iter().chain(&targets).chain(&weighting);
@@ -62,7 +64,7 @@ impl Roles {
     }
 
     fn input_names(&self, sheet: &Sheet, taken: &[String]) -> Result<Vec<String>, Failure> {
-        let (mut inputs, ignored) = (trimmed(&self.inputs), trimmed(&self.ignore));
+        let (mut inputs, ignored) = (listed(&self.inputs, sheet), listed(&self.ignore, sheet));
         let mut named = HashSet::new();
         for name in taken.iter().chain(&inputs).chain(&ignored) {
             sheet.has_numbers(name)?;
@@ -86,8 +88,13 @@ impl Roles {
     }
 }
 
-fn trimmed<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<String> {
-    names.into_iter().map(|name| name.trim().to_owned()).collect()
+/// The names in lists with commas between. A list that is itself the name of a column is not split.
+fn listed(lists: &[String], sheet: &Sheet) -> Vec<String> {
+    let names = lists.iter().flat_map(|list| {
+        let is_one_name = sheet.names().any(|name| name == list.trim());
+        list.split(move |c| c == ',' && !is_one_name)
+    });
+    names.map(|name| name.trim().to_owned()).collect()
 }
 
 fn drop_incomplete_rows(columns: &mut [(&String, Vec<f64>)], rows: usize) -> Kept {

@@ -1,6 +1,7 @@
 //! Turns a formula that fits into one worth reading: without idle terms, with simple constants,
 //! and bracketed as briefly as it can be. A change is kept if it shortens the description.
 
+mod noise;
 mod poles;
 mod snap;
 
@@ -16,8 +17,12 @@ pub(super) struct Scored {
     pub expr: Expr,
     pub complexity: usize,
     pub loss: f64,
+    /// The share of the loss above its floor that is not due to outliers.
+    pub typical: f64,
     /// The description length.
     pub length: f64,
+    /// The part of it that describes the errors.
+    pub errors: f64,
     pub model: Quadratic,
 }
 
@@ -56,14 +61,18 @@ impl<'a> Finisher<'a> {
         let loss = Objective::new(&expr, &self.rows.sample, &*self.problem.settings.loss)
             .model(expr.parameters(), &mut model);
         let evidence = &self.rows.evidence;
-        let length = evidence.errors(evidence.excess(loss))
-            + evidence.structure(&expr, complexity)
+        let typical = if loss.is_finite() { self.typical_share(&expr) } else { 1.0 };
+        let errors = evidence.errors((typical * evidence.excess(loss)).max(evidence.resolution));
+        let length = errors
+            + self.problem.structure(&expr, complexity)
             + evidence.constants(&expr, loss, &model);
         (loss.is_finite() && length.is_finite()).then_some(Scored {
             expr,
             complexity,
             loss,
+            typical,
             length,
+            errors,
             model,
         })
     }

@@ -5,10 +5,12 @@ use std::sync::LazyLock;
 use super::{Finisher, Scored};
 use crate::Exact;
 use crate::expr::Node;
-use crate::search::evidence::{NATS_PER_NODE, exact_nats};
+use crate::search::evidence::{Evidence, NATS_PER_NODE, NATS_PER_PARAMETER, exact_nats};
 
 /// Refits that may fail before the rest of the proposals are given up.
 const MOST_FAILURES: usize = 4;
+/// A change that costs the fit fewer nats than this is within about 2.6 standard errors.
+const WITHIN_ERROR: f64 = 3.5;
 /// A constant is redundant if freeing the others widens its variance by this much.
 const REDUNDANT_WIDENING: f64 = 1e11;
 
@@ -29,9 +31,9 @@ static SIMPLE: LazyLock<Vec<Exact>> = LazyLock::new(|| {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Goal {
-    /// Only drop terms and round exponents.
+    /// Drop terms and round exponents, whenever that shortens the description.
     Shape,
-    /// Also make coefficients simple.
+    /// Also make coefficients simple, but change none by more than its error.
     Tidy,
 }
 
@@ -47,6 +49,8 @@ struct Proposal {
     change: Change,
     /// The nats that it is expected to save, by the quadratic model of the loss.
     saving: f64,
+    /// The nats by which the fit may worsen.
+    allowance: f64,
 }
 
 impl Finisher<'_> {
@@ -61,7 +65,10 @@ impl Finisher<'_> {
                     break;
                 }
                 match self.attempt(&best, &covariance, &proposal) {
-                    Some(next) if next.length < best.length => {
+                    Some(next)
+                        if next.length < best.length
+                            && next.errors < best.errors + proposal.allowance =>
+                    {
                         (best, failures) = (next, 0);
                         continue 'improved;
                     }
@@ -73,65 +80,48 @@ impl Finisher<'_> {
     }
 
     fn proposals(&self, fit: &Scored, covariance: &[Vec<f64>], goal: Goal) -> Vec<Proposal> {
-        let (evidence, values) = (&self.rows.evidence, fit.expr.parameters());
-        let penalty = |shift: f64, variance: f64| {
-            let excess = (fit.loss - evidence.floor) + shift * (shift / variance);
-            evidence.errors(excess.max(evidence.resolution))
-                - evidence.errors(evidence.excess(fit.loss))
-        };
         let mut proposals = Vec::new();
         for (site, node) in fit.expr.nodes().iter().enumerate() {
             let &Node::Parameter(parameter) = node else { continue };
-            let (value, variance) = (values[parameter], covariance[parameter][parameter]);
-            // Among loosely known values there is always some fraction, so only the digits that
-            // hold with the other constants free count in a fraction's favour.
-            let stated = evidence.parameter(value, 1.0 / variance, fit.loss);
-            let written =
-                evidence.parameter(value, fit.model.curvature(parameter, parameter), fit.loss);
-            let widening = variance * fit.model.curvature(parameter, parameter);
-            let is_redundant = !(0.5..REDUNDANT_WIDENING).contains(&widening);
+            let estimate = Estimate::new(
+                &self.rows.evidence,
+                fit,
+                parameter,
+                covariance[parameter][parameter],
+            );
             let is_exponent = fit.expr.is_exponent(site);
-            let saving = |exact: Exact| {
-                // A 0 takes its term with it, and a 1 its multiplication.
-                let (stated, nodes) = match exact.as_integer().map(i32::abs) {
-                    Some(0) => (written, 5.0),
-                    Some(1) => (written, 2.0),
-                    Some(2) => (written, 0.0),
-                    _ => (stated, 0.0),
-                };
-                let error = match exact.value().abs() {
-                    _ if !is_redundant => penalty(value - exact.value(), variance),
-                    // The others can make up for any change of scale, but seldom for a 0: try 1 first.
-                    1.0 => 0.0,
-                    _ => 4.0 * NATS_PER_NODE,
-                };
-                stated + NATS_PER_NODE * nodes - exact_nats(exact) - error
-            };
-            let simple = simple_numbers_near(value)
-                .filter(|exact| if is_exponent { exact.parts().2 == 0 } else { goal == Goal::Tidy })
-                .max_by(|a, b| saving(*a).total_cmp(&saving(*b)));
+            let suits =
+                |exact: &Exact| if is_exponent { exact.parts().2 == 0 } else { goal == Goal::Tidy };
+            let simple = simple_numbers_near(estimate.value)
+                .filter(|exact| suits(exact) && estimate.can_single_out(*exact, is_exponent))
+                .max_by(|a, b| estimate.saving(*a).total_cmp(&estimate.saving(*b)));
             // The best constant is the mean, however near that is to 0.
-            let zero = Some(Exact::ZERO).filter(|_| fit.expr.root() > 0 || value == 0.0);
-            for exact in simple.into_iter().chain(zero) {
-                proposals.push(Proposal {
-                    parameter,
-                    change: Change::To(exact),
-                    saving: saving(exact),
-                });
-            }
-            for (other, &twin) in
-                values[..parameter].iter().enumerate().filter(|_| goal == Goal::Tidy)
-            {
-                let sign = (value * twin).signum();
-                let variance =
-                    variance + covariance[other][other] - 2.0 * sign * covariance[parameter][other];
-                if (value / twin * sign - 1.0).abs() < 0.1 {
+            let zero = Some(Exact::ZERO).filter(|_| fit.expr.root() > 0 || estimate.value == 0.0);
+            // Real data is seldom as clean as its scatter suggests, and a simple exponent is likely.
+            let allowance =
+                if is_exponent || goal == Goal::Shape { f64::INFINITY } else { WITHIN_ERROR };
+            let to = |exact| Proposal {
+                parameter,
+                change: Change::To(exact),
+                saving: estimate.saving(exact),
+                allowance,
+            };
+            proposals.extend(simple.into_iter().chain(zero).map(to));
+
+            let earlier =
+                if goal == Goal::Tidy { &fit.expr.parameters()[..parameter] } else { &[] };
+            for (other, &twin) in earlier.iter().enumerate() {
+                let sign = (estimate.value * twin).signum();
+                let variance = estimate.variance + covariance[other][other]
+                    - 2.0 * sign * covariance[parameter][other];
+                let gap = estimate.value - sign * twin;
+                if (gap / twin).abs() < 0.1 && estimate.error(gap, variance) < WITHIN_ERROR {
                     // It pays only if brackets can then share the constant, so it comes last.
-                    let saving = (stated - penalty(value - sign * twin, variance)).min(1e-3);
                     proposals.push(Proposal {
                         parameter,
                         change: Change::Tie(other, sign),
-                        saving,
+                        saving: f64::MIN_POSITIVE,
+                        allowance,
                     });
                 }
             }
@@ -174,6 +164,67 @@ impl Finisher<'_> {
             }
         };
         self.scored(self.fitted(changed).0)
+    }
+}
+
+/// What the quadratic model of the loss says about one parameter.
+struct Estimate<'a> {
+    evidence: &'a Evidence,
+    loss: f64,
+    value: f64,
+    /// A shift of the parameter, with the others free, raises the loss by its square over this.
+    variance: f64,
+    /// The nats to state it.
+    length: f64,
+    is_redundant: bool,
+}
+
+impl<'a> Estimate<'a> {
+    fn new(evidence: &'a Evidence, fit: &Scored, parameter: usize, variance: f64) -> Self {
+        let (value, curvature) =
+            (fit.expr.parameters()[parameter], fit.model.curvature(parameter, parameter));
+        Self {
+            evidence,
+            loss: fit.loss,
+            value,
+            variance,
+            length: NATS_PER_PARAMETER + evidence.digits(value, curvature, fit.loss),
+            is_redundant: !(0.5..REDUNDANT_WIDENING).contains(&(variance * curvature)),
+        }
+    }
+
+    /// The nats by which the fit worsens.
+    fn error(&self, shift: f64, variance: f64) -> f64 {
+        let nats = |loss: f64| self.evidence.errors(self.evidence.excess(loss));
+        nats(self.loss + shift * (shift / variance)) - nats(self.loss)
+    }
+
+    /// Near a loosely known value there is always some fraction. So the less simple a number is,
+    /// the better the value must be known: to 14% for 1, 3% for 3, and 0.6% for π.
+    fn can_single_out(&self, exact: Exact, is_exponent: bool) -> bool {
+        if self.is_redundant {
+            return exact.value().abs() == 1.0;
+        }
+        // Simple exponents are the rule, and simple coefficients the exception.
+        let size = if is_exponent { 3.0 * self.value.abs().max(1.0) } else { self.value.abs() };
+        let error = (self.variance / (2.0 * self.evidence.nats_per_loss(self.loss))).sqrt();
+        (size / error).ln() > 2.0 + 0.7 * exact_nats(exact)
+    }
+
+    fn saving(&self, exact: Exact) -> f64 {
+        // A 0 takes its term with it, and a 1 its multiplication. Where the other constants can
+        // make up for a change of scale, they seldom can for a 0, so the 1 is tried first.
+        let (nodes, if_redundant) = match exact.value().abs() {
+            0.0 => (5.0, 4.0 * NATS_PER_NODE),
+            1.0 => (2.0, 0.0),
+            _ => (0.0, 0.0),
+        };
+        let error = if self.is_redundant {
+            if_redundant
+        } else {
+            self.error(self.value - exact.value(), self.variance)
+        };
+        self.length + NATS_PER_NODE * nodes - exact_nats(exact) - error
     }
 }
 
