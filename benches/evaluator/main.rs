@@ -129,7 +129,8 @@ fn main() {
         2.1 * ceiling
     );
     for (label, functions) in [("arithmetic", &[][..]), ("functions", &FUNCTIONS)] {
-        // The back end gives up on an expression at its first undefined row, which would flatter it.
+        // The back end gives up on an expression at its first undefined row, which would flatter
+        // it.
         let is_defined = |expr: &Expr| rows.iter().all(|row| expr.evaluate(row).abs() < 1e30);
         let random = std::iter::repeat_with(|| random_expr(NODES, functions, &mut rng));
         let exprs: Vec<Expr> = random.filter(is_defined).take(EXPRESSIONS).collect();

@@ -30,7 +30,8 @@ impl Member {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Pick {
-    /// The shortest description of the data: a term stays only if it explains more than noise would.
+    /// The shortest description of the data: a term stays only if it explains more than noise
+    /// would.
     #[default]
     DescriptionLength,
     /// The lowest loss.
@@ -104,7 +105,8 @@ impl Front {
         &self.members[self.chosen]
     }
 
-    /// The member that a rule picks. [`Model::choose`](crate::Model::choose) makes it the chosen one.
+    /// The member that a rule picks. [`Model::choose`](crate::Model::choose) makes it the chosen
+    /// one.
     pub fn pick(&self, pick: Pick) -> Result<&Member, PickError> {
         Ok(&self.members[self.position(pick)?])
     }

@@ -9,7 +9,8 @@ const LARGEST_SIZE: usize = 1000;
 /// The operators that formulas may use, their costs, and the limits that formulas must obey.
 ///
 /// A formula's *complexity* is the sum of the costs of its nodes, and every size limit counts
-/// complexity. The default is `+ - * / ^ sqrt exp log sin cos`, all costs 1, and a size of at most 60.
+/// complexity. The default is `+ - * / ^ sqrt exp log sin cos`, all costs 1, and a size of at most
+/// 60.
 ///
 /// ```
 /// use symcore::{Expr, Grammar};
@@ -155,8 +156,8 @@ impl Grammar {
 
     /// Limits how many times `inner` may be stacked inside the arguments of `outer`.
     ///
-    /// `("sin", "cos", 0)` bans `sin(cos(x))`. With 1 it admits that and `sin(cos(x) + cos(y))`, but
-    /// not `sin(cos(cos(x)))`.
+    /// `("sin", "cos", 0)` bans `sin(cos(x))`. With 1 it admits that and `sin(cos(x) + cos(y))`,
+    /// but not `sin(cos(cos(x)))`.
     pub fn nesting_limit(mut self, outer: &str, inner: &str, most: usize) -> Self {
         let [outer, inner] = [outer, inner].map(|name| Some(self.rule_named(name)?.op.clone()));
         self.nesting.extend(outer.zip(inner).map(|(outer, inner)| Nesting { outer, inner, most }));

@@ -1,6 +1,7 @@
 //! Symbolic regression: finds short equations in tables of numbers.
 //!
-//! Data flows one way: rows → [`Dataset`] → [`Search`] → [`Front`] → [`Equation`] → predictions or text.
+//! Data flows one way: rows → [`Dataset`] → [`Search`] → [`Front`] → [`Equation`] → predictions or
+//! text.
 //!
 //! ```
 //! use symcore::{Dataset, Format, Search};

@@ -31,10 +31,12 @@ pub trait Loss: Send + Sync + 'static {
     /// The derivative of [`value`](Self::value) with respect to the prediction.
     fn gradient(&self, prediction: f64, target: f64) -> f64;
 
-    /// The curvature, above zero, of a parabola that stands in for the loss while constants are fitted.
+    /// The curvature, above zero, of a parabola that stands in for the loss while constants are
+    /// fitted.
     ///
-    /// The default is the parabola with the same slope whose lowest point is at the target. It suits
-    /// any loss of the difference, those without curvature included. A loss with a link overrides it.
+    /// The default is the parabola with the same slope whose lowest point is at the target. It
+    /// suits any loss of the difference, those without curvature included. A loss with a link
+    /// overrides it.
     fn working_weight(&self, prediction: f64, target: f64) -> f64 {
         let least = 1e-12 * target.abs().max(prediction.abs()).max(1e-100);
         let difference = prediction - target;

@@ -189,7 +189,8 @@ fn bad_input_exits_with_2_and_names_the_cause() {
         ("a,y\n1,2\n", "", "at least 2 rows, and the data has 1"),
         ("a,y\n1,2\n3,\n2,inf\n", "", "row 3 of column \"y\" is inf"),
         ("a,y\n1,2\ntwo,3\n", "", "row 2 of column \"a\" is \"two\", which is not a number"),
-        ("a,y\n1,2\n2,3,4\n", "", "row 2 has 3 cells"),
+        ("a,y\n1,2\n2,3,4\n", "", "row 2 has 3 cell(s)"),
+        ("a,y\n1,\n2,\n", "", "column \"y\" has no numbers"),
         ("a,a,y\n1,2,3\n2,3,4\n", "", "two columns are called \"a\""),
         (
             "a,y\n1,2\n2,-3\n",

@@ -67,7 +67,8 @@ impl<M: Block> Module for Symbolic<M> {
         }
     }
 
-    /// An optimiser calls this at every step. It leaves the lazy length alone, so that costs nothing.
+    /// An optimiser calls this at every step. It leaves the lazy length alone, so that costs
+    /// nothing.
     fn map<V: ModuleMapper>(self, mapper: &mut V) -> Self {
         let device = self.device();
         let mut this = Self { block: self.block.map(mapper), ..self };

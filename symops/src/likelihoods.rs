@@ -44,7 +44,8 @@ impl Loss for Poisson {
     }
 }
 
-/// The cross-entropy, for targets from 0 to 1. Equations give the probability. Its name is `logistic`.
+/// The cross-entropy, for targets from 0 to 1. Equations give the probability. Its name is
+/// `logistic`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Logistic;
 

@@ -122,7 +122,8 @@ fn sympy_and_numpy_agree() {
         let case = |equation: &Equation| {
             let rows: Vec<_> =
                 expectations(equation).into_iter().map(|(inputs, _)| inputs).collect();
-            json!({"code": equation.export(format), "names": equation.used_inputs().collect::<Vec<_>>(), "rows": rows})
+            let names: Vec<&str> = equation.used_inputs().collect();
+            json!({"code": equation.export(format), "names": names, "rows": rows})
         };
         let cases = folder.path().join(language);
         std::fs::write(&cases, json!(equations.iter().map(case).collect::<Vec<_>>()).to_string())

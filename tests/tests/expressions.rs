@@ -1,6 +1,7 @@
 //! Parsing, printing, simplifying and differentiating.
 
 use integration_tests::{NAMES, assert_near, parse};
+use proptest::num::f64::{NORMAL, SUBNORMAL};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use symdistill::{Equation, Expr, Formula, Op, ParseProblem, PluginError, Table, Unary};
@@ -8,6 +9,7 @@ use symdistill::{Equation, Expr, Formula, Op, ParseProblem, PluginError, Table, 
 const OPERATORS: &str = "+ - * / ^ min max sqrt exp log sin cos tan tanh asin acos atan abs step \
     square cube inv relu sigmoid";
 const SMOOTH: &str = "+ - * / sin cos tanh atan square sigmoid + - * ^ exp log sqrt";
+const ALGEBRA: &str = "+ - * / ^ + - * / ^ sqrt exp log sin cos abs min square inv";
 const ROWS: [[f64; 2]; 4] = [[0.31, 1.7], [-0.83, 0.57], [2.3, -1.1], [-1.9, -0.43]];
 
 fn operators(names: &str) -> Vec<Op> {
@@ -24,7 +26,11 @@ fn expressions(
 ) -> impl Strategy<Value = Expr> {
     let exact =
         prop::sample::select(vec!["1", "2", "-1", "3", "1/2", "-3/2", "pi", "pi/2", "-3/(4*pi)"]);
-    let leaf = prop_oneof![3 => (0..2usize).prop_map(Expr::input), 1 => exact.prop_map(parse), 1 => real.prop_map(Expr::parameter)];
+    let leaf = prop_oneof![
+        3 => (0..2usize).prop_map(Expr::input),
+        1 => exact.prop_map(parse),
+        1 => real.prop_map(Expr::parameter),
+    ];
     let operators = operators(names);
     leaf.prop_recursive(5, 24, 2, move |inner| {
         (prop::sample::select(operators.clone()), inner.clone(), inner)
@@ -56,7 +62,7 @@ proptest! {
     })]
 
     #[test]
-    fn text_reads_back_bit_for_bit(expr in expressions(OPERATORS, prop::num::f64::NORMAL | prop::num::f64::SUBNORMAL)) {
+    fn text_reads_back_bit_for_bit(expr in expressions(OPERATORS, NORMAL | SUBNORMAL)) {
         prop_assert_eq!(parse(&expr.text(&NAMES)), expr);
     }
 
@@ -74,13 +80,13 @@ proptest! {
     }
 
     #[test]
-    fn simplifying_keeps_the_value_and_adds_no_nodes(expr in expressions("+ - * / ^ + - * / ^ sqrt exp log sin cos abs min square inv", -3.0..3.0)) {
+    fn simplifying_keeps_the_value_and_adds_no_nodes(expr in expressions(ALGEBRA, -3.0..3.0)) {
         let simple = expr.simplified();
         prop_assert!(size(&simple) <= size(&expr));
         for row in ROWS {
             if let Some(value) = steady_value(&expr, row) {
-                let found = simple.evaluate(&row);
-                prop_assert!((found - value).abs() < 1e-6, "{} is {value}, {} is {found}", expr.text(&NAMES), simple.text(&NAMES));
+                let texts = [&expr, &simple].map(|expr| expr.text(&NAMES));
+                prop_assert!((simple.evaluate(&row) - value).abs() < 1e-6, "{texts:?} at {row:?}");
             }
         }
     }
@@ -89,7 +95,8 @@ proptest! {
     fn derivatives_match_finite_differences(expr in expressions(SMOOTH, -3.0..3.0)) {
         let derivative = expr.derivative(0).unwrap();
         for [a, b] in ROWS.into_iter().filter(|row| steady_value(&expr, *row).is_some()) {
-            let slope = |h: f64| (expr.evaluate(&[a + h, b]) - expr.evaluate(&[a - h, b])) / (2.0 * h);
+            let at = |a: f64| expr.evaluate(&[a, b]);
+            let slope = |h: f64| (at(a + h) - at(a - h)) / (2.0 * h);
             let found = derivative.evaluate(&[a, b]);
             if (slope(1e-5) - slope(1e-4)).abs() < 1e-5 && !found.is_nan() {
                 prop_assert!((found - slope(1e-5)).abs() < 1e-4, "{}", expr.text(&NAMES));
@@ -99,7 +106,7 @@ proptest! {
 
     #[test]
     fn predict_agrees_with_the_scalar_meaning(expr in expressions(OPERATORS, -3.0..3.0)) {
-        let table = Table::new([("a", ROWS.map(|row| row[0])), ("b", ROWS.map(|row| row[1]))]).unwrap();
+        let table = Table::new([0, 1].map(|i| (NAMES[i], ROWS.map(|row| row[i])))).unwrap();
         let equation = Equation::parse("y", &expr.text(&NAMES), &NAMES).unwrap();
         for (row, found) in ROWS.into_iter().zip(equation.predict(&table).unwrap()) {
             if let Some(value) = steady_value(&expr, row) {

@@ -71,7 +71,8 @@ proptest! {
         let mut grammar = Grammar::named(&names).unwrap().max_size(max_size).max_depth(max_depth);
         grammar = grammar.max_constants(max_constants).constant_cost(constant);
         if names.contains(&"sin") {
-            grammar = grammar.cost("sin", sin).argument_limits("sin", [Some(argument)]).nesting_limit("sin", "sin", 0);
+            grammar = grammar.cost("sin", sin).argument_limits("sin", [Some(argument)]);
+            grammar = grammar.nesting_limit("sin", "sin", 0);
         }
         if names.contains(&"^") {
             grammar = grammar.argument_limits("^", [None, Some(constant)]);
@@ -82,9 +83,14 @@ proptest! {
             let (tree, text) = (Tree::new(member.equation.expr()), &member.equation);
             prop_assert_eq!(member.complexity, tree.size(constant, sin), "{}", text);
             prop_assert!(member.complexity <= max_size && tree.depth() <= max_depth, "{}", text);
-            prop_assert!(text.expr().parameters().len() <= max_constants && !tree.has_inside("sin", "sin"), "{}", text);
+            prop_assert!(text.expr().parameters().len() <= max_constants, "{}", text);
+            prop_assert!(!tree.has_inside("sin", "sin"), "{}", text);
             for node in tree.nodes().into_iter().filter(|node| !node.arguments.is_empty()) {
-                let limit = match node.name.as_str() { "sin" => argument, "^" => constant, _ => usize::MAX };
+                let limit = match node.name.as_str() {
+                    "sin" => argument,
+                    "^" => constant,
+                    _ => usize::MAX,
+                };
                 prop_assert!(names.contains(&node.name.as_str()), "{}", text);
                 prop_assert!(node.arguments.last().unwrap().size(constant, sin) <= limit, "{}", text);
             }

@@ -70,7 +70,8 @@ impl Algebra<'_> {
         subsets.into_iter().map(factored).collect()
     }
 
-    /// `outside · factor`, with the factor's brackets multiplied out or something moved across them.
+    /// `outside · factor`, with the factor's brackets multiplied out or something moved across
+    /// them.
     fn regroupings(&self, outside: &Term, factor: &Factor) -> Vec<Sum> {
         let Base::Group(group) = &factor.base else { return Vec::new() };
         let whole = factor.exponent.as_integer().is_some();

@@ -148,7 +148,8 @@ impl Algebra<'_> {
         }
         for (op, power) in self.grammar.powers() {
             let inner = exponent * Number::Exact(power).reciprocal();
-            // What remains is a positive power, and smaller unless this one was negative, so this ends.
+            // What remains is a positive power, and smaller unless this one was negative, so this
+            // ends.
             if inner.as_integer().is_some_and(|remaining| (1..=MOST_REPEATS).contains(&remaining)) {
                 spellings
                     .extend(self.raise(base.clone(), inner).and_then(|a| Expr::apply(op, [a])));

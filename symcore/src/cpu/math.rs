@@ -163,7 +163,8 @@ fn extended_log(x: &Lanes) -> (Lanes, Lanes) {
     (sum, lanes(|i| tail[i] - (sum[i] - head[i])))
 }
 
-/// NaN for the arguments that it does not cover: all but normal positive bases with moderate results.
+/// NaN for the arguments that it does not cover: all but normal positive bases with moderate
+/// results.
 #[inline(always)]
 pub(super) fn pow(base: &Lanes, exponent: &Lanes) -> Lanes {
     let (head, tail) = extended_log(base);

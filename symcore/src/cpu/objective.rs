@@ -75,7 +75,8 @@ impl<'a> Objective<'a> {
             let predictions = evaluator.forward(block);
             let scale = if is_squared_error {
                 let scale = &sample.root_weights.blocks()[block];
-                total += dispatch!(*level, simd => working.squared_error(simd, [predictions, targets, scale]));
+                let rows = [predictions, targets, scale];
+                total += dispatch!(*level, simd => working.squared_error(simd, rows));
                 scale
             } else {
                 total += working.any_loss(*loss, [predictions, targets, weights], visit.is_some());

@@ -94,7 +94,8 @@ pub trait Operator: Send + Sync + 'static {
         None
     }
 
-    /// What it adds to a formula's complexity, unless the [`Grammar`](crate::Grammar) says otherwise.
+    /// What it adds to a formula's complexity, unless the [`Grammar`](crate::Grammar) says
+    /// otherwise.
     fn cost(&self) -> usize {
         1
     }

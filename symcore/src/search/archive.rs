@@ -47,7 +47,8 @@ pub(super) struct Resident {
     pub complexity: usize,
     /// The logarithm of the loss above its floor, plus the parsimony's charge for its size.
     pub cost: f64,
-    /// Formulas with the same functions and inputs, and of about the same size, compete for one place.
+    /// Formulas with the same functions and inputs, and of about the same size, compete for one
+    /// place.
     niche: u64,
     /// The leading bits of its loss.
     fit: u64,

@@ -46,7 +46,8 @@ impl Habitat {
         whole.narrowed(|op| !self.shunned.contains(op), room)
     }
 
-    /// What a unit of complexity may gain by chance on this many rows, in the logarithm of the loss.
+    /// What a unit of complexity may gain by chance on this many rows, in the logarithm of the
+    /// loss.
     pub(super) fn parsimony(&self, rows: usize) -> f64 {
         let gain = if self.tier == 0 { 0.7 } else { 4.0 };
         gain / rows.max(BLOCK) as f64

@@ -44,10 +44,8 @@ impl Hall {
         cancel: &Cancel,
     ) {
         candidates.retain(|expr| self.offered.insert(shape_hash(expr, 4)));
-        let quick = Finisher {
-            max_steps: problem.settings.fitting_steps,
-            ..Finisher::thorough(problem, &problem.check, cancel)
-        };
+        let quick = Finisher::thorough(problem, &problem.check, cancel)
+            .capped(problem.settings.fitting_steps);
         let fit = |expr: Expr| {
             let expr = with_free_numbers(problem, expr);
             let size = problem.complexity(&expr).filter(|_| !cancel.is_cancelled())?;
@@ -116,7 +114,8 @@ impl Hall {
                 break;
             }
         }
-        // A formula with a penalty must not push a sound one off the front, which goes by loss alone.
+        // A formula with a penalty must not push a sound one off the front, which goes by loss
+        // alone.
         let hides = |entry: &Entry, later: &[&Entry]| {
             entry.penalty > 1.0 && later.iter().any(|later| later.scored.loss >= entry.scored.loss)
         };
@@ -154,8 +153,7 @@ impl Entry {
         let relative = Finisher::thorough(problem, &problem.check_relative, cancel);
         let evidence = &relative.rows.evidence;
         let spread = relative.rows.sample.mean(|y| y * y);
-        let (expr, loss) =
-            Finisher { max_steps: relative.max_steps.min(1), ..relative }.fitted(expr);
+        let (expr, loss) = relative.capped(1).fitted(expr);
         // A candidate that is still a thousandth off will not become exact.
         if loss - evidence.floor > (1e-6 * spread).max(evidence.resolution) {
             return None;

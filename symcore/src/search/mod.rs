@@ -33,8 +33,8 @@ pub use settings::Search;
 use crate::data::Weighting;
 use crate::{Dataset, Error, Likelihood, Model, SettingsError};
 
-/// The share of a time limit that is kept for fitting the front on all rows.
-const FINISHING_SHARE: f64 = 0.02;
+/// One part in this many of a time limit is kept for fitting the front on all rows.
+const FINISHING_PART: u32 = 50;
 
 /// Why a search ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,13 +81,11 @@ impl Search {
     ) -> Result<Outcome, Error> {
         let start = Instant::now();
         self.check_with(data)?;
-        let until = |share: f64| {
-            let time = self
-                .time
-                .and_then(|time| Duration::try_from_secs_f64(time.as_secs_f64() * share).ok());
+        let until = |time: Option<Duration>| {
             self.cancel.or_at(time.and_then(|time| start.checked_add(time)))
         };
-        let (searching, finishing) = (until(1.0 - FINISHING_SHARE), until(1.0));
+        let searching = until(self.time.map(|time| time - time / FINISHING_PART));
+        let finishing = until(self.time);
         let workers = Workers::new(self.threads)?;
         let targets = data.targets().names();
         let runs = targets.par_iter().map(|target| Run::start(self, data, target, &searching));
@@ -110,11 +108,9 @@ impl Search {
             workers.run(|| unfinished.try_for_each(|run| run.round(&searching)))?;
             rounds += usize::from(!searching.is_cancelled());
         };
-        let stop = if runs.iter().all(Run::has_exact) && stop != Stop::Cancelled {
-            Stop::Exact
-        } else {
-            stop
-        };
+        // A budget may run out while an exact fit is only being shortened.
+        let is_exact = runs.iter().all(Run::has_exact) && stop != Stop::Cancelled;
+        let stop = if is_exact { Stop::Exact } else { stop };
         let fronts = workers
             .run(|| runs.par_iter().map(|run| run.front(&finishing)).collect::<Result<_, _>>())?;
         Ok(Outcome { model: Model::new(fronts), stop, rounds, elapsed: start.elapsed() })

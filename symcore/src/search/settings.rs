@@ -1,5 +1,6 @@
 //! The settings of a search.
 
+use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
@@ -44,6 +45,17 @@ pub struct Search {
     pub(super) cancel: Cancel,
     pub(super) threads: Option<usize>,
     pub(super) seed: u64,
+}
+
+impl fmt::Debug for Search {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Search")
+            .field("grammar", &self.grammar)
+            .field("loss", &self.loss.name())
+            .field("backend", &self.backend.name())
+            .field("seed", &self.seed)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Default for Search {
@@ -106,7 +118,8 @@ impl Search {
         Self { islands, ..self }
     }
 
-    /// Sets how many formulas an island holds, and breeds in a generation: 2 to 4096, and 32 by default.
+    /// Sets how many formulas an island holds, and breeds in a generation: 2 to 4096, and 32 by
+    /// default.
     pub fn population(self, population: usize) -> Self {
         Self { population, ..self }
     }
@@ -134,7 +147,8 @@ impl Search {
 
     /// Caps the steps in which a candidate's constants are fitted. The default is 10.
     ///
-    /// The few candidates that reach the front get five times as many, and [`Move::Exponents`] twice.
+    /// The few candidates that reach the front get five times as many, and [`Move::Exponents`]
+    /// twice.
     pub fn fitting_steps(self, fitting_steps: usize) -> Self {
         Self { fitting_steps, ..self }
     }
@@ -152,7 +166,8 @@ impl Search {
 
     /// Stops after this long at the latest, and no longer when the search has stalled.
     ///
-    /// The front is then still scored on all rows, which takes a few tenths of a second for a million.
+    /// The front is then still scored on all rows, which takes a few tenths of a second for a
+    /// million.
     pub fn max_time(self, time: Duration) -> Self {
         Self { time: Some(time), ..self }
     }

@@ -143,7 +143,8 @@ impl<'a> Product<'a> {
         )
     }
 
-    /// Only the factors whose exponents came out nearly whole, which are likely to multiply all else.
+    /// Only the factors whose exponents came out nearly whole, which are likely to multiply all
+    /// else.
     pub(crate) fn clear_factors(&self) -> Expr {
         let exponents = self.chosen.iter().zip(self.exponents(&self.chosen, &self.logarithm));
         let clear = exponents.filter_map(|(factor, exponent)| {

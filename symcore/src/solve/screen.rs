@@ -51,9 +51,9 @@ impl Screen {
     }
 
     pub(crate) fn include(&mut self, mut column: Vec<Block>) {
-        if dispatch!(self.level, simd => orthonormalise(simd, &mut column, &self.basis, &mut self.residual))
-        {
-            self.basis.push(column);
+        let Self { basis, residual, level } = self;
+        if dispatch!(*level, simd => orthonormalise(simd, &mut column, basis, residual)) {
+            basis.push(column);
         }
     }
 
@@ -104,7 +104,8 @@ pub(crate) fn times(a: &[Block], b: &[Block]) -> Vec<Block> {
     a.iter().zip(b).map(|(a, b)| Block(std::array::from_fn(|row| a[row] * b[row]))).collect()
 }
 
-/// Makes `column` the next vector of the basis and takes it out of `residual`, unless it is redundant.
+/// Makes `column` the next vector of the basis and takes it out of `residual`, unless it is
+/// redundant.
 #[inline(always)]
 fn orthonormalise<S: Simd>(
     simd: S,

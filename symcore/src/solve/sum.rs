@@ -48,19 +48,21 @@ impl Sum {
         self.remaining < 0.9 * before
     }
 
-    /// The least sum of squares that can be told from 0.
+    /// Whether only rounding is left.
     pub(crate) fn is_exact(&self) -> bool {
         self.remaining < 1e-22 * Screen::new(self.target.clone(), []).remaining()
     }
 
+    /// Looks for a further term, or for one to take the place of the term `without`.
     fn improve(&mut self, without: Option<usize>, bank: &Bank, rng: &mut Rng) {
         let kept = self.terms.iter().enumerate().filter(|(index, _)| Some(*index) != without);
         let mut screen =
             Screen::new(self.target.clone(), kept.map(|(_, term)| term.column.clone()));
-        if let Some(index) = without.filter(|_| {
-            screen.remaining() < 1.05 * self.remaining
-                || self.is_exact() && screen.remaining() < 1e3 * self.remaining
-        }) {
+        // A term may go if the fit is hardly worse without it. Rounding errors vary more.
+        let slack = if self.is_exact() { 1e3 } else { 1.05 };
+        if let Some(index) = without
+            && screen.remaining() < slack * self.remaining
+        {
             self.terms.remove(index);
             self.remaining = screen.remaining();
             return;
@@ -94,9 +96,7 @@ impl Sum {
                 self.terms.iter().zip(&coefficients).filter(move |(term, _)| term.below == below);
             terms.map(|(term, &coefficient)| Expr::parameter(coefficient) * term.expr.clone())
         };
-        Some(
-            side(false).reduce(|sum, term| sum + term)?
-                / side(true).fold(Expr::integer(1), |sum, term| sum - term),
-        )
+        let denominator = side(true).fold(Expr::integer(1), |sum, term| sum - term);
+        Some(side(false).reduce(|sum, term| sum + term)? / denominator)
     }
 }

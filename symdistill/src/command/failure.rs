@@ -15,8 +15,12 @@ pub enum Failure {
         "there is no column {name:?}; the comma-separated names in the first row are {known:?}"
     )]
     UnknownColumn { name: String, known: Vec<String> },
-    #[error("row {row} has {found} cells, and the header has {expected}")]
-    Ragged { row: usize, found: usize, expected: usize },
+    #[error(
+        "row {row} has {found} cell(s), but the comma-separated names in the first row are {names:?}"
+    )]
+    Ragged { row: usize, found: usize, names: Vec<String> },
+    #[error("column {0:?} has no numbers")]
+    NoNumbers(String),
     #[error("row {row} of column {column:?} is {text:?}, which is not a number")]
     NotANumber { row: usize, column: String, text: String },
 

@@ -7,8 +7,8 @@ pub struct PickOption {
     /// How to choose one equation: length, accuracy, score, best, or a highest complexity
     ///
     /// `length` is the shortest description of the data, which `fit` uses by default. `accuracy` is
-    /// the lowest loss. `score` is the steepest fall in loss. `best` is the highest score within 1.5
-    /// times the lowest loss. A saved model remembers its choice.
+    /// the lowest loss. `score` is the steepest fall in loss. `best` is the highest score within
+    /// 1.5 times the lowest loss. A saved model remembers its choice.
     #[arg(long, value_name = "RULE", value_parser = rule)]
     pick: Option<Pick>,
 }

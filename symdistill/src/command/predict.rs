@@ -52,7 +52,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<(), Failure> {
         (0..table.rows()).filter(|&row| predictions.iter().any(|values| values[row].is_nan()));
     if let Some(first) = undefined.next() {
         eprintln!(
-            "note: {} row(s) have no value, first row {}: an input is missing or outside the equation's domain",
+            "note: {} row(s) have no value, first row {}: an input is missing or out of the domain",
             1 + undefined.count(),
             first + 1,
         );

@@ -49,7 +49,12 @@ impl Roles {
         let inputs = self.input_names(&sheet, &[&targets[..], &weighting].concat())?;
 
         let names = inputs.iter().chain(&targets).chain(&weighting);
-        let columns = names.map(|name| Ok((name, sheet.take(name)?)));
+        let columns = names.map(|name| match sheet.take(name)? {
+            values if values.iter().all(|value| value.is_nan()) => {
+                Err(Failure::NoNumbers(name.clone()))
+            }
+            values => Ok((name, values)),
+        });
         let mut columns: Vec<(&String, Vec<f64>)> = columns.collect::<Result<_, Failure>>()?;
         let kept = drop_incomplete_rows(&mut columns, sheet.rows);
 
@@ -67,7 +72,7 @@ impl Roles {
         let (mut inputs, ignored) = (listed(&self.inputs, sheet), listed(&self.ignore, sheet));
         let mut named = HashSet::new();
         for name in taken.iter().chain(&inputs).chain(&ignored) {
-            sheet.has_numbers(name)?;
+            sheet.position(name)?;
             if !named.insert(name.clone()) {
                 return Err(Failure::TwoRoles(name.clone()));
             }

@@ -50,7 +50,8 @@ impl Sheet {
             return Ok(());
         }
         if record.len() != self.columns.len() && !is_blank {
-            return Err(Failure::Ragged { row, found: record.len(), expected: self.columns.len() });
+            let names = self.names().map(str::to_owned).collect();
+            return Err(Failure::Ragged { row, found: record.len(), names });
         }
         self.columns.iter_mut().for_each(|column| column.add(cells.next().unwrap_or(""), row));
         self.rows = row;
@@ -76,7 +77,7 @@ impl Sheet {
         }
     }
 
-    fn position(&self, name: &str) -> Result<usize, Failure> {
+    pub fn position(&self, name: &str) -> Result<usize, Failure> {
         let mut positions = self.names().enumerate().filter(|(_, own)| *own == name);
         match (positions.next(), positions.next()) {
             (Some((position, _)), None) => Ok(position),

@@ -41,12 +41,16 @@ impl<'a> Finisher<'a> {
         Self { problem, rows, max_steps: problem.settings.fitting_steps.saturating_mul(5), cancel }
     }
 
+    pub(super) fn capped(self, max_steps: usize) -> Self {
+        Self { max_steps: self.max_steps.min(max_steps), ..self }
+    }
+
     pub(super) fn loss(&self, expr: &Expr) -> f64 {
         Objective::new(expr, &self.rows.sample, &*self.problem.settings.loss)
             .value(expr.parameters())
     }
 
-    /// Fits the constants until a further step would be worth less than a tenth of a nat.
+    /// Fits the constants until a further step would be worth less than a hundredth of a nat.
     pub(super) fn fitted(&self, mut expr: Expr) -> (Expr, f64) {
         let job = Job::new(&expr, &self.rows.sample, self.max_steps);
         let job = Job { tolerance: (0.01 / self.rows.evidence.rows).min(1e-4), ..job };
@@ -66,15 +70,8 @@ impl<'a> Finisher<'a> {
         let length = errors
             + self.problem.structure(&expr, complexity)
             + evidence.constants(&expr, loss, &model);
-        (loss.is_finite() && length.is_finite()).then_some(Scored {
-            expr,
-            complexity,
-            loss,
-            typical,
-            length,
-            errors,
-            model,
-        })
+        let scored = Scored { expr, complexity, loss, typical, length, errors, model };
+        (loss.is_finite() && length.is_finite()).then_some(scored)
     }
 
     /// `patience` is how hard to look for shorter bracketings.

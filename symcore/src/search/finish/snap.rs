@@ -14,7 +14,8 @@ const WITHIN_ERROR: f64 = 3.5;
 /// A constant is redundant if freeing the others widens its variance by this much.
 const REDUNDANT_WIDENING: f64 = 1e11;
 
-/// The fractions and multiples of π that are easier to read than their decimals, in increasing order.
+/// The fractions and multiples of π that are easier to read than their decimals, in increasing
+/// order.
 static SIMPLE: LazyLock<Vec<Exact>> = LazyLock::new(|| {
     let fractions = (1..=9).flat_map(|p| (1..=8).map(move |q| (p, q, 0)));
     let reciprocals = [9, 10, 12, 16, 20, 24, 32, 100].map(|q| (1, q, 0));
@@ -97,7 +98,8 @@ impl Finisher<'_> {
                 .max_by(|a, b| estimate.saving(*a).total_cmp(&estimate.saving(*b)));
             // The best constant is the mean, however near that is to 0.
             let zero = Some(Exact::ZERO).filter(|_| fit.expr.root() > 0 || estimate.value == 0.0);
-            // Real data is seldom as clean as its scatter suggests, and a simple exponent is likely.
+            // Real data is seldom as clean as its scatter suggests, and a simple exponent is
+            // likely.
             let allowance =
                 if is_exponent || goal == Goal::Shape { f64::INFINITY } else { WITHIN_ERROR };
             let to = |exact| Proposal {

@@ -48,8 +48,9 @@ impl Breeder<'_> {
 
     pub(super) fn point(&self, parent: &Expr, rng: &mut Rng) -> Option<Expr> {
         let linear = parent.linear_parameters();
-        let matters = |&site: &usize| !matches!(&parent.nodes()[site], Node::Parameter(i) if linear.contains(i));
-        let site = (0..=parent.root()).filter(matters).choose(rng)?;
+        let is_solved = |node: &Node| matches!(node, Node::Parameter(i) if linear.contains(i));
+        let site =
+            (0..=parent.root()).filter(|&site| !is_solved(&parent.nodes()[site])).choose(rng)?;
         let old = parent.subtree(site);
         let new = match &parent.nodes()[site] {
             Node::Apply(op) => {

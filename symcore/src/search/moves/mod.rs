@@ -22,25 +22,45 @@ const NEAR_ONE: std::ops::Range<f64> = 0.03..30.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Move {
-    /// Replaces a subtree by one from another formula, or joins the two. Default weight 2.
+    /// Replaces a subtree by one from another formula, or joins the two.
+    ///
+    /// Its default weight is 2.
     Crossover,
-    /// Replaces a subtree by a small random one. Default weight 0.5.
+    /// Replaces a subtree by a small random one.
+    ///
+    /// Its default weight is 0.5.
     Subtree,
-    /// Replaces a subtree by a part of itself, which drops a term, a factor or a function. Default weight 2.
+    /// Replaces a subtree by a part of itself, which drops a term, a factor or a function.
+    ///
+    /// Its default weight is 2.
     Hoist,
-    /// Changes one operator, input or constant. Default weight 1.
+    /// Changes one operator, input or constant.
+    ///
+    /// Its default weight is 1.
     Point,
-    /// Puts a subtree inside a function, a power or another operator. Default weight 2.
+    /// Puts a subtree inside a function, a power or another operator.
+    ///
+    /// Its default weight is 2.
     Wrap,
-    /// Adds, multiplies in or swaps in the small expression that best explains the errors. Default weight 5.
+    /// Adds, multiplies in or swaps in the small expression that best explains the errors.
+    ///
+    /// Its default weight is 5.
     Graft,
-    /// Fits the powers of all inputs in some terms as real numbers, and rounds them. Default weight 1.
+    /// Fits the powers of all inputs in some terms as real numbers, and rounds them.
+    ///
+    /// Its default weight is 1.
     Exponents,
-    /// Solves afresh for a product of the inputs and of functions of one of the formula's parts. Default weight 0.5.
+    /// Solves afresh for a product of the inputs and of functions of one of the formula's parts.
+    ///
+    /// Its default weight is 0.5.
     Recast,
-    /// Drops the terms that the data does not support. Default weight 0.5.
+    /// Drops the terms that the data does not support.
+    ///
+    /// Its default weight is 0.5.
     Trim,
-    /// Factors or multiplies out, which gives later moves other subtrees to work on. Default weight 0.5.
+    /// Factors or multiplies out, which gives later moves other subtrees to work on.
+    ///
+    /// Its default weight is 0.5.
     Rebracket,
 }
 
@@ -107,9 +127,7 @@ impl<'a> Breeder<'a> {
         if self.weight(next) > 0.0 && rng.random_bool(chance) {
             child = algebra.loosened(&child)?;
             if next == Move::Graft {
-                child = Finisher { max_steps: self.finisher.max_steps.min(3), ..self.finisher }
-                    .fitted(child)
-                    .0;
+                child = self.finisher.capped(3).fitted(child).0;
             }
             child = self.make(next, &child, rng).unwrap_or(child);
         }
