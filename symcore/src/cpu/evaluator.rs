@@ -23,6 +23,9 @@ pub(crate) struct Evaluator<'a> {
     /// The block that the slots hold.
     block: Option<usize>,
     has_new_parameters: bool,
+    /// The steps that must run again after a kind of change, which is the same for most blocks.
+    stale: Vec<usize>,
+    stale_after: Option<Sources>,
     level: Level,
 }
 
@@ -30,7 +33,7 @@ impl<'a> Evaluator<'a> {
     /// `inputs` must have a column for each input that `expr` uses.
     pub(crate) fn new(expr: &'a Expr, inputs: &'a [Column]) -> Self {
         let tape = Tape::new(expr);
-        let mut slots = SCRATCH.take();
+        let (mut slots, stale) = (SCRATCH.take(), Vec::with_capacity(tape.steps.len()));
         if slots.len() < 2 * tape.steps.len() {
             slots.resize(2 * tape.steps.len(), Block::ZERO);
         }
@@ -45,6 +48,8 @@ impl<'a> Evaluator<'a> {
             slots,
             block: None,
             has_new_parameters: true,
+            stale,
+            stale_after: None,
             level: Level::new(),
         };
         evaluator.set_parameters(expr.parameters());
@@ -59,12 +64,18 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The expression's values on one block of rows.
+    #[inline]
     pub(crate) fn forward(&mut self, block: usize) -> &Block {
         let parameters = std::mem::take(&mut self.has_new_parameters);
         let changed =
             self.block.replace(block).map(|held| Sources { rows: held != block, parameters });
+        if changed != self.stale_after || self.stale.is_empty() {
+            self.stale.clear();
+            self.stale.extend(self.tape.affected_by(changed));
+            self.stale_after = changed;
+        }
         let (tape, inputs, slots) = (&self.tape, self.inputs, &mut self.slots);
-        dispatch!(self.level, _ => forward(tape, Rows { inputs, block }, changed, slots));
+        dispatch!(self.level, _ => forward(tape, Rows { inputs, block }, &self.stale, slots));
         Rows { inputs, block }.read(self.tape.result, &self.slots)
     }
 
@@ -101,18 +112,12 @@ impl<'a> Rows<'a> {
     }
 }
 
-/// Runs the steps that depend on what has changed, or all of them the first time.
 #[inline(always)]
-fn forward(tape: &Tape, rows: Rows, changed: Option<Sources>, values: &mut [Block]) {
-    for (slot, (step, sources)) in
-        tape.steps.iter().zip(&tape.sources).enumerate().skip(tape.parameters)
-    {
-        if changed.is_some_and(|changed| !changed.overlaps(*sources)) {
-            continue;
-        }
+fn forward(tape: &Tape, rows: Rows, slots: &[usize], values: &mut [Block]) {
+    for &slot in slots {
         let (earlier, later) = values.split_at_mut(slot);
         let (read, out) = (|operand: &Operand| rows.read(*operand, earlier), &mut later[0]);
-        match step {
+        match &tape.steps[slot] {
             Step::Parameter | Step::Literal(_) => {}
             Step::Unary(primitive, a) => kernels::unary(*primitive, read(a), out),
             Step::Binary(primitive, a, b) => kernels::binary(*primitive, read(a), read(b), out),

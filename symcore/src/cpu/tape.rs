@@ -22,7 +22,7 @@ pub(super) enum Step<'a> {
 }
 
 /// What a value depends on, or what has changed since it was computed.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Sources {
     pub rows: bool,
     pub parameters: bool,
@@ -33,8 +33,7 @@ impl Sources {
         Self { rows: self.rows | other.rows, parameters: self.parameters | other.parameters }
     }
 
-    #[inline(always)]
-    pub(super) fn overlaps(self, other: Self) -> bool {
+    fn overlaps(self, other: Self) -> bool {
         (self.rows & other.rows) | (self.parameters & other.parameters)
     }
 }
@@ -44,7 +43,7 @@ pub(super) struct Tape<'a> {
     pub steps: Vec<Step<'a>>,
     /// What each step depends on.
     pub sources: Vec<Sources>,
-    pub parameters: usize,
+
     pub result: Operand,
 }
 
@@ -61,7 +60,7 @@ impl<'a> Tape<'a> {
         let mut tape = Self {
             steps: Vec::with_capacity(capacity),
             sources: Vec::with_capacity(capacity),
-            parameters: expr.parameters().len(),
+
             result: Operand::Slot(0),
         };
         for _ in expr.parameters() {
@@ -131,6 +130,7 @@ impl<'a> Tape<'a> {
         power
     }
 
+    #[inline(always)]
     fn store(&mut self, value: Value) -> Operand {
         match value {
             Value::Stored(operand) => operand,
@@ -138,7 +138,7 @@ impl<'a> Tape<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, step: Step<'a>) -> Operand {
         let of = |operand: &Operand| match operand {
             Operand::Input(_) => Sources { rows: true, parameters: false },
@@ -156,6 +156,14 @@ impl<'a> Tape<'a> {
         self.sources.push(sources);
         self.steps.push(step);
         Operand::Slot(self.steps.len() - 1)
+    }
+
+    /// The steps that must run after a change. With `None`, nothing has been computed yet.
+    pub(super) fn affected_by(&self, change: Option<Sources>) -> impl Iterator<Item = usize> {
+        (0..self.steps.len()).filter(move |&slot| {
+            !matches!(self.steps[slot], Step::Parameter | Step::Literal(_))
+                && change.is_none_or(|change| change.overlaps(self.sources[slot]))
+        })
     }
 
     /// The operand's slot, if it depends on a parameter and so needs an adjoint.

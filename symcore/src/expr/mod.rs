@@ -184,8 +184,9 @@ impl Expr {
     /// Reduces the tree from its leaves to its root, without recursion.
     ///
     /// Evaluation, rendering and differentiation are all folds.
+    #[inline]
     pub fn fold<'a, T>(&'a self, mut reduce: impl FnMut(View<'a, T>) -> T) -> T {
-        let mut stack: Vec<T> = Vec::with_capacity(8);
+        let mut stack: Vec<T> = Vec::with_capacity(self.nodes.len().min(16));
         let pop = |stack: &mut Vec<T>| stack.pop().expect("the nodes are a complete tree");
         for node in &self.nodes {
             let view = match node {

@@ -154,7 +154,8 @@ impl Binary {
             Self::Add => a + b,
             Self::Sub => a - b,
             Self::Mul => a * b,
-            Self::Div => a / if b == 0.0 { f64::NAN } else { b },
+            // All ones is a NaN, and setting them is cheaper than choosing.
+            Self::Div => f64::from_bits((a / b).to_bits() | u64::from(b == 0.0).wrapping_neg()),
             Self::Pow if a.is_nan() || b.is_nan() || (a == 0.0 && b < 0.0) => f64::NAN,
             Self::Pow => a.powf(b),
             Self::Min if a < b || a.is_nan() => a,
