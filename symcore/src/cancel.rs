@@ -11,6 +11,13 @@ pub struct Cancel {
     deadline: Option<Instant>,
 }
 
+/// For a signal handler, which can only set such a flag.
+impl From<Arc<AtomicBool>> for Cancel {
+    fn from(flag: Arc<AtomicBool>) -> Self {
+        Self { flag, deadline: None }
+    }
+}
+
 impl Cancel {
     /// A flag that has not been raised.
     pub fn new() -> Self {

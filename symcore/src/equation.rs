@@ -1,10 +1,11 @@
 //! A formula for a named target, over named inputs.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::data::Column;
-use crate::{DataError, Expr, ParseError, Table, cpu, render};
+use crate::data::{Column, Inputs, Source};
+use crate::{DataError, Dataset, Expr, Loss, ParseError, Sample, Table, cpu, render};
 
 /// A formula that predicts one column from others.
 ///
@@ -23,7 +24,7 @@ use crate::{DataError, Expr, ParseError, Table, cpu, render};
 pub struct Equation {
     // Invariant: every input of `expr` has a name.
     expr: Expr,
-    inputs: Arc<[String]>,
+    inputs: Arc<Inputs>,
     target: String,
 }
 
@@ -41,30 +42,41 @@ pub enum Format {
     Rust,
     /// LaTeX for math mode, with `amsmath`.
     Latex,
+    /// A MathML element, which browsers typeset.
+    MathMl,
     /// The expression tree for Graphviz.
     Dot,
 }
 
 impl Equation {
-    pub(crate) fn new(target: &str, expr: Expr, inputs: Arc<[String]>) -> Self {
+    pub(crate) fn new(target: &str, expr: Expr, inputs: Arc<Inputs>) -> Self {
         Self { expr, inputs, target: target.to_owned() }
     }
 
     /// Reads a formula for `target`, as [`Expr::parse`] does.
     pub fn parse(target: &str, text: &str, inputs: &[impl AsRef<str>]) -> Result<Self, ParseError> {
-        let names = inputs.iter().map(|name| name.as_ref().to_owned()).collect();
+        let names = Arc::new(Inputs::columns(inputs.iter().map(AsRef::as_ref)));
         Ok(Self::new(target, Expr::parse(text, inputs)?, names))
     }
 
     /// Another formula over the same inputs, such as a derivative. `None` if it uses further ones.
     pub fn with_expr(&self, expr: Expr) -> Option<Self> {
-        let has_names = expr.inputs().iter().all(|&index| index < self.inputs.len());
+        let has_names = expr.inputs().iter().all(|&index| index < self.inputs().len());
         has_names.then(|| Self::new(&self.target, expr, self.inputs.clone()))
+    }
+
+    /// The same formula for a target of another name.
+    pub fn with_target(&self, target: &str) -> Self {
+        Self { target: target.to_owned(), ..self.clone() }
     }
 
     /// The formula, with its inputs numbered as in [`inputs`](Self::inputs).
     pub fn expr(&self) -> &Expr {
         &self.expr
+    }
+
+    pub(crate) fn parameters_mut(&mut self) -> &mut [f64] {
+        self.expr.parameters_mut()
     }
 
     /// The name of the column that it predicts.
@@ -74,23 +86,72 @@ impl Equation {
 
     /// The names of all the inputs that it could have used.
     pub fn inputs(&self) -> &[String] {
+        self.inputs.names()
+    }
+
+    pub(crate) fn schema(&self) -> &Arc<Inputs> {
         &self.inputs
     }
 
     /// The names of the inputs that it does use.
     pub fn used_inputs(&self) -> impl Iterator<Item = &str> {
-        self.expr.inputs().into_iter().map(|index| self.inputs[index].as_str())
+        self.expr.inputs().into_iter().map(|index| self.inputs()[index].as_str())
+    }
+
+    /// The formula of each [derived input](Dataset::with_derived) that it uses.
+    pub fn definitions(&self) -> impl Iterator<Item = Self> {
+        self.expr.inputs().into_iter().filter_map(|index| match &self.inputs.sources()[index] {
+            Source::Derived(formula) => {
+                Some(Self::new(&self.inputs()[index], formula.clone(), self.inputs.clone()))
+            }
+            _ => None,
+        })
+    }
+
+    /// With each derived input replaced by its formula.
+    pub fn written_out(&self) -> Self {
+        Self { expr: self.inputs.written_out(&self.expr), ..self.clone() }
+    }
+
+    /// The columns of numbers that [`predict`](Self::predict) needs.
+    pub fn columns(&self) -> BTreeSet<&str> {
+        let is_column = |&index: &usize| self.inputs.sources()[index] == Source::Column;
+        let needed = self.written_out().expr.inputs().into_iter().filter(is_column);
+        needed.map(|index| self.inputs()[index].as_str()).collect()
+    }
+
+    /// The columns of [labels](Table::with_labels) that [`predict`](Self::predict) needs.
+    pub fn categories(&self) -> BTreeSet<&str> {
+        let category = |index: usize| match &self.inputs.sources()[index] {
+            Source::Level { category, .. } => Some(category.as_str()),
+            _ => None,
+        };
+        self.written_out().expr.inputs().into_iter().filter_map(category).collect()
+    }
+
+    /// The weighted mean loss on the rows of `data`. It is infinite if one of them has no value.
+    pub fn loss(&self, data: &Dataset, loss: &dyn Loss) -> Result<f64, DataError> {
+        let sample = Sample::whole(data, &self.target, loss)?;
+        let formula = Self { expr: loss.link().inside(self.expr.clone()), ..self.clone() };
+        let values = formula.predict(data.inputs())?;
+        let rows = sample.dataset_rows().zip(sample.target()).zip(sample.weights());
+        let losses = rows.map(|((row, &target), weight)| match values[row] {
+            value if value.is_nan() => value,
+            value => weight * loss.value(value, target),
+        });
+        Ok(Some(losses.sum::<f64>()).filter(|total| !total.is_nan()).unwrap_or(f64::INFINITY))
     }
 
     /// The value on each row, or NaN where there is no finite one.
     ///
     /// Columns are found by name, and only those that the equation uses are needed.
     pub fn predict(&self, table: &Table) -> Result<Vec<f64>, DataError> {
-        let mut columns = vec![Column::new(&[]); self.inputs.len()];
-        for index in self.expr.inputs() {
-            columns[index] = table.find(&self.inputs[index])?.clone();
+        let expr = self.inputs.written_out(&self.expr);
+        let mut columns = vec![Column::new(&[]); self.inputs().len()];
+        for index in expr.inputs() {
+            columns[index] = self.inputs.read(index, table)?;
         }
-        let mut values = cpu::evaluate(&self.expr, &columns, table.rows());
+        let mut values = cpu::evaluate(&expr, &columns, table.rows());
         values
             .iter_mut()
             .for_each(|value| *value = if value.is_finite() { *value } else { f64::NAN });
@@ -106,20 +167,22 @@ impl Equation {
         rounded
     }
 
-    /// The equation in another language, at full precision.
+    /// The equation in another language, at full precision and with derived inputs written out.
     pub fn export(&self, format: Format) -> String {
         self.export_beside(format, &mut Vec::new())
     }
 
     /// `functions` collects the names of the functions that share one file.
     pub(crate) fn export_beside(&self, format: Format, functions: &mut Vec<String>) -> String {
-        let Self { expr, inputs, target } = self;
+        let equation = &self.written_out();
+        let (expr, inputs, target) = (&equation.expr, self.inputs(), self.target());
         match format {
-            Format::Text => self.to_string(),
+            Format::Text => equation.to_string(),
             Format::SymPy => render::sympy(expr, inputs),
-            Format::NumPy => render::numpy(self, functions),
-            Format::Rust => render::rust(self, functions),
+            Format::NumPy => render::numpy(equation, functions),
+            Format::Rust => render::rust(equation, functions),
             Format::Latex => render::latex(expr, inputs, target),
+            Format::MathMl => render::mathml(expr, inputs, target),
             Format::Dot => render::dot(expr, inputs, target),
         }
     }
@@ -127,7 +190,7 @@ impl Equation {
 
 impl fmt::Display for Equation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.expr.text(&self.inputs))
+        f.write_str(&self.expr.text(self.inputs()))
     }
 }
 

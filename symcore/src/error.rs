@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::{BackendError, DataError, PluginError};
+use crate::{BackendError, CheckpointError, DataError, Outcome, PluginError};
 
 /// Why a search could not run.
 #[derive(Debug, thiserror::Error)]
@@ -17,9 +17,28 @@ pub enum Error {
     /// The back end failed.
     #[error(transparent)]
     Backend(#[from] BackendError),
-    /// Not even a constant or a single input has a finite loss for the target of this name.
+    /// No formula that meets all demands has a finite loss for the target of this name.
     #[error("no formula within the limits has a finite loss for {0:?}")]
     NoFormula(String),
+    /// A checkpoint cannot be read, used or written.
+    #[error(transparent)]
+    Checkpoint(#[from] CheckpointError),
+    /// Another process of a [`Cluster`](crate::Cluster) failed.
+    #[error("rank {rank}: {message}")]
+    Rank {
+        /// Which one.
+        rank: usize,
+        /// Its error.
+        message: String,
+    },
+    /// The search failed after it had begun, as when a device was lost.
+    #[error("{cause}")]
+    Interrupted {
+        /// Why.
+        cause: Box<Error>,
+        /// What it had found until then.
+        outcome: Box<Outcome>,
+    },
     /// The threads could not be started.
     #[error("cannot start the threads: {0}")]
     Threads(String),
@@ -53,6 +72,18 @@ pub enum SettingsError {
     /// Error bars were given with the loss of this name, which fixes the size of its own errors.
     #[error("the {0} loss has no use for error bars: give weights instead")]
     ErrorBars(String),
+    /// A [`Template`](crate::Template) cannot be read, or does not suit the data.
+    #[error("the formula cannot be used: {0}")]
+    Template(String),
+    /// Constants are to be dimensionless, but the data has no units.
+    #[error("dimensionless constants need the units of the inputs and the target")]
+    NoUnits,
+    /// Constants are to be dimensionless, but no product of the inputs has this target's unit.
+    #[error("no product of the inputs has the unit of {0:?}, so a constant must have a dimension")]
+    Unreachable(String),
+    /// An input is required, but is hidden or in no part of the template.
+    #[error("the input {0:?} is required, but no formula may use it")]
+    Required(String),
     /// An operator cannot be used.
     #[error(transparent)]
     Plugin(#[from] PluginError),

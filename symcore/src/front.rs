@@ -1,5 +1,7 @@
 //! The trade-off between size and accuracy, and the choice of one equation from it.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Equation;
 
 /// An equation of a [`Front`], with its figures.
@@ -18,11 +20,45 @@ pub struct Member {
     /// The nats needed to state the equation, its constants and its errors, up to a constant that
     /// is the same for the whole front.
     pub description_length: f64,
+    /// Its loss on rows that the search did not see, after [`validate`](crate::Model::validate).
+    pub held_out_loss: Option<f64>,
+    /// Its loss against a teacher, if it was found from one and then fitted to the real targets.
+    pub teacher_loss: Option<f64>,
+    /// Its fitted constants: those that a template names, and then the others from left to right.
+    pub constants: Vec<Constant>,
+}
+
+/// A fitted constant of a [`Member`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Constant {
+    /// What a [`Template`](crate::Template) calls it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// Its value.
+    pub value: f64,
+    /// Its standard error, if the form of the equation is right. It has none if it is at a bound,
+    /// or if the rows cannot tell it from other constants.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<f64>,
+    /// Its [`Unit`](crate::Unit), if the data has units.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unit: Option<String>,
 }
 
 impl Member {
     pub(crate) fn new(equation: Equation, complexity: usize, loss: f64, length: f64) -> Self {
-        Self { equation, complexity, loss, score: 0.0, description_length: length }
+        Self {
+            equation,
+            complexity,
+            loss,
+            score: 0.0,
+            description_length: length,
+            held_out_loss: None,
+            teacher_loss: None,
+            constants: Vec::new(),
+        }
     }
 }
 
@@ -41,18 +77,27 @@ pub enum Pick {
     /// PySR's rule: the highest score among those whose loss, above its floor, is within 1.5 times
     /// the lowest.
     Best,
+    /// The lowest loss on held-out rows.
+    HeldOut,
     /// The lowest loss at this complexity or less.
     AtMost(usize),
 }
 
-/// No member of the front is simple enough for [`Pick::AtMost`].
+/// Why a [`Pick`] has no member.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("no equation has complexity {wanted} or less: the simplest has {simplest}")]
-pub struct PickError {
-    /// The complexity that was asked for.
-    pub wanted: usize,
-    /// The lowest complexity on the front.
-    pub simplest: usize,
+#[non_exhaustive]
+pub enum PickError {
+    /// No member is simple enough for [`Pick::AtMost`].
+    #[error("no equation has complexity {wanted} or less: the simplest has {simplest}")]
+    TooSimple {
+        /// The complexity that was asked for.
+        wanted: usize,
+        /// The lowest complexity on the front.
+        simplest: usize,
+    },
+    /// [`Pick::HeldOut`] was asked of a front that has not been validated.
+    #[error("no rows were held out, so there is no held-out loss to pick by")]
+    NotValidated,
 }
 
 /// For one target, the best equation at each complexity, and the one of them that is chosen.
@@ -105,13 +150,30 @@ impl Front {
         &self.members[self.chosen]
     }
 
-    /// The member that a rule picks. [`Model::choose`](crate::Model::choose) makes it the chosen
-    /// one.
+    /// The member that a rule picks. [`choose`](Self::choose) makes it the chosen one.
     pub fn pick(&self, pick: Pick) -> Result<&Member, PickError> {
         Ok(&self.members[self.position(pick)?])
     }
 
-    pub(crate) fn choose(&mut self, pick: Pick) -> Result<(), PickError> {
+    /// Gives the fitted constants of the chosen equation other values, from left to right.
+    ///
+    /// Its figures remain those of the old values, and its standard errors are dropped.
+    pub fn set_constants(&mut self, values: impl IntoIterator<Item = f64>) {
+        let member = &mut self.members[self.chosen];
+        let before = member.equation.clone();
+        member.equation.parameters_mut().iter_mut().zip(values).for_each(|(own, new)| *own = new);
+        if member.equation != before {
+            let constant = |&value| Constant { name: None, value, error: None, unit: None };
+            member.constants = member.equation.expr().parameters().iter().map(constant).collect();
+        }
+    }
+
+    pub(crate) fn members_mut(&mut self) -> &mut [Member] {
+        &mut self.members
+    }
+
+    /// Chooses by another rule.
+    pub fn choose(&mut self, pick: Pick) -> Result<(), PickError> {
         self.chosen = self.position(pick)?;
         Ok(())
     }
@@ -122,13 +184,18 @@ impl Front {
             Pick::DescriptionLength => Some(member.description_length),
             Pick::Accuracy => Some(member.loss),
             Pick::Score => Some(-member.score),
+            Pick::HeldOut => member.held_out_loss,
             Pick::Best => (self.excess(member) <= 1.5 * lowest).then_some(-member.score),
             Pick::AtMost(most) => (member.complexity <= most).then_some(member.loss),
         };
         let demerits = self.members.iter().enumerate().filter_map(|(i, m)| Some((i, demerit(m)?)));
         let best = demerits.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index);
-        let wanted = if let Pick::AtMost(wanted) = pick { wanted } else { usize::MAX };
-        best.ok_or(PickError { wanted, simplest: self.members[0].complexity })
+        best.ok_or(match pick {
+            Pick::AtMost(wanted) => {
+                PickError::TooSimple { wanted, simplest: self.members[0].complexity }
+            }
+            _ => PickError::NotValidated,
+        })
     }
 
     /// The loss above its floor, kept above 0 so that its logarithm is finite.
@@ -170,7 +237,10 @@ mod tests {
         assert_eq!(picked(&front, Pick::Score), 3);
         assert_eq!(picked(&front, Pick::Best), 7);
         assert_eq!(picked(&front, Pick::AtMost(2)), 1);
-        assert_eq!(front.pick(Pick::AtMost(0)), Err(PickError { wanted: 0, simplest: 1 }));
+        assert_eq!(
+            front.pick(Pick::AtMost(0)),
+            Err(PickError::TooSimple { wanted: 0, simplest: 1 })
+        );
     }
 
     #[test]

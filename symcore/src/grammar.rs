@@ -80,10 +80,10 @@ impl Grammar {
         Ok(Self::new(operators.collect::<Result<Vec<_>, _>>()?))
     }
 
-    /// Every primitive and the operators of `expr`, without limits.
-    pub(crate) fn unlimited_for(expr: &Expr) -> Self {
+    /// Every primitive and these further operators, without limits.
+    pub(crate) fn unlimited<'a>(operators: impl Iterator<Item = &'a Op>) -> Self {
         let primitives = Binary::ALL.map(Op::from).into_iter().chain(Unary::ALL.map(Op::from));
-        Self::new(primitives.chain(expr.operators().cloned())).max_size(usize::MAX)
+        Self::new(primitives.chain(operators.cloned())).max_size(usize::MAX)
     }
 
     /// Allows one more operator, which need not be registered.
@@ -174,7 +174,11 @@ impl Grammar {
         self.rule(&op.into()).is_some()
     }
 
-    /// The complexity of `expr`, or `None` if it uses another operator or breaks a limit.
+    pub(crate) fn allows_any_argument(&self, op: impl Into<Op>) -> bool {
+ self.rule(&op.into()).is_some_and(|rule| rule.argument_limits == [usize::MAX; 2])
+ }
+
+ /// The complexity of `expr`, or `None` if it uses another operator or breaks a limit.
     pub fn complexity(&self, expr: &Expr) -> Option<usize> {
         let (size, depth) = self.measure(expr)?;
         let fits = size <= self.max_size
@@ -235,6 +239,44 @@ impl Grammar {
     /// The operators that only raise their argument to a power, such as `square`, with that power.
     pub(crate) fn powers(&self) -> impl Iterator<Item = (&Op, Exact)> {
         self.rules.iter().filter_map(|rule| Some((&rule.op, rule.power?)))
+    }
+
+    pub(crate) fn admits_size(&self, size: usize) -> bool {
+        size <= self.max_size
+    }
+
+    /// Each of its settings in words, for a checkpoint to compare.
+    pub(crate) fn description(&self) -> [(&'static str, String); 6] {
+        let limit =
+            |most: usize| if most == usize::MAX { "any".to_owned() } else { most.to_string() };
+        let rule = |Rule { op, cost, argument_limits: [first, second], .. }: &Rule| {
+            let mut text = op.formula().map_or(op.name().to_owned(), ToString::to_string);
+            text.extend((*cost != 1).then(|| format!(" cost {cost}")));
+            text.extend(
+                (first.min(second) != &usize::MAX)
+                    .then(|| format!(" limit {},{}", limit(*first), limit(*second))),
+            );
+            text
+        };
+        let nesting =
+            |Nesting { outer, inner, most }: &Nesting| format!("{outer:?}:{inner:?}={most}");
+        [
+            (
+                "the operators",
+                format!("[{}]", Vec::from_iter(self.rules.iter().map(rule)).join(", ")),
+            ),
+            (
+                "the nesting limits",
+                format!("[{}]", Vec::from_iter(self.nesting.iter().map(nesting)).join(", ")),
+            ),
+            (
+                "the costs of constants and variables",
+                format!("{} and {}", self.constant_cost, self.variable_cost),
+            ),
+            ("the maximum size", limit(self.max_size)),
+            ("the maximum depth", limit(self.max_depth)),
+            ("the maximum number of constants", limit(self.max_constants)),
+        ]
     }
 
     /// Reports a setting that is mistaken, or that leaves no room for any formula.

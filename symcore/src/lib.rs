@@ -21,13 +21,13 @@
 
 mod algebra;
 mod backend;
-
 mod cancel;
 mod cpu;
 mod data;
 mod equation;
 mod error;
 mod expr;
+mod file;
 mod front;
 mod grammar;
 pub mod init;
@@ -37,28 +37,37 @@ mod model;
 mod operator;
 pub mod registry;
 mod render;
-
 mod search;
 mod solve;
+mod sparse;
+mod teacher;
+mod template;
+mod units;
 
 pub use backend::{Backend, BackendError, Fit, Fitter, Job, Nonconformance, Task, check_backend};
 pub use cancel::Cancel;
 pub use cpu::Cpu;
-pub use data::{DataError, Dataset, Sample, Table};
+pub use data::{DataError, Dataset, MOST_COLUMNS, Sample, Split, Table};
 pub use equation::{Equation, Format};
 pub use error::{Error, SettingsError};
 pub use expr::{Exact, Expr, NoDerivative, ParseError, ParseProblem, View};
-pub use front::{Front, Member, Pick, PickError};
+pub use front::{Constant, Front, Member, Pick, PickError};
 pub use grammar::Grammar;
 pub use init::Initialization;
 #[doc(hidden)]
 pub use inventory;
-pub use loss::{Likelihood, Link, Loss, SquaredError};
+pub use loss::{Likelihood, Link, Loss, LossFormula, SquaredError};
 pub use model::{Model, ModelError};
 pub use operator::{Arity, Binary, Formula, Op, Operator, Unary};
 pub use rand;
 pub use registry::PluginError;
-pub use search::{Move, Observer, Outcome, Progress, Search, Stop};
+pub use search::{
+    CheckpointError, Cluster, Move, Observer, Outcome, Progress, Search, Stop, Traffic,
+};
+pub use sparse::{SparseFit, SparseRegression};
+pub use teacher::Teacher;
+pub use template::{Names, Template};
+pub use units::Unit;
 
 /// The source of all randomness in a search. Its methods come from [`rand::RngExt`].
 pub type Rng = rand::rngs::Xoshiro256PlusPlus;

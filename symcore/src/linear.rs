@@ -14,7 +14,7 @@ use crate::data::Block;
 const LEAST_NEW_SHARE: f64 = 1e-13;
 
 /// The function `stepᵀ·A·step − 2·bᵀ·step`, where `A = JᵀJ` and `b = Jᵀr`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Quadratic {
     /// Row-major; only the lower triangle is filled.
     a: Vec<f64>,
@@ -50,6 +50,12 @@ impl Quadratic {
         }
     }
 
+    /// Adds the rows of another.
+    pub(crate) fn add(&mut self, other: &Self) {
+        let entries = self.a.iter_mut().chain(&mut self.b);
+        entries.zip(other.a.iter().chain(&other.b)).for_each(|(own, more)| *own += more);
+    }
+
     pub(crate) fn curvature(&self, i: usize, j: usize) -> f64 {
         self.a[i.max(j) * self.b.len() + i.min(j)]
     }
@@ -59,17 +65,17 @@ impl Quadratic {
         self.b[i]
     }
 
-    /// `A⁻¹`, row by row. Redundant unknowns get huge entries rather than infinite ones.
-    pub(crate) fn inverse(&self) -> Vec<Vec<f64>> {
-        let all: Vec<usize> = (0..self.b.len()).collect();
+    /// A row of `A⁻¹` for each of the `free` unknowns, with the others held. Redundant ones get huge
+    /// entries rather than infinite ones.
+    pub(crate) fn inverse(&self, free: &[usize]) -> Vec<Vec<f64>> {
         let mut solver = Solver::default();
-        solver.factor(self, &all, |_| 10.0 * LEAST_NEW_SHARE);
+        solver.factor(self, free, |_| 10.0 * LEAST_NEW_SHARE);
         let row = |&i: &usize| {
-            let mut row = vec![0.0; all.len()];
-            solver.substitute(&all, |j| f64::from(i == j), &mut row);
+            let mut row = vec![0.0; self.b.len()];
+            solver.substitute(free, |j| f64::from(i == j), &mut row);
             row
         };
-        all.iter().map(row).collect()
+        free.iter().map(row).collect()
     }
 }
 
@@ -174,7 +180,7 @@ mod tests {
 
     #[test]
     fn the_inverse_is_that_of_the_normal_matrix() {
-        let inverse = quadratic(&[[1.0; 3], [0.0, 1.0, 2.0]], [0.0; 3]).inverse().concat();
+        let inverse = quadratic(&[[1.0; 3], [0.0, 1.0, 2.0]], [0.0; 3]).inverse(&[0, 1]).concat();
         for (found, expected) in inverse.iter().zip([5.0 / 6.0, -0.5, -0.5, 0.5]) {
             assert!((found - expected).abs() < 1e-10);
         }

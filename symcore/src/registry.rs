@@ -37,7 +37,7 @@ pub enum PluginError {
     /// An operator's name is not an identifier.
     #[error("{0:?} cannot name an operator: use letters, digits and underscores")]
     Name(String),
-    /// The definition of a [`Formula`](crate::Formula) cannot be read.
+    /// The definition of a [`Formula`](crate::Formula) or a loss cannot be read.
     #[error("cannot define {definition:?}: {reason}")]
     Definition {
         /// The start of the definition.
@@ -112,6 +112,7 @@ register!(initialization: crate::init::Full::default());
 register!(initialization: crate::init::RampedHalfAndHalf::default());
 register!(initialization: crate::init::Products);
 register!(initialization: crate::init::Sums);
+register!(initialization: crate::SparseRegression::new());
 register!(backend: Cpu);
 
 /// Builds every registered plugin of one kind.

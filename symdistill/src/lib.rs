@@ -14,13 +14,47 @@
 //! assert_eq!(model.equation().to_string(), "1.7*tanh(x)");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `command` (default) | The `symdistill` program, and the module `command` that is all of it |
+//! | `mpi` | `World`, and a command that `mpirun` can spread over processes |
+//! | `wgpu`, `cuda` | The back end `gpu` |
 
+#[cfg(feature = "command")]
+pub mod command;
+mod estimator;
+mod explain;
+mod forest;
+mod matrix;
+mod report;
+mod statistics;
+mod steps;
+mod teachers;
+#[cfg(feature = "mpi")]
+mod world;
+
+pub use estimator::{Estimator, EstimatorError, Fitted};
+pub use explain::{Explainer, Explanation};
+pub use forest::{Cleaned, FittedForest, Forest, Outlier, OutlierFilter, local_outlier_factors};
+pub use report::{Plot, PlotError, Report};
+pub use statistics::r_squared;
+pub use steps::find_steps;
 pub use symcore::*;
+#[cfg(any(feature = "wgpu", feature = "cuda"))]
+pub use symnn::gpu::Gpu;
 pub use symops::{Absolute, Huber, Logistic, Poisson, Quantile};
+pub use teachers::{ClassProbability, Regressor};
+#[cfg(feature = "mpi")]
+pub use world::World;
 
 /// Runs the Rust in the manual as tests.
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/finding-equations.md")]
+#[doc = include_str!("../../docs/prior-knowledge.md")]
+#[doc = include_str!("../../docs/measured-data.md")]
 #[doc = include_str!("../../docs/plugins.md")]
+#[doc = include_str!("../../docs/back-ends.md")]
+#[doc = include_str!("../../docs/many-machines.md")]
 struct Manual;

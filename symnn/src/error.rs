@@ -1,15 +1,47 @@
-//! Why a block could not be recorded, distilled or switched.
+//! Why a block could not be pruned, recorded, distilled or switched.
 
-/// Why a block could not be recorded, distilled or switched. The block is then unchanged.
+/// Why a block could not be pruned, recorded, distilled or switched. The block is then unchanged.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// There are no equations yet.
     #[error("the block has not been distilled yet")]
     NotDistilled,
-    /// The pass that was to be recorded never called the block.
+    /// Only other outputs have been distilled.
+    #[error("output {output} has not been distilled")]
+    NoEquation {
+        /// The number of the output.
+        output: usize,
+    },
+    /// An output is masked, or is past the block's last.
+    #[error("the block has no active output {output}")]
+    Inactive {
+        /// The number of the output.
+        output: usize,
+    },
+    /// The network's weights have been dropped.
+    #[error("the block's network has been dropped")]
+    NoNetwork,
+    /// The block was wrapped without a [`PruningConfig`](crate::PruningConfig).
+    #[error("the block has no pruning configuration")]
+    NoPruning,
+    /// The block cannot be pruned to this many outputs.
+    #[error("cannot prune to {target} outputs: the target must be from 1 to the block's {width}")]
+    Target {
+        /// The outputs that were to be kept.
+        target: usize,
+        /// The outputs that the block has.
+        width: usize,
+    },
+    /// A configuration does not suit the block, for this reason.
+    #[error("the configuration cannot be used: {0}")]
+    Config(String),
+    /// The pass never gave the block a row.
     #[error("the forward pass never reached the block")]
     NotReached,
+    /// A recording is of another block.
+    #[error("the rows are from another block")]
+    OtherBlock,
     /// A tensor has another number of features than it must.
     #[error("expected a tensor of {expected} features, found one of {found}")]
     Width {
@@ -26,6 +58,15 @@ pub enum Error {
         /// The rows that came out.
         output: usize,
     },
+    /// Training has made an output, or a constant of its equation, NaN or infinite.
+    #[error("output {output} is no longer finite")]
+    NotFinite {
+        /// The number of the output.
+        output: usize,
+    },
+    /// Composing would give a formula of more than 100,000 nodes.
+    #[error("the composed formula would be too long")]
+    TooLong,
     /// A tensor could not be read back from its device.
     #[error("cannot read a tensor from its device: {0}")]
     Device(String),

@@ -1,16 +1,17 @@
-//! Distils a block of a burn model into equations, and swaps them into the forward pass.
+//! Prunes a block of a burn model, distils it into equations, and swaps them into the forward pass.
 //!
-//! 1. Wrap the block in [`Symbolic`], and train the model as usual.
+//! 1. Wrap the block with [`SymbolicConfig`], and train the model. To narrow the block meanwhile,
+//!    call [`prune`] at every step.
 //! 2. [`record`] what goes into the block and comes out of it while the model runs.
-//! 3. [`distill`](Symbolic::distill) each output into an equation.
-//! 4. [`use_equations`](Symbolic::use_equations), or go back with [`use_network`](Symbolic::use_network).
+//! 3. [`distill`](Symbolic::distill) each active output into an equation.
+//! 4. [`use_equations`](Symbolic::use_equations), and [`compare`] them with the network.
 //!
 //! ```
 //! use burn::nn::{Linear, LinearConfig};
 //! use burn::prelude::*;
 //! use burn::tensor::Distribution;
 //! use symcore::Search;
-//! use symnn::Symbolic;
+//! use symnn::{Symbolic, SymbolicConfig};
 //!
 //! #[derive(Module, Debug)]
 //! struct Net {
@@ -24,7 +25,7 @@
 //! }
 //!
 //! let device = Device::flex();
-//! let mut net = Net { head: Symbolic::new(LinearConfig::new(2, 1).init(&device)) };
+//! let mut net = Net { head: SymbolicConfig::new().init(LinearConfig::new(2, 1).init(&device)) };
 //! let x = Tensor::<2>::random([200, 2], Distribution::Default, &device);
 //! let before = net.forward(x.clone());
 //!
@@ -34,21 +35,57 @@
 //! assert!(net.forward(x).all_close(before, None, Some(1e-3)));
 //! # Ok::<(), symnn::Error>(())
 //! ```
+//!
+//! With the feature `wgpu` or `cuda`, the module `gpu` runs the search itself on a burn device.
 
 mod block;
+mod capture;
+mod compare;
+mod compose;
+mod config;
+mod equations;
 mod error;
+#[cfg(feature = "gpu")]
+pub mod gpu;
 mod module;
+mod prune;
 mod record;
+mod saved;
+mod schedule;
 mod symbolic;
+mod teacher;
 mod tensor;
 
 pub use block::Block;
+pub use compare::{Agreement, Comparison, compare};
+pub use compose::Chain;
+pub use config::{Scale, SymbolicConfig};
 pub use error::Error;
-pub use record::record;
+pub use prune::prune;
+pub use record::{Recording, record};
+pub use schedule::{PruningConfig, Schedule};
 pub use symbolic::Symbolic;
+#[doc(hidden)]
+pub use symcore::inventory;
 // A saved model may name any stock operator.
 use symops as _;
-pub use tensor::evaluate;
+pub use teacher::BlockOutput;
+pub use tensor::{TensorForm, evaluate};
+
+/// Registers a form of a native operator: a [`TensorForm`], or one for the GPU back end.
+#[macro_export]
+macro_rules! register {
+    (tensor: $operator:expr, $apply:expr) => {
+        $crate::inventory::submit!($crate::TensorForm { operator: $operator, apply: $apply });
+    };
+    (kernel: $operator:expr, $value:ident, [$($derivative:ident),+]) => {
+        $crate::inventory::submit!($crate::gpu::KernelForm {
+            operator: $operator,
+            value: $value::expand,
+            derivatives: &[$($derivative::expand),+],
+        });
+    };
+}
 
 /// Runs the Rust in the manual as tests.
 #[cfg(doctest)]

@@ -1,109 +1,156 @@
-//! `Symbolic` as a burn module, and how its equations travel in burn's records.
+//! `Symbolic` as a burn module, and how its state travels in burn's records.
 //!
-//! burn saves only parameters, and loads one only into a parameter of the same shape. So the state
-//! is saved as three integer tensors under the block's own path: its length, its bytes and an end
-//! mark. The bytes are the version of this layout; then 0 for a block that has not been distilled,
-//! 1 if the network is in use or 2 if the equations are; then the text of a model file, if any.
+//! burn saves only parameters, and loads one only into a parameter of the same shape. So the
+//! [state](crate::saved) is saved as three integer tensors under the block's own path: its length,
+//! its bytes and an end mark. They are offered to a loader first, since they say which other
+//! parameters there are.
 
 use std::fmt;
-use std::sync::Arc;
 
 use burn::module::{
     Content, Devices, Module, ModuleDisplay, ModuleDisplayDefault, ModuleMapper, ModuleVisitor,
     Param, ParamId,
 };
 use burn::tensor::{Device, Int, Tensor, TensorData};
-use symcore::{Front, Model, ModelError};
+use symcore::{Front, Model};
 
-use crate::symbolic::State;
+use crate::equations::Equations;
+use crate::saved::{Restored, Saved};
 use crate::{Block, Symbolic};
 
-const VERSION: i32 = 1;
 const LENGTH: &str = "symbolic_length";
 const STATE: &str = "symbolic_state";
 const END: &str = "symbolic_end";
+const CONSTANTS: &str = "symbolic_constants";
 const CONTAINER: &str = "Struct:Symbolic";
 /// As for a model file.
 const MOST_BYTES: i32 = 256 << 20;
 
 type Integers = Param<Tensor<1, Int>>;
+type Constants = Param<Tensor<1>>;
+
+/// Does the same to the block and to the constants.
+macro_rules! on_both {
+    ($this:expr, |$part:ident| $change:expr) => {{
+        let Symbolic { block, state, equations, id, probe } = $this;
+        let equations = equations.map(|Equations { found, constants }| Equations {
+            found,
+            constants: constants.map(|$part| $change),
+        });
+        Symbolic { block: block.map(|$part| $change), state, equations, id, probe }
+    }};
+}
 
 impl<M: Block> Module for Symbolic<M> {
     fn collect_devices(&self, devices: Devices) -> Devices {
-        self.block.collect_devices(devices)
+        let devices = self.block.collect_devices(devices);
+        self.constants().into_iter().fold(devices, |devices, own| own.collect_devices(devices))
     }
 
     fn fork(self, device: &Device) -> Self {
-        Self { block: self.block.fork(device), ..self }
+        on_both!(self, |part| part.fork(device))
     }
 
     fn to_device(self, device: &Device) -> Self {
-        Self { block: self.block.to_device(device), ..self }
+        on_both!(self, |part| part.to_device(device))
     }
 
     fn train(self) -> Self {
-        Self { block: self.block.train(), ..self }
+        on_both!(self, |part| part.train())
     }
 
     fn valid(&self) -> Self {
-        Self {
-            block: self.block.valid(),
-            state: self.state.clone(),
-            recorder: self.recorder.clone(),
-        }
+        on_both!(self.clone(), |part| part.valid())
     }
 
     fn materialize(self) -> Self {
-        Self { block: self.block.materialize(), ..self }
+        on_both!(self, |part| part.materialize())
     }
 
     fn visit<V: ModuleVisitor>(&self, visitor: &mut V) {
-        self.block.visit(visitor);
-        let (bytes, device) = (encode(&self.state), self.device());
-        for (key, values) in [(LENGTH, vec![bytes.len() as i32]), (STATE, bytes), (END, vec![0])] {
+        let (saved, device) = (Saved::new(self), self.device());
+        for (key, integers) in [
+            (LENGTH, length(&saved, &device)),
+            (STATE, bytes(&saved, saved.length(), &device)),
+            (END, end(&device)),
+        ] {
             visitor.enter_module(key, CONTAINER);
-            visitor.visit_int(&lazy(values.len(), &device, || values));
+            visitor.visit_int(&integers);
             visitor.exit_module(key, CONTAINER);
+        }
+        self.block.iter().for_each(|block| block.visit(visitor));
+        if let Some(constants) = self.constants() {
+            visitor.enter_module(CONSTANTS, CONTAINER);
+            constants.visit(visitor);
+            visitor.exit_module(CONSTANTS, CONTAINER);
         }
     }
 
+    fn map<V: ModuleMapper>(mut self, mapper: &mut V) -> Self {
+        self.map_state(mapper);
+        self.block = self.block.map(|block| block.map(mapper));
+        if let Some(equations) = &mut self.equations
+            && let Some(constants) = equations.constants.take()
+        {
+            mapper.enter_module(CONSTANTS, CONTAINER);
+            equations.constants = Some(Module::map(constants, mapper));
+            mapper.exit_module(CONSTANTS, CONTAINER);
+        }
+        self
+    }
+}
+
+impl<M: Block> Symbolic<M> {
+    fn constants(&self) -> Option<&Constants> {
+        self.equations.as_ref()?.constants.as_ref()
+    }
+
     /// An optimiser calls this at every step. It leaves the lazy length alone, so that costs
-    /// nothing.
-    fn map<V: ModuleMapper>(self, mapper: &mut V) -> Self {
-        let device = self.device();
-        let mut this = Self { block: self.block.map(mapper), ..self };
+    /// next to nothing.
+    fn map_state(&mut self, mapper: &mut impl ModuleMapper) {
+        let (own, device) = (Saved::new(self), self.device());
         let mut offer = |key: &str, integers: Integers| {
             mapper.enter_module(key, CONTAINER);
             let mapped = mapper.map_int(integers);
             mapper.exit_module(key, CONTAINER);
             mapped.is_initialized().then(|| mapped.val().try_to_vec_as::<i32>().unwrap_or_default())
         };
-        let [for_length, for_bytes] = [this.state.clone(), this.state.clone()];
-        let Some(length) =
-            offer(LENGTH, lazy(1, &device, move || vec![encode(&for_length).len() as i32]))
-        else {
-            return this;
-        };
-        let length = length.first().map_or(1, |&length| length.clamp(1, MOST_BYTES) as usize);
-        let bytes = offer(STATE, lazy(length, &device, move || encode(&for_bytes)));
-        let last_key = match decode(&bytes.unwrap_or_default()) {
-            Ok(state) => {
-                this.state = state;
-                END.to_owned()
-            }
-            // A mapper cannot be handed an error. But a loader fails over a key that its record
-            // lacks, and quotes it. If told to allow that, it still fails over the unused last key.
-            Err(problem) => format!("<{problem}>"),
-        };
-        offer(&last_key, lazy(1, &device, || vec![0]));
-        this
+        let Some(count) = offer(LENGTH, length(&own, &device)) else { return };
+        let count = count.first().map_or(1, |&count| count.clamp(1, MOST_BYTES) as usize);
+        let given = offer(STATE, bytes(&own, count, &device)).unwrap_or_default();
+        let given: Vec<u8> = given.into_iter().map(|byte| byte as u8).collect();
+        let restored = if given == own.bytes() { Ok(()) } else { self.restore(&given, &device) };
+        // A mapper cannot be handed an error. But a loader fails over a key that its record lacks,
+        // and quotes it. If told to allow that, it still reports the unused end mark.
+        offer(
+            &restored.map_or_else(|problem| format!("<{problem}>"), |()| END.to_owned()),
+            end(&device),
+        );
+    }
+
+    fn restore(&mut self, bytes: &[u8], device: &Device) -> Result<(), String> {
+        let Restored { state, has_network, equations } = Restored::new(bytes, device)?;
+        if has_network && self.block.is_none() {
+            return Err("the record has a network, and this block has dropped its own".to_owned());
+        }
+        self.block.take_if(|_| !has_network);
+        (self.state, self.equations) = (state, equations);
+        Ok(())
     }
 }
 
-impl<M: Block> Symbolic<M> {
-    fn device(&self) -> Device {
-        self.block.devices().into_iter().next().unwrap_or_default()
-    }
+fn length(saved: &Saved, device: &Device) -> Integers {
+    let length = saved.length() as i32;
+    lazy(1, device, move || vec![length])
+}
+
+fn bytes(saved: &Saved, length: usize, device: &Device) -> Integers {
+    let saved = saved.clone();
+    lazy(length, device, move || saved.bytes().into_iter().map(i32::from).collect())
+}
+
+fn end(device: &Device) -> Integers {
+    lazy(1, device, Vec::new)
 }
 
 fn lazy(
@@ -119,43 +166,23 @@ fn lazy(
     Param::uninitialized(ParamId::new(), init, device.clone(), false, [length].into())
 }
 
-fn encode(state: &State) -> Vec<i32> {
-    let (mode, json) = match state {
-        State::Undistilled => (0, String::new()),
-        State::Network(model) => (1, model.to_json()),
-        State::Equations(model) => (2, model.to_json()),
-    };
-    [VERSION, mode].into_iter().chain(json.bytes().map(i32::from)).collect()
-}
-
-fn decode(bytes: &[i32]) -> Result<State, ModelError> {
-    let model = |json: &[i32]| {
-        let json: Vec<u8> = json.iter().map(|&byte| byte as u8).collect();
-        Model::from_json(&String::from_utf8_lossy(&json)).map(Arc::new)
-    };
-    match bytes {
-        [VERSION, 0] => Ok(State::Undistilled),
-        [VERSION, 1, json @ ..] => model(json).map(State::Network),
-        [VERSION, 2, json @ ..] => model(json).map(State::Equations),
-        _ => Err(ModelError::Invalid(
-            "the block's state is damaged, or from a later release".to_owned(),
-        )),
-    }
-}
-
 impl<M: Block> ModuleDisplayDefault for Symbolic<M> {
     fn content(&self, content: Content) -> Option<Content> {
-        let fronts = self.model().map_or(&[][..], Model::fronts);
-        let content =
-            content.add("block", &self.block).add("uses_equations", &self.uses_equations());
+        let model = self.model().ok();
+        let content = self.block.iter().fold(content, |content, block| content.add("block", block));
+        let content = self
+            .active_outputs()
+            .into_iter()
+            .fold(content, |content, active| content.add("active_outputs", &format!("{active:?}")));
         let add = |content: Content, front: &Front| {
             content.add(front.target(), &front.chosen().equation.rounded(5).to_string())
         };
-        fronts.iter().fold(content, add).optional()
+        let content = content.add("uses_equations", &self.uses_equations());
+        model.iter().flat_map(Model::fronts).fold(content, add).optional()
     }
 
     fn num_params(&self) -> usize {
-        Module::num_params(&self.block)
+        Module::num_params(&self.block) + self.constants().map_or(0, Module::num_params)
     }
 }
 

@@ -1,97 +1,103 @@
-//! Captures what goes into a block and comes out of it.
+//! The rows of a block as a dataset, and the search for its equations.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use burn::module::{Module, ParamId};
+use burn::tensor::Device;
+use symcore::{Dataset, Outcome, Search};
 
-use burn::module::Module;
-use burn::tensor::Tensor;
-use rand::{RngExt, SeedableRng};
-use symcore::{Dataset, Rng};
+use crate::capture::capture;
+use crate::equations::{Equations, Widths};
+use crate::{Block, Error, Scale, Symbolic};
 
-use crate::tensor::to_host;
-use crate::{Block, Error, Symbolic};
-
-/// Beyond this many rows, a uniform sample of them is kept.
-const MOST_ROWS: usize = 10_000;
-/// A network's errors are smooth, so its rows are no better evidence than this many noisy ones.
-const INDEPENDENT_ROWS: usize = 40;
+/// What went into a block and came out of its network, in the original units.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Recording {
+    data: Dataset,
+    /// The output that each target is.
+    outputs: Vec<usize>,
+    block: ParamId,
+    widths: Widths,
+    device: Device,
+}
 
 /// Runs `pass` on a copy of `parent` with dropout off, and returns the rows that went through the
-/// block: inputs `x0`, `x1`, ... and targets `y0`, `y1`, ...
+/// block, on every call of it.
 ///
 /// `block` finds the block in the parent, and `pass` may run any number of batches. The targets are
-/// always the network's, even if its equations are in use. At most 10,000 rows are kept.
+/// the network's active outputs, even if its equations are in use. Inputs that never vary keep
+/// their places, but are hidden from the search. Beyond 10,000 rows, a uniform sample is kept.
 pub fn record<P: Module, M: Block, T>(
     parent: &P,
-    block: impl FnOnce(&mut P) -> &mut Symbolic<M>,
+    block: impl Fn(&mut P) -> &mut Symbolic<M>,
     pass: impl FnOnce(&P) -> T,
-) -> Result<Dataset, Error> {
-    let (mut copy, recorder) = (parent.valid(), Recorder::default());
-    block(&mut copy).recorder = Some(recorder.clone());
-    pass(&copy);
-    let Reservoir { inputs, outputs, .. } = recorder.lock().take().ok_or(Error::NotReached)??;
-    let named = |letter: char, columns: Vec<Vec<f64>>| {
-        columns
-            .into_iter()
-            .enumerate()
-            .map(move |(index, column)| (format!("{letter}{index}"), column))
+) -> Result<Recording, Error> {
+    let (rows, _) = capture(parent, &block, pass)?;
+    let Symbolic { state, id, .. } = block(&mut parent.clone()).clone();
+    let (config, widths) =
+        (&state.config, Widths { inputs: rows.inputs.len(), outputs: rows.outputs.len() });
+    config.check(widths.inputs, widths.outputs)?;
+    let outputs = state.mask.active(widths.outputs)?;
+
+    // Staying in f32 lets the search see how finely the values are known.
+    let original = |values: &[f64], scale: Scale| -> Vec<f64> {
+        let unscaled = |&value: &f64| f64::from((scale.mean + scale.deviation * value) as f32);
+        if scale == Scale::NONE { values.to_vec() } else { values.iter().map(unscaled).collect() }
     };
-    Ok(Dataset::new(named('x', inputs), named('y', outputs))?
-        .with_independent_rows(INDEPENDENT_ROWS))
+    let inputs = (0..widths.inputs)
+        .map(|i| (config.input_name(i), original(&rows.inputs[i], config.input_scale(i))));
+    let targets = outputs
+        .iter()
+        .map(|&o| (config.output_name(o), original(&rows.outputs[o], config.output_scale(o))));
+    let data = Dataset::new(inputs, targets)?.with_smooth_errors();
+    let data = config.derived.iter().try_fold(data, |data, formula| data.with_derived(formula))?;
+    let mut constant =
+        data.inputs().iter().filter(|(_, values)| values.iter().all(|v| *v == values[0]));
+    let data = constant.try_fold(data.clone(), |data, (name, _)| data.with_hidden(name))?;
+    Ok(Recording { data, outputs, block: id, widths, device: rows.device })
 }
 
-/// Nothing before the first call, and afterwards the rows or the first error.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Recorder(Arc<Mutex<Option<Result<Reservoir, Error>>>>);
-
-#[derive(Debug)]
-struct Reservoir {
-    inputs: Vec<Vec<f64>>,
-    outputs: Vec<Vec<f64>>,
-    seen: usize,
-    rng: Rng,
-}
-
-impl Recorder {
-    pub(crate) fn add(&self, input: &Tensor<2>, output: &Tensor<2>) {
-        let mut state = self.lock();
-        let reservoir = state.take().unwrap_or_else(|| {
-            let [inputs, outputs] =
-                [input, output].map(|tensor| vec![Vec::new(); tensor.dims()[1]]);
-            Ok(Reservoir { inputs, outputs, seen: 0, rng: Rng::seed_from_u64(0) })
-        });
-        *state = Some(reservoir.and_then(|reservoir| reservoir.with(input, output)));
+impl Recording {
+    /// The rows, with a target for each active output.
+    pub fn data(&self) -> &Dataset {
+        &self.data
     }
 
-    fn lock(&self) -> MutexGuard<'_, Option<Result<Reservoir, Error>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    /// With this output as the only target.
+    pub fn only_output(self, output: usize) -> Result<Self, Error> {
+        let place = self.outputs.iter().position(|&own| own == output);
+        let target = place.and_then(|place| self.data.targets().iter().nth(place));
+        let data = self.data.clone().with_targets([target.ok_or(Error::Inactive { output })?])?;
+        Ok(Self { data, outputs: vec![output], ..self })
+    }
+
+    /// Keeps an input out of the equations, as when others have been derived from it.
+    pub fn with_hidden(self, input: &str) -> Result<Self, Error> {
+        Ok(Self { data: self.data.with_hidden(input)?, ..self })
+    }
+
+    /// Sets how much evidence the rows count as: 40 by default. More buys longer, closer formulas.
+    pub fn with_independent_rows(self, rows: usize) -> Self {
+        Self { data: self.data.with_independent_rows(rows), ..self }
     }
 }
 
-impl Reservoir {
-    fn with(mut self, input: &Tensor<2>, output: &Tensor<2>) -> Result<Self, Error> {
-        let ([rows, _], [output_rows, _]) = (input.dims(), output.dims());
-        if rows != output_rows {
-            return Err(Error::Rows { input: rows, output: output_rows });
+impl<M: Block> Symbolic<M> {
+    /// Searches for an equation for each target of a recording of this block, all in parallel.
+    ///
+    /// The new equations replace those of the same outputs. Whether equations are in use does not
+    /// change.
+    pub fn distill(&mut self, recording: &Recording, search: &Search) -> Result<Outcome, Error> {
+        if recording.block != self.id {
+            return Err(Error::OtherBlock);
         }
-        // Each new row takes a random place among all seen so far, and is kept if that place is.
-        let place = |seen| if seen < MOST_ROWS { seen } else { self.rng.random_range(0..=seen) };
-        let places: Vec<usize> = (self.seen..self.seen + rows).map(place).collect();
-        self.seen += rows;
-        for (columns, tensor) in [(&mut self.inputs, input), (&mut self.outputs, output)] {
-            let (expected, found) = (columns.len(), tensor.dims()[1]);
-            if found != expected {
-                return Err(Error::Width { expected, found });
-            }
-            let values = to_host(tensor)?;
-            for (index, column) in columns.iter_mut().enumerate() {
-                column.resize(self.seen.min(MOST_ROWS), 0.0);
-                for (row, &place) in
-                    places.iter().enumerate().filter(|(_, place)| **place < MOST_ROWS)
-                {
-                    column[place] = values[row * found + index];
-                }
-            }
-        }
-        Ok(self)
+        let search = self.state.config.margin.into_iter().fold(search.clone(), Search::margin);
+        let outcome = search.run(&recording.data)?;
+        let mut fronts =
+            self.equations.as_ref().map(Equations::tuned).transpose()?.unwrap_or_default();
+        fronts
+            .extend(recording.outputs.iter().copied().zip(outcome.model.fronts().iter().cloned()));
+        let device = self.devices().into_iter().next().unwrap_or(recording.device.clone());
+        self.equations = Some(Equations::new(fronts, recording.widths, &device)?);
+        Ok(outcome)
     }
 }

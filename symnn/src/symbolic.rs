@@ -2,116 +2,155 @@
 
 use std::sync::Arc;
 
+use burn::module::{Module, ParamId};
 use burn::tensor::Tensor;
-use symcore::{Dataset, Model, Outcome, Pick, Search};
+use serde::{Deserialize, Serialize};
+use symcore::{Front, Model, Pick};
 
-use crate::record::Recorder;
-use crate::{Block, Error, tensor};
+use crate::capture::Probe;
+use crate::equations::Equations;
+use crate::prune::Mask;
+use crate::{Block, Error, SymbolicConfig};
 
-/// A block that can be replaced by equations.
+/// A block that can be pruned, and replaced by equations.
 ///
 /// It is a burn module with the weights of the block, under the same keys. burn's own calls also
-/// save and load its equations, and whether they are in use.
+/// save and load all else about it. Create it with [`SymbolicConfig`].
 #[derive(Clone, Debug)]
 pub struct Symbolic<M> {
-    pub(crate) block: M,
+    /// `None` once its weights have been dropped.
+    pub(crate) block: Option<M>,
     pub(crate) state: State,
-    /// Set only on the copy of a model that is being recorded.
-    pub(crate) recorder: Option<Recorder>,
+    pub(crate) equations: Option<Equations>,
+    /// Tells its recordings from those of other blocks.
+    pub(crate) id: ParamId,
+    /// Set only on the copy of a model whose rows are being captured.
+    pub(crate) probe: Option<Probe>,
 }
 
-#[derive(Clone, Debug, Default)]
-pub(crate) enum State {
-    #[default]
-    Undistilled,
-    Network(Arc<Model>),
-    Equations(Arc<Model>),
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct State {
+    pub config: Arc<SymbolicConfig>,
+    pub mask: Mask,
+    pub uses_equations: bool,
 }
 
 impl<M: Block> Symbolic<M> {
-    /// Wraps a block. It runs as before until [`use_equations`](Self::use_equations).
-    pub fn new(block: M) -> Self {
-        Self { block, state: State::default(), recorder: None }
+    pub(crate) fn with_config(block: M, config: SymbolicConfig) -> Self {
+        let state =
+            State { config: Arc::new(config), mask: Mask::default(), uses_equations: false };
+        Self { block: Some(block), state, equations: None, id: ParamId::new(), probe: None }
     }
 
     /// Runs the network or the equations, whichever is in use. Gradients flow through either.
     ///
     /// # Shapes
     ///
-    /// - input: `[rows, inputs]`
-    /// - output: `[rows, outputs]`
+    /// - input: `[..., inputs]`
+    /// - output: `[..., outputs]`
     ///
     /// # Panics
     ///
     /// As burn's own layers do, if the input has the wrong number of features.
-    pub fn forward(&self, input: Tensor<2>) -> Tensor<2> {
-        match (&self.recorder, &self.state) {
-            (Some(recorder), _) => {
-                let output = self.block.forward(input.clone());
-                recorder.add(&input, &output);
-                output
-            }
-            (None, State::Equations(model)) => {
-                let equations = model.fronts().iter().map(|front| &front.chosen().equation);
-                let outputs = equations.map(|equation| tensor::evaluate(equation, input.clone()));
-                let outputs = outputs.collect::<Result<_, _>>();
-                Tensor::cat(outputs.unwrap_or_else(|error| panic!("Symbolic::forward: {error}")), 1)
-            }
-            (None, _) => self.block.forward(input),
-        }
+    pub fn forward<const D: usize>(&self, input: Tensor<D>) -> Tensor<D> {
+        self.try_forward(input).unwrap_or_else(|error| panic!("Symbolic::forward: {error}"))
     }
 
-    /// Searches for an equation for each output, in rows that [`record`](crate::record) gave for
-    /// this block.
-    ///
-    /// The new equations replace any earlier ones. Whether they are in use does not change.
-    pub fn distill(&mut self, rows: &Dataset, search: &Search) -> Result<Outcome, Error> {
-        let outcome = search.run(rows)?;
-        let model = Arc::new(outcome.model.clone());
-        self.state =
-            if self.uses_equations() { State::Equations(model) } else { State::Network(model) };
-        Ok(outcome)
-    }
-
-    /// Chooses another equation from the front of every output.
-    pub fn choose(&mut self, pick: Pick) -> Result<(), Error> {
-        let (State::Network(model) | State::Equations(model)) = &mut self.state else {
-            return Err(Error::NotDistilled);
+    /// Like [`forward`](Self::forward), but once the block has been distilled, a wrong number of
+    /// features is an error.
+    pub fn try_forward<const D: usize>(&self, input: Tensor<D>) -> Result<Tensor<D>, Error> {
+        let mut shape = input.dims();
+        let (rows, found) = (shape[..D - 1].iter().product(), shape[D - 1]);
+        let input: Tensor<2> = input.reshape([rows, found]);
+        let output = match (&self.block, &self.equations) {
+            (_, Some(equations)) if equations.found.widths.inputs != found => {
+                return Err(Error::Width { expected: equations.found.widths.inputs, found });
+            }
+            (_, Some(equations)) if self.state.uses_equations => {
+                equations.forward(input, &self.active(equations)?, &self.state.config)?
+            }
+            (block, _) => {
+                let output = block.as_ref().ok_or(Error::NoNetwork)?.forward(input.clone());
+                self.probe.iter().for_each(|probe| probe.add(&input, &output));
+                self.state.mask.apply(output)?
+            }
         };
-        Ok(Arc::make_mut(model).choose(pick)?)
+        match output.dims() {
+            [same, width] if same == rows => shape[D - 1] = width,
+            [other, _] => return Err(Error::Rows { input: rows, output: other }),
+        }
+        Ok(output.reshape(shape))
     }
 
-    /// Switches the forward pass to the chosen equations.
+    /// Switches the forward pass to the chosen equations. Every active output must have one.
     pub fn use_equations(&mut self) -> Result<(), Error> {
-        if let State::Network(model) = &self.state {
-            self.state = State::Equations(model.clone());
-        }
-        if self.uses_equations() { Ok(()) } else { Err(Error::NotDistilled) }
+        let equations = self.distilled()?;
+        equations.check_cover(&self.active(equations)?)?;
+        self.state.uses_equations = true;
+        Ok(())
     }
 
     /// Switches the forward pass back to the network. The equations are kept.
-    pub fn use_network(&mut self) {
-        if let State::Equations(model) = &self.state {
-            self.state = State::Network(model.clone());
-        }
+    pub fn use_network(&mut self) -> Result<(), Error> {
+        self.block.as_ref().ok_or(Error::NoNetwork)?;
+        self.state.uses_equations = false;
+        Ok(())
+    }
+
+    /// Switches to the equations for good, and frees the network's weights. They are no longer
+    /// saved, and a block that loads what is saved drops its own.
+    pub fn drop_network(&mut self) -> Result<(), Error> {
+        self.use_equations()?;
+        self.block = None;
+        Ok(())
     }
 
     /// Whether the forward pass runs the equations.
     pub fn uses_equations(&self) -> bool {
-        matches!(self.state, State::Equations(_))
+        self.state.uses_equations
     }
 
-    /// One front for each output, once the block has been distilled.
-    pub fn model(&self) -> Option<&Model> {
-        match &self.state {
-            State::Undistilled => None,
-            State::Network(model) | State::Equations(model) => Some(model),
-        }
+    /// Chooses another member of one output's front. The one that it replaces keeps its tuned
+    /// constants.
+    pub fn choose(&mut self, output: usize, pick: Pick) -> Result<(), Error> {
+        let (mut fronts, widths) = (self.distilled()?.tuned()?, self.distilled()?.found.widths);
+        fronts.get_mut(&output).ok_or(Error::NoEquation { output })?.choose(pick)?;
+        self.equations = Some(Equations::new(fronts, widths, &self.device())?);
+        Ok(())
     }
 
-    /// The block that is wrapped.
-    pub fn block(&self) -> &M {
-        &self.block
+    /// One front for each output that has been distilled. The chosen equations have their
+    /// constants as they have been tuned, and the losses are those that the search found.
+    pub fn model(&self) -> Result<Model, Error> {
+        let fronts: Vec<Front> = self.distilled()?.tuned()?.into_values().collect();
+        Model::new(fronts).ok_or(Error::NotDistilled)
+    }
+
+    /// The outputs that are not masked, once [`prune`](crate::prune) has been called.
+    pub fn active_outputs(&self) -> Option<&[usize]> {
+        self.importances().map(|_| &self.state.mask.active[..])
+    }
+
+    /// The standard deviation of each output before masking, when outputs last had to go.
+    pub fn importances(&self) -> Option<&[f64]> {
+        Some(&self.state.mask.importances[..]).filter(|importances| !importances.is_empty())
+    }
+
+    /// The block that is wrapped, unless it has been dropped.
+    pub fn block(&self) -> Option<&M> {
+        self.block.as_ref()
+    }
+
+    pub(crate) fn distilled(&self) -> Result<&Equations, Error> {
+        self.equations.as_ref().ok_or(Error::NotDistilled)
+    }
+
+    pub(crate) fn active(&self, equations: &Equations) -> Result<Vec<usize>, Error> {
+        self.state.mask.active(equations.found.widths.outputs)
+    }
+
+    pub(crate) fn device(&self) -> burn::tensor::Device {
+        self.devices().into_iter().next().unwrap_or_default()
     }
 }
 

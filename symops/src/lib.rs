@@ -22,3 +22,8 @@ mod robust;
 
 pub use likelihoods::{Logistic, Poisson};
 pub use robust::{Absolute, Huber, Quantile};
+
+/// A loss in the prediction `p` and the target `y`.
+fn formula(text: &str) -> Option<symcore::Expr> {
+    symcore::Expr::parse(text, &["p", "y"]).ok()
+}

@@ -1,6 +1,8 @@
 //! Losses for counts and classes: negative log-likelihoods, each with its link.
 
-use symcore::{Likelihood, Link, Loss, register};
+use symcore::{Expr, Likelihood, Link, Loss, register};
+
+use crate::formula;
 
 register!(loss: Poisson);
 register!(loss: Logistic);
@@ -37,6 +39,10 @@ impl Loss for Poisson {
 
     fn link(&self) -> Link {
         Link::Exp
+    }
+
+    fn formula(&self) -> Option<Expr> {
+        formula("exp(p) - y*p")
     }
 
     fn check_target(&self, count: f64) -> Result<(), &'static str> {
@@ -77,6 +83,10 @@ impl Loss for Logistic {
 
     fn link(&self) -> Link {
         Link::Sigmoid
+    }
+
+    fn formula(&self) -> Option<Expr> {
+        formula("log(1 + exp(p)) - y*p")
     }
 
     fn check_target(&self, class: f64) -> Result<(), &'static str> {

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use symcore::{Likelihood, Loss, register};
+use symcore::{Expr, Likelihood, Loss, register};
+
+use crate::formula;
 
 register!(loss: Absolute);
 register!(loss: Huber { delta: 1.0 });
@@ -23,6 +25,10 @@ impl Loss for Absolute {
 
     fn gradient(&self, prediction: f64, target: f64) -> f64 {
         f64::from(prediction > target) - f64::from(prediction < target)
+    }
+
+    fn formula(&self) -> Option<Expr> {
+        formula("abs(p - y)")
     }
 
     fn likelihood(&self) -> Likelihood {
@@ -60,6 +66,11 @@ impl Loss for Huber {
         (prediction - target).clamp(-self.delta, self.delta)
     }
 
+    fn formula(&self) -> Option<Expr> {
+        let slope = format!("min(abs(p - y), {:?})", self.delta);
+        formula(&format!("{slope}*(abs(p - y) - {slope}/2)"))
+    }
+
     fn with_parameter(&self, delta: f64) -> Result<Arc<dyn Loss>, &'static str> {
         Ok(Arc::new(Self::new(delta).ok_or("needs a threshold above 0")?))
     }
@@ -91,6 +102,10 @@ impl Loss for Quantile {
 
     fn gradient(&self, prediction: f64, target: f64) -> f64 {
         f64::from(prediction > target) - self.level
+    }
+
+    fn formula(&self) -> Option<Expr> {
+        formula(&format!("(step(p - y) - {:?})*(p - y)", self.level))
     }
 
     fn likelihood(&self) -> Likelihood {

@@ -89,3 +89,22 @@ pub fn assert_near(found: f64, expected: f64, tolerance: f64) {
         "{found:e} is not {expected:e}"
     );
 }
+
+/// A file of reference values, each of which names the library that made it.
+pub fn reference(name: &str) -> serde_json::Value {
+    let path = format!("{}/files/{name}.json", env!("CARGO_MANIFEST_DIR"));
+    serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap()
+}
+
+/// A list of numbers.
+pub fn numbers(list: &serde_json::Value) -> Vec<f64> {
+    serde_json::from_value(list.clone()).unwrap()
+}
+
+/// The columns of a list of rows, called `x0`, `x1`, ...
+pub fn columns(rows: &serde_json::Value) -> Vec<(String, Vec<f64>)> {
+    let rows: Vec<Vec<f64>> = serde_json::from_value(rows.clone()).unwrap();
+    (0..rows[0].len())
+        .map(|at| (format!("x{at}"), rows.iter().map(|row| row[at]).collect()))
+        .collect()
+}

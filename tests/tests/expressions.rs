@@ -189,7 +189,8 @@ fn mistakes_are_named_and_placed() {
     assert!(error("sine(a)").to_string().contains("unknown operator \"sine\""));
     assert!(matches!(error("1e999").problem, ParseProblem::Number(_)));
     assert!(matches!(error(&"(".repeat(50_000)).problem, ParseProblem::TooDeep));
-    assert!(matches!(error(&"a+".repeat(60_000)).problem, ParseProblem::TooLong));
+    assert!(matches!(error(&("a+".repeat(60_000) + "a")).problem, ParseProblem::TooLong));
+    assert!(matches!(error(&" ".repeat(1_000_001)).problem, ParseProblem::TooLong));
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn a_damaged_file_is_refused_with_the_cause() {
         ("symdistill-model", "other", "its format is \"other\""),
         ("\"chosen\": 5", "\"chosen\": 4", "lacks its chosen member"),
         ("\"loss\": 0.25", "\"loss\": 99.0", "no better than a simpler one"),
-        ("2.5*bump", "2.5*lump", "unknown operator \"lump\""),
+        ("2.5*bump", "2.5*lump", "uses the operator \"lump\", which this program lacks"),
         ("*x - x", "*x - z", "\"z\" is not an input"),
     ] {
         let message = Model::from_json(&VERSION_1.replace(from, to)).unwrap_err().to_string();

@@ -122,14 +122,16 @@ fn the_conformance_suite_passes_sound_back_ends_and_fails_others() {
 }
 
 #[test]
-fn a_failing_back_end_is_an_error() {
+fn a_failing_back_end_is_an_error_that_keeps_the_front_so_far() {
     let run = |backend| {
-        Search::new().backend(Arc::new(backend)).run(&Rows::curve("sin(a)", 0.0..4.0, 20).data())
+        let data = Rows::curve("sin(a)", 0.0..4.0, 20).data();
+        match Search::new().backend(Arc::new(backend)).run(&data) {
+            Err(Error::Interrupted { cause, outcome }) => (cause, outcome),
+            other => panic!("{other:?}"),
+        }
     };
-    assert!(matches!(
-        run(Tampered(|_| Ok(Vec::new()))),
-        Err(Error::Backend(BackendError::Mismatch))
-    ));
-    let lost = run(Tampered(|_| Err(BackendError::Other("device lost".into()))));
-    assert_eq!(lost.unwrap_err().to_string(), "the back end failed: device lost");
+    assert!(matches!(*run(Tampered(|_| Ok(Vec::new()))).0, Error::Backend(BackendError::Mismatch)));
+    let (cause, outcome) = run(Tampered(|_| Err(BackendError::Other("device lost".into()))));
+    assert_eq!(cause.to_string(), "the back end failed: device lost");
+    assert!(outcome.stop == Stop::Failed && outcome.model.fronts()[0].chosen().loss < 0.5);
 }

@@ -1,14 +1,15 @@
 //! Trains a model of two blocks, replaces the inner block by an equation, and switches back.
 //!
-//! `cargo run --release -p network-examples --example distill`
+//! `cargo run --release -p network-examples --example distill -- [SEED]`
 
 use burn::nn::{Dropout, DropoutConfig, Linear, LinearConfig};
 use burn::optim::{AdamConfig, GradientsParams};
 use burn::prelude::*;
 use burn::tensor::Distribution;
 use burn::tensor::activation::gelu;
+use network_examples::{Fallible, Options, r_squared};
 use symdistill::{Format, Search};
-use symnn::{Block, Symbolic};
+use symnn::{Block, Symbolic, SymbolicConfig};
 
 const STEPS: usize = 2000;
 
@@ -39,7 +40,7 @@ impl Net {
         let dropout = DropoutConfig::new(0.02).init();
         let inner =
             Mlp { first: linear(3, 32), second: linear(32, 32), dropout, last: linear(32, 1) };
-        Self { inner: Symbolic::new(inner), outer: linear(1, 1) }
+        Self { inner: SymbolicConfig::new().init(inner), outer: linear(1, 1) }
     }
 
     fn forward(&self, x: Tensor<2>) -> Tensor<2> {
@@ -67,14 +68,8 @@ fn train(mut net: Net, device: &Device) -> Net {
     net
 }
 
-fn r_squared(predicted: Tensor<2>, actual: Tensor<2>) -> f64 {
-    let error: f64 = (predicted - actual.clone()).square().mean().into_scalar();
-    1.0 - error / actual.var_bias(0).into_scalar::<f64>()
-}
-
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let device = Device::flex().autodiff();
-    device.seed(0);
+fn main() -> Fallible {
+    let (_, device) = Options::read()?;
     let mut net = train(Net::new(&device), &device);
 
     let unseen = inputs(2000, &device);
@@ -82,7 +77,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let network = predict(&net);
     println!(
         "network against the law:       R² = {:.5}",
-        r_squared(network.clone(), law(unseen.clone()))
+        r_squared(network.clone(), law(unseen.clone()))?
     );
 
     let rows = symnn::record(&net, |net| &mut net.inner, |net| net.forward(inputs(2000, &device)))?;
@@ -90,10 +85,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     net.inner.use_equations()?;
     println!(
         "equations against the network: R² = {:.5}",
-        r_squared(predict(&net), network.clone())
+        r_squared(predict(&net), network.clone())?
     );
 
-    net.inner.use_network();
+    net.inner.use_network()?;
     let restored: bool = predict(&net).equal(network).all().into_scalar();
     println!("switching back restores the outputs exactly: {restored}");
 

@@ -131,7 +131,7 @@ impl Expr {
         if self.nodes().len() > MOST_NODES_TO_READ {
             return self.clone();
         }
-        let algebra = Algebra { grammar: &Grammar::unlimited_for(self), lowest: &[] };
+        let algebra = Algebra { grammar: &Grammar::unlimited(self.operators()), lowest: &[] };
         algebra.shortest(self, 4).unwrap_or_else(|| self.clone())
     }
 }

@@ -173,4 +173,8 @@ impl Loss for Forgiving {
     fn gradient(&self, prediction: f64, target: f64) -> f64 {
         2.0 * (prediction - target) / (1.0 + (prediction - target).powi(2))
     }
+
+    fn formula(&self) -> Option<Expr> {
+        Some(parse("min(log(1 + (a - b)^2), 1000)"))
+    }
 }

@@ -20,11 +20,18 @@ pub trait Backend: Send + Sync + 'static {
     /// Gets ready for one target, before the search starts. This is the place to upload data,
     /// compile kernels and refuse an operator or a loss.
     fn prepare(&self, task: &Task) -> Result<Box<dyn Fitter>, BackendError>;
+
+    /// How many islands keep it busy. A search has these unless it is told otherwise.
+    fn islands(&self) -> usize {
+        8
+    }
 }
 
 /// A back end that has been prepared for one [`Task`].
 pub trait Fitter: Send + Sync {
     /// One result for each job, in order. Once `cancel` is raised, jobs may be given up.
+    ///
+    /// Two batches can be under way at once, so that one is bred while the other is fitted.
     fn fit(&self, jobs: &[Job], cancel: &Cancel) -> Result<Vec<Fit>, BackendError>;
 }
 
@@ -38,6 +45,14 @@ pub enum BackendError {
     /// It cannot compute the loss of this name.
     #[error("the back end cannot compute the loss {0:?}")]
     Loss(String),
+    /// Its number type cannot hold a column.
+    #[error("the back end cannot hold {column}: {reason}")]
+    Range {
+        /// The column, in words.
+        column: String,
+        /// Why not.
+        reason: String,
+    },
     /// It returned another number of results, or of parameters, than it was given.
     #[error("the back end's results do not match its jobs")]
     Mismatch,
@@ -63,7 +78,13 @@ impl Task {
         operators: impl IntoIterator<Item = Op>,
     ) -> Result<Self, DataError> {
         let sample = Sample::whole(data, target, &*loss)?;
-        Ok(Self { sample, loss, operators: operators.into_iter().collect() })
+        let mut distinct: Vec<Op> = Vec::new();
+        for op in operators {
+            if !distinct.contains(&op) {
+                distinct.push(op);
+            }
+        }
+        Ok(Self { sample, loss, operators: distinct })
     }
 
     /// All the rows that count. The sample of every job is drawn from them.

@@ -55,6 +55,10 @@ impl Column {
         Self { blocks: values.chunks(BLOCK).map(block).collect(), rows: values.len() }
     }
 
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+        Self::new(&rows.iter().map(|&row| self[row]).collect::<Vec<_>>())
+    }
+
     #[inline(always)]
     pub(crate) fn blocks(&self) -> &[Block] {
         &self.blocks

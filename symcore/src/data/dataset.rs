@@ -1,8 +1,12 @@
 //! Inputs and targets that have been checked for a search.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use super::table::check_length;
-use super::{Column, DataError, Table};
-use crate::Loss;
+use super::{Column, DataError, Inputs, Source, Table};
+use crate::units::Balance;
+use crate::{Link, Loss, Unit};
 
 /// Inputs, one or more targets and optional row weights, all finite. Clones share the values.
 ///
@@ -16,8 +20,12 @@ use crate::Loss;
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Dataset {
-    inputs: Table,
-    targets: Table,
+    pub(super) inputs: Table,
+    pub(super) schema: Arc<Inputs>,
+    pub(super) targets: Table,
+    /// The inputs that a search leaves alone.
+    hidden: Vec<usize>,
+    units: BTreeMap<String, Unit>,
     weighting: Weighting,
     independent_rows: Option<usize>,
 }
@@ -47,14 +55,23 @@ impl Dataset {
         }
         for table in [&inputs, &targets] {
             for (name, column) in table.names().iter().zip(table.columns()) {
-                check_length(name, column, inputs.rows())?;
+                check_length(name, column.len(), inputs.rows())?;
                 require(name, column, f64::is_finite, "every value must be finite")?;
             }
         }
         if inputs.rows() < 2 {
             return Err(DataError::TooFewRows(inputs.rows()));
         }
-        Ok(Self { inputs, targets, weighting: Weighting::Equal, independent_rows: None })
+        let schema = Arc::new(Inputs::columns(inputs.names()));
+        Ok(Self {
+            inputs,
+            schema,
+            targets,
+            hidden: Vec::new(),
+            units: BTreeMap::new(),
+            weighting: Weighting::Equal,
+            independent_rows: None,
+        })
     }
 
     /// Weighs each row's loss, in place of any error bars. A row of weight 0 is left out.
@@ -62,7 +79,7 @@ impl Dataset {
     /// `name` is what errors call the column.
     pub fn with_weights(self, name: &str, weights: impl AsRef<[f64]>) -> Result<Self, DataError> {
         let weights = weights.as_ref();
-        check_length(name, weights, self.rows())?;
+        check_length(name, weights.len(), self.rows())?;
         let valid = |weight: f64| weight.is_finite() && weight >= 0.0;
         require(name, weights, valid, "a weight must be finite and not negative")?;
         match weights.iter().filter(|&&weight| weight > 0.0).count() {
@@ -76,7 +93,7 @@ impl Dataset {
     /// Rows are weighted to match, and the pick does not pay for a fit closer than the error bars.
     pub fn with_error_bars(self, name: &str, sigma: impl AsRef<[f64]>) -> Result<Self, DataError> {
         let sigma = sigma.as_ref();
-        check_length(name, sigma, self.rows())?;
+        check_length(name, sigma.len(), self.rows())?;
         let valid = |sigma: f64| sigma.is_finite() && sigma > 0.0;
         require(name, sigma, valid, "an error bar must be finite and above 0")?;
         Ok(Self { weighting: Weighting::ErrorBars(Column::new(sigma)), ..self })
@@ -90,12 +107,51 @@ impl Dataset {
         Self { independent_rows: Some(rows.max(2)), ..self }
     }
 
+    /// Gives the unit of an input or a target. A search then returns only formulas that are
+    /// dimensionally consistent, and needs a unit for every column but the derived ones.
+    pub fn with_unit(mut self, column: &str, unit: Unit) -> Result<Self, DataError> {
+        self.inputs.find(column).or_else(|_| self.targets.find(column))?;
+        self.units.insert(column.to_owned(), unit);
+        Ok(self)
+    }
+
+    /// Keeps an input out of the search. It keeps its number, and others may be derived from it.
+    pub fn with_hidden(mut self, input: &str) -> Result<Self, DataError> {
+        self.hidden.push(self.schema.position(input)?);
+        Ok(self)
+    }
+
+    /// The same rows with other targets, such as a teacher's predictions.
+    pub fn with_targets(
+        self,
+        targets: impl IntoIterator<Item = (impl Into<String>, impl AsRef<[f64]>)>,
+    ) -> Result<Self, DataError> {
+        Ok(Self { targets: Self::new(self.inputs.iter(), targets)?.targets, ..self })
+    }
+
+    /// Only these rows, in this order.
+    pub fn select(&self, rows: &[usize]) -> Result<Self, DataError> {
+        if let Some(&row) = rows.iter().find(|&&row| row >= self.rows()) {
+            return Err(DataError::MissingRow(row));
+        }
+        if rows.len() < 2 {
+            return Err(DataError::TooFewRows(rows.len()));
+        }
+        let (inputs, targets) = (self.inputs.select(rows), self.targets.select(rows));
+        let selected = Self { inputs, targets, ..self.clone() };
+        match &self.weighting {
+            Weighting::Equal => Ok(selected),
+            Weighting::Weights(weights) => selected.with_weights("", &*weights.select(rows)),
+            Weighting::ErrorBars(sigma) => selected.with_error_bars("", &*sigma.select(rows)),
+        }
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.inputs.rows()
     }
 
-    /// The input columns.
+    /// The input columns, with the derived ones and the levels of categories after the others.
     pub fn inputs(&self) -> &Table {
         &self.inputs
     }
@@ -105,8 +161,44 @@ impl Dataset {
         &self.targets
     }
 
-    pub(crate) fn with_unnamed_inputs(&self, columns: Vec<Column>) -> Self {
-        Self { inputs: self.inputs.clone().with_unnamed(columns), ..self.clone() }
+    /// Their names are empty, which is harmless as long as they are not looked up.
+    pub(crate) fn with_unnamed_inputs(mut self, columns: Vec<Column>) -> Self {
+        columns.into_iter().for_each(|column| self.inputs.push(String::new(), column));
+        self
+    }
+
+    pub(crate) fn schema(&self) -> &Arc<Inputs> {
+        &self.schema
+    }
+
+    /// The inputs that a search may use.
+    pub(crate) fn usable(&self) -> Vec<usize> {
+        (0..self.inputs.names().len()).filter(|input| !self.hidden.contains(input)).collect()
+    }
+
+    pub(crate) fn units(&self) -> &BTreeMap<String, Unit> {
+        &self.units
+    }
+
+    /// What the units demand of a formula for `target` inside `link`, if any are given.
+    pub(crate) fn balance(&self, target: &str, link: Link) -> Result<Option<Balance>, DataError> {
+        if self.units.is_empty() {
+            return Ok(None);
+        }
+        let given = |name: &str| {
+            self.units.get(name).copied().ok_or_else(|| DataError::MissingUnit(name.to_owned()))
+        };
+        let mut inputs = Vec::new();
+        for (name, source) in self.schema.names().iter().zip(self.schema.sources()) {
+            inputs.push(match (given(name), source) {
+                (Err(_), Source::Level { .. }) => Unit::ONE,
+                (Err(_), Source::Derived(formula)) => Balance::of_definition(formula, &inputs)
+                    .ok_or_else(|| DataError::DerivedUnit(name.clone()))?,
+                (unit, _) => unit?,
+            });
+        }
+        let target = if link == Link::Identity { given(target)? } else { Unit::ONE };
+        Ok(Some(Balance { inputs, target }))
     }
 
     pub(crate) fn weighting(&self) -> &Weighting {
@@ -133,7 +225,7 @@ impl Dataset {
     }
 }
 
-fn require(
+pub(super) fn require(
     column: &str,
     values: &[f64],
     valid: impl Fn(f64) -> bool,

@@ -2,14 +2,22 @@
 
 mod column;
 mod dataset;
+mod derive;
+mod inputs;
 mod sample;
+mod split;
 mod table;
 
 pub(crate) use column::{BLOCK, Block, Column, is_far_from_zero, range};
 pub use dataset::Dataset;
 pub(crate) use dataset::Weighting;
+pub(crate) use inputs::{Inputs, Source};
 pub use sample::Sample;
+pub use split::Split;
 pub use table::Table;
+
+/// The most columns that a table, and the most inputs that a model, may have.
+pub const MOST_COLUMNS: usize = 20_000;
 
 /// Data that cannot be used. Fields count rows from 0, and messages count them from 1.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -52,6 +60,59 @@ pub enum DataError {
         /// What is required of it.
         requirement: String,
     },
+    /// A table has this many columns, which is more than [`MOST_COLUMNS`].
+    #[error("a table may have at most {MOST_COLUMNS} columns, and this has {0}")]
+    TooManyColumns(usize),
+    /// There is no row of this number.
+    #[error("there is no row {}", .0 + 1)]
+    MissingRow(usize),
+    /// The definition of a derived input cannot be read.
+    #[error("cannot derive {definition:?}: {reason}")]
+    Definition {
+        /// The start of the definition.
+        definition: String,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// A category has too many different labels.
+    #[error(
+        "column {column:?} has {levels} different labels, and a category may have {}",
+        derive::MOST_LEVELS
+    )]
+    Levels {
+        /// The column.
+        column: String,
+        /// How many it has.
+        levels: usize,
+    },
+    /// A unit cannot be read.
+    #[error("cannot read the unit {text:?}: {reason}")]
+    Unit {
+        /// The start of its text.
+        text: String,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// Other columns have units, and this one has none.
+    #[error("column {0:?} has no unit, though others do: give 1 for a pure number")]
+    MissingUnit(String),
+    /// The formula of this derived input adds unlike units, or takes a function of one.
+    #[error("the units in the formula for {0:?} do not agree: mend it, or give its unit")]
+    DerivedUnit(String),
+    /// The share of rows to hold out is not between 0 and 1.
+    #[error("the share of rows to hold out is {0}, but must be between 0 and 1")]
+    Share(f64),
+    /// One side of a split has fewer than two rows.
+    #[error("the split keeps {kept} row(s) and holds out {held}, but each side needs 2")]
+    Split {
+        /// The rows that would be searched on.
+        kept: usize,
+        /// The rows that would be held out.
+        held: usize,
+    },
+    /// A teacher could not predict.
+    #[error("the teacher failed: {0}")]
+    Teacher(String),
     /// The squares of a target would overflow or vanish.
     #[error(
         "the largest value of column {column:?} is of size {largest:e}, outside 1e-130 to 1e150: \

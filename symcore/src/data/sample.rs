@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Column, DataError, Dataset, Weighting};
 use crate::expr::Node;
-use crate::{Expr, Likelihood, Loss};
+use crate::{Expr, Likelihood, Link, Loss};
 
 /// Some rows of a [`Dataset`], with one target and a weight for each row. Clones share the values.
 #[derive(Clone, Debug)]
@@ -61,17 +61,23 @@ impl Sample {
     pub(crate) fn select(&self, chosen: &[(usize, f64)]) -> Self {
         let (rows, weights): (Vec<usize>, Vec<f64>) =
             chosen.iter().map(|&(row, factor)| (row, factor * self.weights[row])).unzip();
-        let gather =
-            |column: &Column| Column::new(&rows.iter().map(|&row| column[row]).collect::<Vec<_>>());
-        let inputs = self.inputs.iter().map(gather).collect();
+        let inputs = self.inputs.iter().map(|column| column.select(&rows)).collect();
         let origin = rows.iter().map(|&row| self.origin(row)).collect();
-        Self::new(inputs, gather(&self.target), weights, Some(origin))
+        Self::new(inputs, self.target.select(&rows), weights, Some(origin))
     }
 
     /// The same rows, with each weight multiplied by a function of the row's target.
     pub(crate) fn reweighted(&self, factor: impl Fn(f64) -> f64) -> Self {
         let weights = self.weights.iter().zip(self.target.iter()).map(|(w, &y)| w * factor(y));
         Self::new(self.inputs.clone(), self.target.clone(), weights.collect(), self.origin.clone())
+    }
+
+    /// With the target on the scale of the formula, before `link`. Rows that have no value there
+    /// count for nothing.
+    pub(crate) fn inside(&self, link: Link) -> Self {
+        let target = self.target.iter().map(|&y| Some(link.invert(y)).filter(|y| y.is_finite()));
+        let target = Column::new(&target.map(|y| y.unwrap_or(0.0)).collect::<Vec<_>>());
+        Self { target, ..self.reweighted(|y| f64::from(link.invert(y).is_finite())) }
     }
 
     /// The number of rows.

@@ -1,14 +1,16 @@
 //! Named columns of numbers.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
 
-use super::{Column, DataError};
+use super::{Column, DataError, MOST_COLUMNS};
 
 /// Named columns of equal length. Clones share the values.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Table {
     names: Vec<String>,
     columns: Vec<Column>,
+    labels: BTreeMap<String, Arc<[String]>>,
     rows: usize,
 }
 
@@ -22,19 +24,36 @@ impl Table {
             .map(|(name, values)| (name.into(), Column::new(values.as_ref())))
             .unzip();
         let rows = columns.first().map_or(0, |column| column.len());
+        if names.len() > MOST_COLUMNS {
+            return Err(DataError::TooManyColumns(names.len()));
+        }
         let mut seen = HashSet::new();
         for (name, column) in names.iter().zip(&columns) {
             if !seen.insert(name) {
                 return Err(DataError::DuplicateColumn(name.clone()));
             }
-            check_length(name, column, rows)?;
+            check_length(name, column.len(), rows)?;
         }
-        Ok(Self { names, columns, rows })
+        Ok(Self { names, columns, labels: BTreeMap::new(), rows })
     }
 
     /// A table with rows but no columns, on which a constant equation can be evaluated.
     pub fn without_columns(rows: usize) -> Self {
-        Self { names: Vec::new(), columns: Vec::new(), rows }
+        Self { names: Vec::new(), columns: Vec::new(), labels: BTreeMap::new(), rows }
+    }
+
+    /// Adds a column of labels, for an equation that has a [category](crate::Equation::categories).
+    pub fn with_labels(
+        mut self,
+        name: &str,
+        labels: &[impl AsRef<str>],
+    ) -> Result<Self, DataError> {
+        check_length(name, labels.len(), self.rows)?;
+        self.labels.insert(
+            name.to_owned(),
+            labels.iter().map(|label| label.as_ref().to_owned()).collect(),
+        );
+        Ok(self)
     }
 
     /// The number of rows.
@@ -52,16 +71,34 @@ impl Table {
         self.find(name).map(|column| &**column)
     }
 
+    /// The name and the values of each column, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &[f64])> {
+        self.names.iter().zip(&self.columns).map(|(name, column)| (name.as_str(), &**column))
+    }
+
+    /// The value of each column on one row. It is NaN past the last row.
+    pub fn row(&self, row: usize) -> Vec<f64> {
+        self.columns.iter().map(|column| column.get(row).copied().unwrap_or(f64::NAN)).collect()
+    }
+
+    pub(super) fn labels(&self, name: &str) -> Result<&[String], DataError> {
+        self.labels.get(name).map(Arc::as_ref).ok_or_else(|| DataError::MissingColumn(name.into()))
+    }
+
+    /// The columns of numbers on the given rows.
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
+        let columns = self.columns.iter().map(|column| column.select(rows)).collect();
+        Self { names: self.names.clone(), columns, ..Self::without_columns(rows.len()) }
+    }
+
     pub(crate) fn find(&self, name: &str) -> Result<&Column, DataError> {
         let index = self.names.iter().position(|own| own == name);
         index.map(|index| &self.columns[index]).ok_or_else(|| DataError::MissingColumn(name.into()))
     }
 
-    /// Their names are empty, which is harmless as long as they are not looked up.
-    pub(super) fn with_unnamed(mut self, columns: Vec<Column>) -> Self {
-        self.columns.extend(columns);
-        self.names.resize(self.columns.len(), String::new());
-        self
+    pub(super) fn push(&mut self, name: String, column: Column) {
+        self.names.push(name);
+        self.columns.push(column);
     }
 
     pub(crate) fn columns(&self) -> &[Column] {
@@ -69,10 +106,10 @@ impl Table {
     }
 }
 
-pub(super) fn check_length(name: &str, values: &[f64], expected: usize) -> Result<(), DataError> {
-    if values.len() == expected {
+pub(super) fn check_length(name: &str, found: usize, expected: usize) -> Result<(), DataError> {
+    if found == expected {
         Ok(())
     } else {
-        Err(DataError::Length { column: name.to_owned(), expected, found: values.len() })
+        Err(DataError::Length { column: name.to_owned(), expected, found })
     }
 }

@@ -32,12 +32,14 @@ impl Expr {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn derivative(&self, input: usize) -> Result<Self, NoDerivative> {
-        if self.written_size() > MAX_NODES {
-            return Err(NoDerivative::TooLong);
-        }
+        self.check_differentiable()?;
         let seed = |index| Ok((Self::input(index), (index == input).then(|| Self::integer(1))));
         let (_, slope) = self.dual(&seed)?;
         Ok(slope.map_or(Self::integer(0), |slope| slope.simplified()))
+    }
+
+    pub(crate) fn check_differentiable(&self) -> Result<(), NoDerivative> {
+        if self.written_size() > MAX_NODES { Err(NoDerivative::TooLong) } else { Ok(()) }
     }
 
     fn dual(

@@ -60,10 +60,52 @@ impl Expr {
     }
 
     /// Puts `arguments` in the place of the first inputs.
-    pub(crate) fn composed(&self, arguments: &[Self]) -> Self {
+    pub fn composed(&self, arguments: &[Self]) -> Self {
         self.with_leaves(|leaf| match leaf {
             Node::Input(index) => arguments.get(*index).cloned(),
             _ => None,
+        })
+    }
+
+    /// Built again from its leaves, so that it is as its own text would be read.
+    pub(crate) fn rebuilt(&self) -> Self {
+        self.fold(Self::assemble)
+    }
+
+    /// One node with its arguments.
+    pub(crate) fn assemble(view: View<Self>) -> Self {
+        match view {
+            View::Input(index) => Self::input(index),
+            View::Exact(exact) => exact.into(),
+            View::Parameter { value, .. } => Self::parameter(value),
+            View::Unary(primitive, a) => a.unary(primitive),
+            View::Binary(primitive, a, b) => a.binary(primitive, b),
+            View::Custom(operator, arguments) => {
+                Self::apply(&Op::Custom(operator.clone()), arguments).unwrap_or(Self::integer(0))
+            }
+        }
+    }
+
+    /// With the same value to the bit, and `a - 2.5*b` for `a + -2.5*b`, `-2.5*b` for `-(2.5*b)`.
+    pub(crate) fn with_plain_signs(&self) -> Self {
+        let coefficient = |expr: &Self| {
+            let leads =
+                expr.nodes[0] == Node::Parameter(0) && expr.factors(expr.root()).contains(&0);
+            leads.then(|| expr.parameters[0])
+        };
+        let negated = |mut expr: Self| {
+            expr.parameters[0] *= -1.0;
+            expr
+        };
+        self.fold(|view| match view {
+            View::Unary(Unary::Neg, a) if coefficient(&a).is_some() => negated(a),
+            View::Binary(Binary::Add, a, b) if coefficient(&b).is_some_and(|c| c < 0.0) => {
+                a - negated(b)
+            }
+            View::Binary(Binary::Sub, a, b) if coefficient(&b).is_some_and(|c| c < 0.0) => {
+                a + negated(b)
+            }
+            other => Self::assemble(other),
         })
     }
 
@@ -78,9 +120,9 @@ impl Expr {
         self.nodes.get(site + 1) == Some(&Node::Apply(Op::Binary(Binary::Pow)))
     }
 
-    /// The sites of the terms whose sum is the expression.
-    pub(crate) fn terms(&self) -> Vec<usize> {
-        self.operands(self.root(), [Binary::Add, Binary::Sub])
+    /// The sites of the terms whose sum is the subtree at `site`.
+    pub(crate) fn terms(&self, site: usize) -> Vec<usize> {
+        self.operands(site, [Binary::Add, Binary::Sub])
     }
 
     /// The sites of the factors whose product or quotient is the subtree at `site`.
@@ -105,7 +147,7 @@ impl Expr {
     ///
     /// Under squared loss their best values follow from one least-squares solve.
     pub fn linear_parameters(&self) -> Vec<usize> {
-        self.fold(|view: View<Vec<usize>>| match view {
+        let mut linear = self.fold(|view: View<Vec<usize>>| match view {
             View::Parameter { index, .. } => vec![index],
             View::Unary(Unary::Neg, a) | View::Binary(Binary::Div, a, _) => a,
             View::Binary(Binary::Add | Binary::Sub, mut a, b) => {
@@ -115,7 +157,12 @@ impl Expr {
             View::Binary(Binary::Mul, a, b) if b.len() > a.len() => b,
             View::Binary(Binary::Mul, a, _) => a,
             _ => Vec::new(),
-        })
+        });
+        let places = || self.nodes.iter().filter(|node| matches!(node, Node::Parameter(_)));
+        if places().count() > self.parameters.len() {
+            linear.retain(|&index| places().filter(|n| **n == Node::Parameter(index)).count() == 1);
+        }
+        linear
     }
 }
 

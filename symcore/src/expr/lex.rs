@@ -18,6 +18,21 @@ pub(crate) fn is_identifier(name: &str) -> bool {
     name.starts_with(starts_name) && name.chars().all(continues_name)
 }
 
+/// Each name that follows a square bracket. Unlike a parse, this needs no knowledge of the inputs.
+pub(crate) fn category_names(text: &str) -> Vec<String> {
+    let name = |pair: &[(usize, Token)]| match pair {
+        [(_, Token::Symbol('[')), (_, Token::Name(name) | Token::Quoted(name))] => {
+            Some(name.clone())
+        }
+        _ => None,
+    };
+    let mut names: Vec<String> =
+        tokens(text).unwrap_or_default().windows(2).filter_map(name).collect();
+    names.sort();
+    names.dedup();
+    names
+}
+
 fn starts_name(c: char) -> bool {
     c.is_alphabetic() || c == '_'
 }
@@ -34,7 +49,9 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(usize, Token)>, ParseError> {
         let offset = text.len() - rest.len();
         let (token, length) = match first {
             '*' if rest.starts_with("**") => Ok((Token::Symbol('^'), 2)),
-            '+' | '-' | '*' | '/' | '^' | '(' | ')' | ',' => Ok((Token::Symbol(first), 1)),
+            '+' | '-' | '*' | '/' | '^' | '(' | ')' | '[' | ']' | ',' => {
+                Ok((Token::Symbol(first), 1))
+            }
             '0'..='9' | '.' => number(rest),
             '`' => quoted(rest),
             _ if starts_name(first) => {

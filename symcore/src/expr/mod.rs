@@ -5,13 +5,14 @@ mod edit;
 mod exact;
 mod lex;
 mod parse;
+mod wire;
 
 use std::sync::Arc;
 
 pub use derivative::NoDerivative;
 pub use exact::Exact;
-pub(crate) use lex::is_identifier;
-pub(crate) use parse::Parser;
+pub(crate) use lex::{category_names, is_identifier};
+pub(crate) use parse::{Blank, MAX_NODES, Parser};
 pub use parse::{ParseError, ParseProblem};
 
 use crate::{Binary, Op, Operator, Unary};
@@ -33,7 +34,7 @@ use crate::{Binary, Op, Operator, Unary};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Expr {
     // Invariant: the nodes are one complete tree in postfix order, and every `Node::Parameter`
-    // indexes `parameters`.
+    // indexes `parameters`. Only a template puts one parameter at several places.
     nodes: Vec<Node>,
     parameters: Vec<f64>,
 }
@@ -79,6 +80,11 @@ pub enum View<'a, T> {
 impl Expr {
     fn leaf(node: Node) -> Self {
         Self { nodes: vec![node], parameters: Vec::new() }
+    }
+
+    /// The nodes may share parameters. Any edit gives each place its own again.
+    pub(crate) fn from_table(nodes: Vec<Node>, parameters: Vec<f64>) -> Self {
+        Self { nodes, parameters }
     }
 
     /// The input with this number, counted from 0.
@@ -227,7 +233,7 @@ impl Expr {
         self.written_size_with(&[])
     }
 
-    fn written_size_with(&self, inputs: &[usize]) -> usize {
+    pub(crate) fn written_size_with(&self, inputs: &[usize]) -> usize {
         self.fold(|view: View<usize>| match view {
             View::Input(index) => inputs.get(index).copied().unwrap_or(1),
             View::Exact(_) | View::Parameter { .. } => 1,

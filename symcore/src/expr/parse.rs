@@ -4,12 +4,14 @@ use super::lex::{Token, tokens};
 use super::{Exact, Expr};
 use crate::{Binary, Op, PluginError};
 
-const MAX_BYTES: usize = 100_000;
+const MAX_BYTES: usize = 1_000_000;
+/// Counted with formula operators and derived inputs written out.
+pub(crate) const MAX_NODES: usize = 100_000;
 /// Bounds the recursion of everything that walks a parsed formula.
 const MAX_NESTING: usize = 200;
 
 /// Text that is not a formula.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{problem} (at character {position})")]
 pub struct ParseError {
     /// Where the problem is, in characters counted from 1.
@@ -19,7 +21,7 @@ pub struct ParseError {
 }
 
 /// What is wrong with the text of a formula.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ParseProblem {
     /// A character that has no meaning in a formula.
@@ -37,6 +39,9 @@ pub enum ParseProblem {
     /// A function that could not be looked up.
     #[error(transparent)]
     Operator(Box<PluginError>),
+    /// In a template, a call of something that is no operator has other arguments than inputs.
+    #[error("{0:?} is not an operator, and a part to search for takes only the names of inputs")]
+    Part(String),
     /// A function called with the wrong number of arguments.
     #[error("{name} takes {expected} argument(s)")]
     Arity {
@@ -46,7 +51,7 @@ pub enum ParseProblem {
         expected: usize,
     },
     /// More text than a formula may have.
-    #[error("a formula may have at most {MAX_BYTES} bytes, and as many nodes once written out")]
+    #[error("a formula may have at most {MAX_BYTES} bytes, and {MAX_NODES} nodes once written out")]
     TooLong,
     /// More brackets, signs or powers inside one another than a formula may have.
     #[error("a formula may be nested at most {MAX_NESTING} deep")]
@@ -73,6 +78,24 @@ impl Expr {
 /// Finds the operator for a name that is not a primitive's.
 pub(crate) type Lookup<'a> = &'a dyn Fn(&str) -> Result<Op, PluginError>;
 
+/// A name in a template that is neither an input nor an operator.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Blank {
+    /// `b`
+    Constant(String),
+    /// `A[site]`
+    PerLevel { name: String, category: String },
+    /// `f(x, y)`
+    Part { name: String, inputs: Vec<usize> },
+}
+
+impl Blank {
+    pub(crate) fn name(&self) -> &str {
+        let (Self::Constant(name) | Self::PerLevel { name, .. } | Self::Part { name, .. }) = self;
+        name
+    }
+}
+
 pub(crate) struct Parser<'a> {
     text: &'a str,
     inputs: Vec<&'a str>,
@@ -80,6 +103,8 @@ pub(crate) struct Parser<'a> {
     tokens: Vec<(usize, Token)>,
     next: usize,
     nesting: usize,
+    /// `None` where unknown names are errors.
+    blanks: Option<Vec<Blank>>,
 }
 
 impl<'a> Parser<'a> {
@@ -88,18 +113,36 @@ impl<'a> Parser<'a> {
         inputs: &'a [impl AsRef<str>],
         lookup: Lookup<'a>,
     ) -> Result<Expr, ParseError> {
+        Self::run(text, inputs, lookup, None).map(|(expr, _)| expr)
+    }
+
+    /// In the expression, the blanks are numbered as further inputs.
+    pub(crate) fn parse_with_blanks(
+        text: &'a str,
+        inputs: &'a [impl AsRef<str>],
+    ) -> Result<(Expr, Vec<Blank>), ParseError> {
+        Self::run(text, inputs, &Op::named, Some(Vec::new()))
+    }
+
+    fn run(
+        text: &'a str,
+        inputs: &'a [impl AsRef<str>],
+        lookup: Lookup<'a>,
+        blanks: Option<Vec<Blank>>,
+    ) -> Result<(Expr, Vec<Blank>), ParseError> {
         if text.len() > MAX_BYTES {
             return Err(ParseError::new(text, 0, ParseProblem::TooLong));
         }
         let inputs = inputs.iter().map(AsRef::as_ref).collect();
-        let mut parser = Self { text, inputs, lookup, tokens: tokens(text)?, next: 0, nesting: 0 };
+        let mut parser =
+            Self { text, inputs, lookup, tokens: tokens(text)?, next: 0, nesting: 0, blanks };
         let expr = parser.sum()?;
         match parser.tokens[parser.next].1 {
-            Token::End if expr.written_size() > MAX_BYTES => {
+            Token::End if expr.written_size() > MAX_NODES => {
                 Err(parser.error(0, ParseProblem::TooLong))
             }
-            Token::End => Ok(expr),
-            _ => Err(parser.error(parser.next, ParseProblem::Expected("an operator"))),
+            Token::End => Ok((expr, parser.blanks.unwrap_or_default())),
+            _ => Err(parser.expected("an operator")),
         }
     }
 
@@ -152,14 +195,52 @@ impl<'a> Parser<'a> {
             Token::Name(name) if name == "pi" && !self.inputs.contains(&"pi") => {
                 Ok(Exact::PI.into())
             }
-            Token::Name(name) | Token::Quoted(name) => {
-                let index = self.inputs.iter().position(|input| *input == name);
-                index
-                    .map(Expr::input)
-                    .ok_or_else(|| self.error(at, ParseProblem::UnknownInput(name)))
+            Token::Name(name) if self.blanks.is_some() && self.take('[') => {
+                let category = self.name()?;
+                let blank = self.blank(at, Blank::PerLevel { name, category });
+                if self.take(']') { blank } else { Err(self.expected("a closing square bracket")) }
             }
+            Token::Name(name) => match self.input(at, name.clone()) {
+                Err(_) => self.blank(at, Blank::Constant(name)),
+                input => input.map(Expr::input),
+            },
+            Token::Quoted(name) => self.input(at, name).map(Expr::input),
             _ => Err(self.error(at, ParseProblem::Expected("a number, a name or a bracket"))),
         }
+    }
+
+    fn input(&self, at: usize, name: String) -> Result<usize, ParseError> {
+        let index = self.inputs.iter().position(|input| *input == name);
+        index.ok_or_else(|| self.error(at, ParseProblem::UnknownInput(name)))
+    }
+
+    fn name(&mut self) -> Result<String, ParseError> {
+        let (Token::Name(name) | Token::Quoted(name)) = self.tokens[self.next].1.clone() else {
+            return Err(self.expected("the name of a column"));
+        };
+        self.next += 1;
+        Ok(name)
+    }
+
+    fn blank(&mut self, at: usize, blank: Blank) -> Result<Expr, ParseError> {
+        let Some(blanks) = &mut self.blanks else {
+            return Err(self.error(at, ParseProblem::UnknownInput(blank.name().to_owned())));
+        };
+        blanks.push(blank);
+        Ok(Expr::input(self.inputs.len() + blanks.len() - 1))
+    }
+
+    /// The rest of a call of something that is no operator.
+    fn part(&mut self, at: usize, name: String) -> Result<Expr, ParseError> {
+        let mut inputs = Vec::new();
+        while inputs.is_empty() || self.take(',') {
+            let input = self.name().and_then(|input| self.input(self.next - 1, input));
+            inputs.push(input.map_err(|_| self.error(at, ParseProblem::Part(name.clone())))?);
+        }
+        if !self.take(')') {
+            return Err(self.error(at, ParseProblem::Part(name)));
+        }
+        self.blank(at, Blank::Part { name, inputs })
     }
 
     fn call(&mut self, at: usize, name: String) -> Result<Expr, ParseError> {
@@ -168,6 +249,9 @@ impl<'a> Parser<'a> {
             return self.close(Exact::PI.into());
         }
         let op = Op::primitive(&name).map_or_else(|| (self.lookup)(&name), Ok);
+        if self.blanks.is_some() && matches!(op, Err(PluginError::Unknown { .. })) {
+            return self.part(at, name);
+        }
         let op = op.map_err(|error| self.error(at, ParseProblem::Operator(error.into())))?;
         let mut arguments = vec![self.sum()?];
         while self.take(',') {
@@ -179,17 +263,17 @@ impl<'a> Parser<'a> {
     }
 
     fn close(&mut self, inner: Expr) -> Result<Expr, ParseError> {
-        if self.take(')') {
-            Ok(inner)
-        } else {
-            Err(self.error(self.next, ParseProblem::Expected("a closing bracket")))
-        }
+        if self.take(')') { Ok(inner) } else { Err(self.expected("a closing bracket")) }
     }
 
     fn take(&mut self, symbol: char) -> bool {
         let found = self.tokens[self.next].1 == Token::Symbol(symbol);
         self.next += usize::from(found);
         found
+    }
+
+    fn expected(&self, what: &'static str) -> ParseError {
+        self.error(self.next, ParseProblem::Expected(what))
     }
 
     fn error(&self, token: usize, problem: ParseProblem) -> ParseError {

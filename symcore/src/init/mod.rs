@@ -28,7 +28,7 @@ use crate::{Expr, Grammar, Loss, Rng, Sample};
 /// impl Initialization for Linear {
 ///     fn name(&self) -> &str { "linear" }
 ///     fn propose(&self, context: &Context, _: &mut Rng) -> Vec<Expr> {
-///         let terms = (0..context.sample().inputs().len()).map(Expr::input);
+///         let terms = context.inputs().iter().copied().map(Expr::input);
 ///         vec![terms.fold(Expr::parameter(1.0), |sum, term| sum + term)]
 ///     }
 /// }
@@ -48,6 +48,8 @@ pub trait Initialization: Send + Sync + 'static {
 pub struct Context<'a> {
     pub(crate) algebra: Algebra<'a>,
     pub(crate) sample: &'a Sample,
+    /// Never empty.
+    pub(crate) inputs: &'a [usize],
     pub(crate) bank: &'a Bank,
     pub(crate) loss: &'a dyn Loss,
     pub(crate) constants: &'a RangeInclusive<f64>,
@@ -58,6 +60,11 @@ impl Context<'_> {
     /// The rows that the island is working on.
     pub fn sample(&self) -> &Sample {
         self.sample
+    }
+
+    /// The numbers of the inputs that formulas may use.
+    pub fn inputs(&self) -> &[usize] {
+        self.inputs
     }
 
     /// The operators and limits.
@@ -83,7 +90,7 @@ impl Context<'_> {
     }
 
     pub(crate) fn random_input(&self, rng: &mut Rng) -> Expr {
-        Expr::input(rng.random_range(0..self.sample.inputs.len()))
+        Expr::input(self.inputs[rng.random_range(0..self.inputs.len())])
     }
 
     pub(crate) fn values(&self, expr: &Expr) -> Vec<f64> {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::OnceLock;
 
 use crate::expr::{Parser, is_identifier};
 use crate::render::{Latex, NumPy, Rust, SymPy, operator_body};
@@ -25,7 +26,8 @@ pub struct Formula {
     name: String,
     arguments: Vec<String>,
     body: Expr,
-    derivatives: Vec<Expr>,
+    /// Seldom needed, since evaluators work on the body.
+    derivatives: OnceLock<Vec<Option<Expr>>>,
 }
 
 impl Formula {
@@ -54,12 +56,10 @@ impl FromStr for Formula {
         let not_primitive = |name: &str| Err(PluginError::NotPrimitive(name.to_owned()));
         let body = Parser::parse(body.trim(), &arguments, &not_primitive)
             .map_err(|error| invalid(error.problem.to_string()))?;
-        let derivatives = (0..arguments.len()).map(|index| body.derivative(index));
+        body.check_differentiable().map_err(|error| invalid(error.to_string()))?;
         let formula = Self {
             name: name.to_owned(),
-            derivatives: derivatives
-                .collect::<Result<_, _>>()
-                .map_err(|e| invalid(e.to_string()))?,
+            derivatives: OnceLock::new(),
             arguments: arguments.into_iter().map(str::to_owned).collect(),
             body,
         };
@@ -98,7 +98,9 @@ impl Operator for Formula {
     }
 
     fn derivative(&self, arguments: &[f64], index: usize) -> f64 {
-        self.derivatives.get(index).map_or(f64::NAN, |derivative| derivative.evaluate(arguments))
+        let all = || (0..self.arguments.len()).map(|i| self.body.derivative(i).ok()).collect();
+        let derivative = self.derivatives.get_or_init(all).get(index).and_then(Option::as_ref);
+        derivative.map_or(f64::NAN, |derivative| derivative.evaluate(arguments))
     }
 
     fn rust(&self, arguments: &[&str]) -> String {

@@ -12,7 +12,7 @@ pub use formula::Formula;
 pub use primitive::{Binary, Unary};
 
 use crate::expr::is_identifier;
-use crate::{PluginError, registry};
+use crate::{PluginError, Unit, registry};
 
 /// How many arguments an operator takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,6 +98,12 @@ pub trait Operator: Send + Sync + 'static {
     /// otherwise.
     fn cost(&self) -> usize {
         1
+    }
+
+    /// The unit of its value, or `None` if it cannot take arguments of these units. By default it
+    /// takes and gives pure numbers.
+    fn unit(&self, arguments: &[Unit]) -> Option<Unit> {
+        arguments.iter().all(|unit| *unit == Unit::ONE).then_some(Unit::ONE)
     }
 
     /// Its definition in primitives, which evaluators then use in place of the methods above.

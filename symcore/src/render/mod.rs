@@ -3,6 +3,7 @@
 mod dot;
 mod infix;
 mod latex;
+mod mathml;
 mod numpy;
 mod rust;
 mod signature;
@@ -12,6 +13,7 @@ mod text;
 pub(crate) use dot::dot;
 pub(crate) use infix::operator_body;
 pub(crate) use latex::{Latex, latex};
+pub(crate) use mathml::mathml;
 pub(crate) use numpy::{NumPy, numpy};
 pub(crate) use rust::{Rust, rust};
 pub(crate) use sympy::{SymPy, sympy};

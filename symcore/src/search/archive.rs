@@ -4,6 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use rand::RngExt;
 use rustc_hash::{FxHashSet, FxHasher};
+use serde::{Deserialize, Serialize};
 
 use crate::expr::Node;
 use crate::{Binary, Expr, Op, Rng, Unary};
@@ -23,7 +24,7 @@ pub(super) fn shape_hash(expr: &Expr, bits: u32) -> u64 {
 }
 
 /// A set that forgets its older half when it is full.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Recent {
     newer: FxHashSet<u64>,
     older: FxHashSet<u64>,
@@ -41,7 +42,7 @@ impl Recent {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Resident {
     pub expr: Expr,
     pub complexity: usize,
@@ -80,7 +81,7 @@ impl Resident {
 }
 
 /// Residents in order of complexity.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Archive {
     residents: Vec<Resident>,
 }

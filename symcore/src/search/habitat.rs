@@ -5,6 +5,7 @@
 //! now and then. One in four has none of these limits, for data that has no short law.
 
 use rand::RngExt;
+use serde::{Deserialize, Serialize};
 
 use super::stage::Lens;
 use crate::data::BLOCK;
@@ -17,10 +18,12 @@ const LIFETIME: usize = 80;
 /// The chance that a limited island has any one kind of function.
 const FUNCTION_CHANCE: f64 = 0.4;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Habitat {
     pub lens: Lens,
     tier: usize,
-    shunned: Vec<Op>,
+    /// The names of the operators that it goes without.
+    shunned: Vec<String>,
 }
 
 impl Habitat {
@@ -35,7 +38,10 @@ impl Habitat {
         Self {
             lens: if island.is_multiple_of(2) { Lens::Plain } else { Lens::Relative },
             tier,
-            shunned: functions().filter(|op| !kinds.contains(&kind(op))).cloned().collect(),
+            shunned: functions()
+                .filter(|op| !kinds.contains(&kind(op)))
+                .map(|op| op.name().to_owned())
+                .collect(),
         }
     }
 
@@ -43,7 +49,7 @@ impl Habitat {
     pub(super) fn grammar(&self, whole: &Grammar, age: usize) -> Grammar {
         let (first, growth) = ROOMS[self.tier];
         let room = whole.typical_size((first + growth * age as f64) as usize);
-        whole.narrowed(|op| !self.shunned.contains(op), room)
+        whole.narrowed(|op| !self.shunned.iter().any(|name| name == op.name()), room)
     }
 
     /// What a unit of complexity may gain by chance on this many rows, in the logarithm of the

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::archive::{Recent, shape_hash};
 use super::finish::{Finisher, Scored};
@@ -16,7 +17,7 @@ const NEAR_MISS: f64 = 4.0;
 const PATIENCE: usize = 1;
 const EXACT_PATIENCE: usize = 12;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Entry {
     /// Scored on the rows of the check, with any penalty in its length.
     pub scored: Scored,
@@ -27,7 +28,7 @@ pub(super) struct Entry {
     share: f64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Hall {
     entries: BTreeMap<usize, Entry>,
     /// The lowest loss of any candidate of each complexity, before it was finished.
@@ -35,41 +36,58 @@ pub(super) struct Hall {
     offered: Recent,
 }
 
-impl Hall {
-    /// Fits the candidates on many rows, finishes the promising ones and keeps the best.
-    pub(super) fn consider(
-        &mut self,
-        problem: &Problem,
-        mut candidates: Vec<Expr>,
-        cancel: &Cancel,
-    ) {
-        candidates.retain(|expr| self.offered.insert(shape_hash(expr, 4)));
+/// A candidate that has been fitted on many rows, but not finished.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Trial {
+    size: usize,
+    loss: f64,
+    fitted: Expr,
+    /// As its island left it.
+    original: Expr,
+}
+
+impl Trial {
+    pub(super) fn new(problem: &Problem, candidate: &Expr, cancel: &Cancel) -> Option<Self> {
+        let original = problem.mended(with_free_numbers(problem, candidate))?;
+        let size = problem.complexity(&original).filter(|_| !cancel.is_cancelled())?;
         let quick = Finisher::thorough(problem, &problem.check, cancel)
             .capped(problem.settings.fitting_steps);
-        let fit = |expr: Expr| {
-            let expr = with_free_numbers(problem, expr);
-            let size = problem.complexity(&expr).filter(|_| !cancel.is_cancelled())?;
-            let (fitted, loss) = quick.fitted(expr.clone());
-            let floor = problem.check.evidence.floor;
-            let loss = floor + (loss - floor) * problem.handicap(&fitted);
-            loss.is_finite().then_some((size, loss, fitted, expr))
+        let (fitted, loss) = quick.fitted(original.clone());
+        let floor = problem.check.evidence.floor;
+        let loss = floor + (loss - floor) * problem.handicap(&fitted);
+        (loss.is_finite() && problem.meets_demands(&fitted)).then_some(Self {
+            size,
+            loss,
+            fitted,
+            original,
+        })
+    }
+}
+
+impl Hall {
+    /// Entries for these formulas, however the search is cut short.
+    pub(super) fn seeds(problem: &Problem, formulas: Vec<Expr>) -> Vec<Entry> {
+        let never = Cancel::new();
+        let entry = |expr: Expr| {
+            let fitted = problem.mended(expr)?;
+            Entry::new(
+                problem,
+                &Trial { size: 0, loss: 0.0, original: fitted.clone(), fitted },
+                &never,
+            )
         };
-        let mut fitted: Vec<_> = candidates.into_par_iter().filter_map(fit).collect();
-        fitted.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        fitted.retain(|(size, loss, ..)| self.is_promising(problem, *size, *loss));
-        let finish = |(_, _, fitted, original)| Entry::new(problem, fitted, original, cancel);
-        for entry in fitted.into_par_iter().filter_map(finish).collect::<Vec<_>>() {
-            self.insert(entry);
-        }
+        formulas.into_par_iter().filter_map(entry).collect()
     }
 
-    /// Keeps these as they are, or with simple constants, however the search is cut short.
-    pub(super) fn seed(&mut self, problem: &Problem, formulas: Vec<Expr>) {
-        let never = Cancel::new();
-        let entry = |expr: Expr| Entry::new(problem, expr.clone(), expr, &never);
-        for entry in formulas.into_par_iter().filter_map(entry).collect::<Vec<_>>() {
-            self.insert(entry);
-        }
+    pub(super) fn unseen(&mut self, candidates: impl Iterator<Item = Expr>) -> Vec<Expr> {
+        candidates.filter(|expr| self.offered.insert(shape_hash(expr, 4))).collect()
+    }
+
+    /// The trials that are worth finishing.
+    pub(super) fn promising(&mut self, problem: &Problem, mut trials: Vec<Trial>) -> Vec<Trial> {
+        trials.sort_by(|a, b| a.size.cmp(&b.size).then(a.loss.total_cmp(&b.loss)));
+        trials.retain(|trial| self.is_promising(problem, trial.size, trial.loss));
+        trials
     }
 
     fn is_promising(&mut self, problem: &Problem, size: usize, loss: f64) -> bool {
@@ -85,7 +103,7 @@ impl Hall {
     }
 
     /// At one size the closer fit wins, unless the other is nearly as close and far plainer.
-    fn insert(&mut self, entry: Entry) {
+    pub(super) fn insert(&mut self, entry: Entry) {
         let size = entry.scored.complexity;
         let demerit = |entry: &Entry| entry.scored.length + entry.scored.errors;
         if self.entries.get(&size).is_none_or(|known| demerit(&entry) < demerit(known)) {
@@ -124,17 +142,22 @@ impl Hall {
 }
 
 impl Entry {
-    /// `fitted` has been fitted on the rows of the check, and `original` is as its island left it.
-    fn new(problem: &Problem, fitted: Expr, original: Expr, cancel: &Cancel) -> Option<Self> {
+    /// Without any finishing or penalty.
+    pub(super) fn as_it_is(scored: Scored) -> Self {
+        Self { scored, exact: false, penalty: 1.0, share: 1.0 }
+    }
+
+    pub(super) fn new(problem: &Problem, trial: &Trial, cancel: &Cancel) -> Option<Self> {
         let plain = Finisher::thorough(problem, &problem.check, cancel);
-        let exact = Self::exact(problem, original, cancel);
+        let exact = Self::exact(problem, trial.original.clone(), cancel);
         let is_exact = exact.is_some();
         let scored = match exact {
             Some(expr) => plain.scored(expr)?,
-            None => plain.finished(plain.fitted(fitted).0, PATIENCE)?,
+            None => plain.finished(plain.fitted(trial.fitted.clone()).0, PATIENCE)?,
         };
         // With nearly a constant for each row, a formula can pass through any rows at all.
-        if scored.expr.parameters().len() > (2 * problem.check.sample.rows() / 3).max(2) {
+        let searched = scored.expr.parameters().len() - problem.bounds().len();
+        if searched > (2 * problem.check.sample.rows() / 3).max(2) {
             return None;
         }
         let penalty = if is_exact {
@@ -184,16 +207,21 @@ impl Entry {
 }
 
 /// A simple number must earn its place by being fitted and then snapped, not by luck.
-fn with_free_numbers(problem: &Problem, expr: Expr) -> Expr {
-    let mut freed = expr.clone();
-    for (site, node) in expr.nodes().iter().enumerate().filter(|(site, _)| !expr.is_exponent(*site))
-    {
-        // A 1 is there to fix the scale of a sum.
-        if let Node::Exact(exact) = node
-            && exact.value().abs() != 1.0
+fn with_free_numbers(problem: &Problem, expr: &Expr) -> Expr {
+    let freed = |part: &Expr| {
+        let mut freed = part.clone();
+        for (site, node) in
+            part.nodes().iter().enumerate().filter(|(site, _)| !part.is_exponent(*site))
         {
-            freed = freed.replaced(site, &Expr::parameter(exact.value()));
+            // A 1 is there to fix the scale of a sum.
+            if let Node::Exact(exact) = node
+                && exact.value().abs() != 1.0
+            {
+                freed = freed.replaced(site, &Expr::parameter(exact.value()));
+            }
         }
-    }
-    if problem.complexity(&freed).is_some() { freed } else { expr }
+        Some(freed)
+    };
+    let freed = problem.each_part(expr, freed).filter(|freed| problem.complexity(freed).is_some());
+    freed.unwrap_or_else(|| expr.clone())
 }

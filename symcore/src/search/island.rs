@@ -3,14 +3,16 @@
 use rand::seq::IteratorRandom;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::archive::{Archive, Recent, Resident, shape_hash};
+use super::finish::Finisher;
 use super::habitat::Habitat;
 use super::moves::Breeder;
 use super::problem::{Problem, Rows};
 use super::stage::Stage;
-
 use crate::init::Context;
+use crate::solve::bank::Bank;
 use crate::{Cancel, Expr, Fit, Grammar, Initialization, Rng};
 
 /// Generations without progress after which an island starts over.
@@ -20,6 +22,7 @@ const PROGRESS: f64 = 0.1;
 /// Generations for which an island that has started over takes no migrants, to find its own way.
 const SHELTER: usize = 24;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Island {
     index: usize,
     habitat: Habitat,
@@ -52,6 +55,10 @@ impl Island {
         }
     }
 
+    pub(super) fn index(&self) -> usize {
+        self.index
+    }
+
     /// The rows that its candidates are to be fitted on.
     pub(super) fn rows<'a>(&self, stage: &'a Stage) -> &'a Rows {
         stage.rows(self.habitat.lens)
@@ -66,25 +73,37 @@ impl Island {
         let grammar = self.habitat.grammar(&settings.grammar, age);
         let bank = stage.bank.within(&grammar);
         let context = problem.context(&grammar, &rows.sample, &bank);
-        let mut candidates = match initialization {
+        let parts = problem.form.iter().flat_map(|form| &form.parts);
+        let part_banks: Vec<Bank> = parts.map(|inputs| bank.over(inputs)).collect();
+        let mut candidates = match (initialization, &problem.form) {
             _ if cancel.is_cancelled() => Vec::new(),
-            Some(initialization) => self.proposals(&**initialization, &context),
-            None => {
+            (Some(initialization), None) => self.proposals(&**initialization, &context),
+            // Initializations know nothing of a template, so random drafts take their turns.
+            (_, form) => {
                 // Each child has a stream of its own, so that threads can share an island.
                 let seeds: Vec<u64> = (0..settings.population).map(|_| self.rng.random()).collect();
+                let finisher =
+                    Finisher { problem, rows, max_steps: settings.fitting_steps, cancel };
+                let (logarithms, archive) = (&stage.logarithms[..], &self.archive);
                 let breeder =
-                    Breeder::new(problem, context, rows, &stage.logarithms, &self.archive, cancel);
-                let child = |seed| breeder.child(&mut Rng::seed_from_u64(seed));
-                seeds.into_par_iter().filter_map(child).collect()
+                    Breeder { context, finisher, logarithms, archive, part_banks: &part_banks };
+                let is_start = initialization.is_some() || archive.leaders().next().is_none();
+                let child = |mut rng: Rng| match form {
+                    Some(form) if is_start => breeder.draft(form, &mut rng),
+                    _ => breeder.child(&mut rng),
+                };
+                seeds.into_par_iter().map(Rng::seed_from_u64).filter_map(child).collect()
             }
         };
-        if self.age == 0 {
+        if self.age == 0 && problem.form.is_none() {
             let leaves = [Expr::parameter(1.0), context.random_input(&mut self.rng)];
             candidates.extend(leaves.iter().filter_map(|leaf| context.algebra.loosened(leaf)));
         }
-        candidates.retain(|expr| self.tried.insert(shape_hash(expr, 1)));
-        candidates
-            .extend(self.arrivals.drain(..).filter(|expr| grammar.complexity(expr).is_some()));
+        // Under a template, few constants are linear and many fits of one shape differ.
+        let bits = if problem.form.is_some() { 4 } else { 1 };
+        candidates.retain(|expr| self.tried.insert(shape_hash(expr, bits)));
+        let fits_in = |expr: &Expr| problem.complexity_in(&grammar, expr).is_some();
+        candidates.extend(self.arrivals.drain(..).filter(fits_in));
         self.age += 1;
         self.idle += 1;
         candidates
@@ -101,8 +120,9 @@ impl Island {
         let parsimony = settings.parsimony + self.habitat.parsimony(sample.rows());
         let resident = |(mut expr, fit): (Expr, Fit)| {
             expr.parameters_mut().copy_from_slice(&fit.parameters);
-            let is_sound =
-                fit.loss.is_finite() && fit.parameters.iter().all(|value| value.is_finite());
+            let is_sound = fit.loss.is_finite()
+                && fit.parameters.iter().all(|value| value.is_finite())
+                && problem.demands.seems_finite(&problem.shifts.written_out(&expr));
             let size = problem.complexity(&expr).filter(|_| is_sound)?;
             let excess = evidence.excess(fit.loss) * problem.handicap(&expr);
             Some(Resident::new(expr, size, excess, parsimony))

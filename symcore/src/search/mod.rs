@@ -1,69 +1,48 @@
 //! The search: islands of evolving formulas, and the front that they feed.
 //!
 //! In each generation every [`island`] breeds candidates by the [`moves`], and the back end fits
-//! them all as one batch, on a few rows. After each round the islands' best are checked on many
-//! rows and [`finish`]ed for the [`hall`], from which the front is made. A [`run`] is all of this
-//! for one target. The clock only ever ends the search, and the number of threads changes nothing.
+//! them in batches, on a few rows. After each round the islands' best are checked on many rows and
+//! [`finish`]ed for the [`hall`], from which the front is made. A [`run`] is all of this for one
+//! target, and a [`session`] takes the runs through their rounds together. The clock only ever ends
+//! the search, and the numbers of threads and processes change nothing.
 
 mod archive;
+mod checkpoint;
+mod colony;
+mod constants;
+mod demands;
 mod evidence;
 mod finish;
 mod habitat;
 mod hall;
+mod identity;
 mod island;
 mod moves;
 mod observer;
+mod outcome;
 mod output;
 mod precision;
+mod prior;
 mod problem;
 mod run;
 mod sampling;
+mod seeds;
+mod session;
 mod settings;
 mod shift;
 mod stage;
+mod team;
 
-use std::time::{Duration, Instant};
-
+pub use checkpoint::CheckpointError;
 pub use moves::Move;
 pub use observer::{Observer, Progress};
-use rayon::prelude::*;
-use run::Run;
+pub use outcome::{Outcome, Stop, Traffic};
+pub(crate) use output::front_of;
+use session::Session;
 pub use settings::Search;
+pub use team::Cluster;
 
-use crate::data::Weighting;
-use crate::{Dataset, Error, Likelihood, Model, SettingsError};
-
-/// One part in this many of a time limit is kept for fitting the front on all rows.
-const FINISHING_PART: u32 = 50;
-
-/// Why a search ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stop {
-    /// Every target has an equation that fits down to the rounding of the data.
-    Exact,
-    /// With no budget set, the pick had long stopped improving.
-    Stalled,
-    /// The budget of rounds was spent.
-    Rounds,
-    /// The budget of time was spent.
-    Time,
-    /// The [`Cancel`](crate::Cancel) flag was raised.
-    Cancelled,
-}
-
-/// What a search found, and how it ended.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Outcome {
-    /// One front for each target.
-    pub model: Model,
-    /// Why it ended.
-    pub stop: Stop,
-    /// How many rounds it completed.
-    pub rounds: usize,
-    /// How long it took.
-    pub elapsed: Duration,
-}
+use crate::{Cancel, Dataset, Equation, Error, Grammar};
 
 impl Search {
     /// Searches for equations that predict each target of `data`.
@@ -79,67 +58,47 @@ impl Search {
         data: &Dataset,
         observer: &mut dyn Observer,
     ) -> Result<Outcome, Error> {
-        let start = Instant::now();
-        self.check_with(data)?;
-        let until = |time: Option<Duration>| {
-            self.cancel.or_at(time.and_then(|time| start.checked_add(time)))
-        };
-        let searching = until(self.time.map(|time| time - time / FINISHING_PART));
-        let finishing = until(self.time);
-        let workers = Workers::new(self.threads)?;
-        let targets = data.targets().names();
-        let runs = targets.par_iter().map(|target| Run::start(self, data, target, &searching));
-        let mut runs: Vec<Run> = workers.run(|| runs.collect::<Result<_, _>>())?;
-
-        let mut rounds = 0;
-        let stop = loop {
-            let best: Vec<_> = runs.iter().map(Run::best).collect();
-            observer.progress(&Progress { rounds, elapsed: start.elapsed(), best: &best });
-            if runs.iter().all(Run::is_settled) {
-                break Stop::Exact;
-            } else if searching.is_cancelled() {
-                break if self.cancel.is_cancelled() { Stop::Cancelled } else { Stop::Time };
-            } else if runs.iter().all(Run::is_over) {
-                break Stop::Stalled;
-            } else if self.rounds == Some(rounds) {
-                break Stop::Rounds;
-            }
-            let unfinished = runs.par_iter_mut().filter(|run| !run.is_over());
-            workers.run(|| unfinished.try_for_each(|run| run.round(&searching)))?;
-            rounds += usize::from(!searching.is_cancelled());
-        };
-        // A budget may run out while an exact fit is only being shortened.
-        let is_exact = runs.iter().all(Run::has_exact) && stop != Stop::Cancelled;
-        let stop = if is_exact { Stop::Exact } else { stop };
-        let fronts = workers
-            .run(|| runs.par_iter().map(|run| run.front(&finishing)).collect::<Result<_, _>>())?;
-        Ok(Outcome { model: Model::new(fronts), stop, rounds, elapsed: start.elapsed() })
-    }
-
-    fn check_with(&self, data: &Dataset) -> Result<(), Error> {
-        self.check()?;
-        let has_error_bars = matches!(data.weighting(), Weighting::ErrorBars(_));
-        if has_error_bars && self.loss.likelihood() == Likelihood::Absolute {
-            return Err(SettingsError::ErrorBars(self.loss.name().to_owned()).into());
+        let mut session = Session::start(self, data)?;
+        match session.search(observer) {
+            Ok(stop) => session.outcome(stop),
+            Err(cause) => Err(match session.outcome(Stop::Failed) {
+                Ok(outcome) => Error::Interrupted { cause: cause.into(), outcome: outcome.into() },
+                Err(_) => cause,
+            }),
         }
-        Ok(data.check_for(&*self.loss)?)
-    }
-}
-
-/// The search's own thread pool, or else the caller's.
-struct Workers(Option<rayon::ThreadPool>);
-
-impl Workers {
-    fn new(threads: Option<usize>) -> Result<Self, Error> {
-        let pool =
-            threads.map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build());
-        Ok(Self(pool.transpose().map_err(|error| Error::Threads(error.to_string()))?))
     }
 
-    fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        match &self.0 {
-            Some(pool) => pool.install(work),
-            None => work(),
-        }
+    /// Fits the constants of given equations to `data`, and trims them, without a search.
+    ///
+    /// The front holds the equations and what is left of them as parts are cut away, and the pick
+    /// keeps only what the data supports. Their operators are allowed beside the grammar's.
+    ///
+    /// ```
+    /// use symcore::{Dataset, Equation, Search};
+    ///
+    /// let x: Vec<f64> = (1..=20).map(f64::from).collect();
+    /// let y: Vec<f64> = x.iter().map(|x| 1.7 * x * x).collect();
+    /// let rough = Equation::parse("y", "1.5*x^2.1 + 0.3*sin(x)", &["x"])?;
+    ///
+    /// let outcome = Search::new().refit(&Dataset::new([("x", x)], [("y", y)])?, [rough])?;
+    /// assert_eq!(outcome.model.equation().to_string(), "1.7*x^2");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn refit(
+        &self,
+        data: &Dataset,
+        equations: impl IntoIterator<Item = Equation>,
+    ) -> Result<Outcome, Error> {
+        let mut search = self.clone().guesses(equations);
+        let link = self.loss.link();
+        let formulas: Vec<_> =
+            search.prior.guesses.iter().map(|guess| link.inside(guess.expr().clone())).collect();
+        let operators = formulas.iter().flat_map(|formula| formula.operators().cloned());
+        search.grammar = operators.fold(search.grammar, Grammar::with);
+        (search.only_refits, search.prior.template) = (true, None);
+        // It is short work, and may be what saves a search that was cut short.
+        (search.checkpoint, search.cluster, search.time) = (None, None, None);
+        search.cancel = Cancel::new();
+        search.run(data)
     }
 }

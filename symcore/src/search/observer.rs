@@ -24,7 +24,7 @@ pub struct Progress<'a> {
     pub rounds: usize,
     /// The time since the search began.
     pub elapsed: Duration,
-    /// For each target, the equation with the shortest description so far, and its loss on all
-    /// rows. Its score is not known yet, and is 0.
+    /// For each target that has one yet, the equation with the shortest description so far, and its
+    /// loss on all rows. Its score is not known yet, and is 0.
     pub best: &'a [Member],
 }

@@ -1,5 +1,8 @@
 //! What stays fixed while one target is searched.
 
+use std::ops::RangeInclusive;
+
+use super::demands::{Demands, with_scaled_logarithms};
 use super::evidence::{Evidence, NATS_PER_NODE};
 use super::precision::Precision;
 use super::shift::Shifts;
@@ -9,7 +12,8 @@ use crate::data::range;
 use crate::expr::Node;
 use crate::init::Context;
 use crate::solve::bank::Bank;
-use crate::{Dataset, Expr, Grammar, Rng, Sample};
+use crate::template::Form;
+use crate::{Dataset, Error, Expr, Grammar, Rng, Sample, Task};
 
 /// Candidates for the front are compared on about this many rows at most.
 const CHECK_ROWS: usize = 4096;
@@ -29,7 +33,12 @@ pub(super) struct Rows {
 
 pub(super) struct Problem<'a> {
     pub settings: &'a Search,
-    pub data: &'a Dataset,
+    pub data: Dataset,
+    pub task: Task,
+    /// The inputs that formulas may use, with their shifted copies.
+    pub usable: Vec<usize>,
+    pub form: Option<Form>,
+    pub demands: Demands,
     /// Every row that counts.
     pub all: Rows,
     /// The rows that candidates for the front are compared on.
@@ -45,13 +54,24 @@ pub(super) struct Problem<'a> {
 }
 
 impl<'a> Problem<'a> {
+    /// Without the [`Demands`].
     pub(super) fn new(
         settings: &'a Search,
-        data: &'a Dataset,
-        all: &Sample,
-        shifts: Shifts,
+        data: &Dataset,
+        target: &str,
         rng: &mut Rng,
-    ) -> Self {
+    ) -> Result<Self, Error> {
+        let (grammar, template, mut usable) =
+            (&settings.grammar, &settings.prior.template, data.usable());
+        // A template says which inputs go where, so it gets no shifted copies.
+        let (shifts, extended) =
+            Shifts::new(data, if template.is_some() { &[] } else { &usable }, grammar);
+        usable.extend(shifts.copies());
+        let form =
+            template.as_ref().map(|own| Form::new(own, data, settings.loss.link())).transpose()?;
+        let operators = grammar.operators().chain(form.iter().flat_map(Form::operators)).cloned();
+        let task = Task::new(&extended, target, settings.loss.clone(), operators)?;
+        let all = task.sample();
         let check = sampling::representative(all, CHECK_ROWS, rng);
         let mut sizes: Vec<f64> =
             check.target().iter().map(|y| y.abs()).filter(|y| *y > 0.0).collect();
@@ -61,9 +81,12 @@ impl<'a> Problem<'a> {
             .map_or(1.0, |&size| size.max(1e-100 * sizes[sizes.len() - 1]));
         let precision = Precision::of(check.target());
         let rows = |sample: Sample| Rows::new(settings, data, sample, precision);
-        Self {
+        Ok(Self {
             settings,
-            data,
+            data: data.clone(),
+            usable,
+            form,
+            demands: Demands::default(),
             all: rows(all.clone()),
             check_relative: rows(relative(settings, &check, small)),
             check: rows(check),
@@ -71,21 +94,98 @@ impl<'a> Problem<'a> {
             shifts,
             lowest: all.inputs().map(|column| range(column).0).collect(),
             precision,
-        }
+            task,
+        })
+    }
+
+    pub(super) fn with_demands(self, target: &str, rng: &mut Rng) -> Result<Self, Error> {
+        let allowed = self.form.as_ref().map_or_else(|| self.data.usable(), Form::inputs);
+        let (prior, link) = (&self.settings.prior, self.settings.loss.link());
+        Ok(Self {
+            demands: Demands::new(prior, &self.data, (target, link), &allowed, rng)?,
+            ..self
+        })
+    }
+
+    /// Whether there is anything for islands to do.
+    pub(super) fn can_search(&self) -> bool {
+        let has_room = self.form.as_ref().is_none_or(|form| !form.parts.is_empty());
+        has_room && !self.usable.is_empty() && !self.settings.only_refits
     }
 
     pub(super) fn rows(&self, sample: Sample) -> Rows {
-        Rows::new(self.settings, self.data, sample, self.precision)
+        Rows::new(self.settings, &self.data, sample, self.precision)
     }
 
     /// The complexity that the user will see, if the grammar admits the formula.
     pub(super) fn complexity(&self, expr: &Expr) -> Option<usize> {
-        self.settings.grammar.complexity(self.shifts.written_out(expr).as_ref().unwrap_or(expr))
+        self.complexity_in(&self.settings.grammar, &self.shifts.written_out(expr))
+    }
+
+    /// The complexity under a grammar, if that and the template admit the formula.
+    pub(super) fn complexity_in(&self, grammar: &Grammar, expr: &Expr) -> Option<usize> {
+        let Some(form) = &self.form else {
+            let is_hidden =
+                |node: &Node| matches!(node, Node::Input(input) if !self.usable.contains(input));
+            let has_hidden =
+                self.usable.len() < self.lowest.len() && expr.nodes().iter().any(is_hidden);
+            return grammar.complexity(expr).filter(|_| !has_hidden);
+        };
+        let filling = form.split(expr).filter(|filling| form.fill(filling) == *expr)?;
+        let size =
+            filling.parts.iter().map(|part| grammar.complexity(part)).sum::<Option<usize>>()?;
+        grammar.admits_size(size).then_some(form.size + size)
+    }
+
+    /// Changes each searched part of a formula. Without a template, the formula is its only part.
+    pub(super) fn each_part(
+        &self,
+        expr: &Expr,
+        change: impl Fn(&Expr) -> Option<Expr>,
+    ) -> Option<Expr> {
+        let Some(form) = &self.form else { return change(expr) };
+        let mut filling = form.split(expr)?;
+        filling.parts = filling.parts.iter().map(change).collect::<Option<_>>()?;
+        Some(form.fill(&filling))
+    }
+
+    /// The bounds of the template's own constants, which come first in every formula.
+    pub(super) fn bounds(&self) -> &[RangeInclusive<f64>] {
+        self.form.as_ref().map_or(&[], |form| &form.bounds)
+    }
+
+    pub(super) fn meets_demands(&self, expr: &Expr) -> bool {
+        self.demands.are_met_by(&self.shifts.written_out(expr))
+    }
+
+    /// With a term for each required input that it lacks, and any constants that its units need.
+    pub(super) fn mended(&self, mut expr: Expr) -> Option<Expr> {
+        for input in
+            self.demands.missing_inputs(&self.shifts.written_out(&expr)).collect::<Vec<_>>()
+        {
+            let size =
+                self.check.sample.inputs[input].iter().fold(0.0, |most, x| x.abs().max(most));
+            let term = Expr::parameter(1e-6 * self.small_target / size) * Expr::input(input);
+            expr = match &self.form {
+                None => expr + term,
+                Some(form) => {
+                    let mut filling = form.split(&expr)?;
+                    let part = &mut filling.parts
+                        [form.parts.iter().position(|own| own.contains(&input))?];
+                    *part = part.clone() + term;
+                    form.fill(&filling)
+                }
+            };
+        }
+        if self.demands.balance.is_some() && !self.meets_demands(&expr) {
+            expr = self.each_part(&expr, |part| Some(with_scaled_logarithms(part)))?;
+        }
+        Some(expr)
     }
 
     /// The nats to state a formula's tree. Arithmetic is far more common in laws than any function.
     pub(super) fn structure(&self, expr: &Expr, complexity: usize) -> f64 {
-        let which_input = (self.lowest.len() as f64).ln();
+        let which_input = (self.usable.len().max(1) as f64).ln();
         let surcharge = |node: &Node| match node {
             Node::Input(_) => which_input,
             Node::Apply(op) if !op.is_algebraic() => NATS_PER_FUNCTION,
@@ -128,6 +228,7 @@ impl<'a> Problem<'a> {
         Context {
             algebra: Algebra { grammar, ..self.algebra() },
             sample,
+            inputs: &self.usable,
             bank,
             loss: &**loss,
             constants,

@@ -1,22 +1,22 @@
-//! The search for one target, a round at a time.
+//! The search for one target: its colonies of islands, its hall, and when it has done enough.
 
-use rand::{RngExt, SeedableRng};
+use std::sync::Arc;
+
+use rand::SeedableRng;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::Search;
-use super::hall::Hall;
+use super::colony::{Colony, Report, Turn};
+use super::hall::{Entry, Hall, Trial};
 use super::island::Island;
 use super::output::{Output, Standing};
 use super::problem::Problem;
-use super::shift::Shifts;
-use super::stage::{Lens, Stage};
-use crate::backend::fit_checked;
+use super::stage::Plan;
 use crate::data::BLOCK;
-use crate::solve::median;
-use crate::{Cancel, Dataset, Error, Expr, Fitter, Front, Job, Member, Rng, Task, cpu};
+use crate::units::Groups;
+use crate::{Cancel, Dataset, Error, Expr, Front, Member, Rng, SettingsError};
 
-/// Candidates are fitted until a step promises less than this share of their loss.
-const TOLERANCE: f64 = 0.01;
 /// The islands get this many rows, over the fall in the logarithm of the loss for a further node.
 const ROWS_TIMES_SLOPE: f64 = 5.0;
 const MOST_STAGE_ROWS: usize = 16 * BLOCK;
@@ -28,172 +28,170 @@ const BREEDING_WORK: usize = 2 * BLOCK;
 const STALL_WORK: f64 = 1e8;
 
 pub(super) struct Run<'a> {
-    problem: Problem<'a>,
-    output: Output<'a>,
-    fitter: Box<dyn Fitter>,
-    stage: Stage,
-    islands: Vec<Island>,
+    problem: Arc<Problem<'a>>,
+    target: &'a str,
+    colonies: Vec<Colony<'a>>,
+    state: State,
+    /// The pick so far, measured on all rows.
+    pick: Option<Standing>,
+}
+
+/// All that changes but the islands. Every process has the same.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct State {
     hall: Hall,
     rng: Rng,
     rounds: usize,
-    /// The pick so far, measured on all rows.
-    pick: Standing,
+    /// For each colony, how its rows were drawn.
+    plans: Vec<Plan>,
+    /// For each colony, the smallest median error of any island, which bounds the noise.
+    noise: Vec<f64>,
     /// The description length when the pick last improved noticeably, and what was spent since.
     mark: f64,
     idle_rounds: usize,
-    idle_work: usize,
+    idle_work: u64,
 }
 
 impl<'a> Run<'a> {
-    /// Seeds the hall and the islands.
+    /// Seeds the hall and founds the colonies.
     pub(super) fn start(
         settings: &'a Search,
         data: &'a Dataset,
         target: &'a str,
         cancel: &Cancel,
     ) -> Result<Self, Error> {
-        let (shifts, extended) = Shifts::new(data, &settings.grammar);
-        let task = Task::new(
-            &extended,
-            target,
-            settings.loss.clone(),
-            settings.grammar.operators().cloned(),
-        )?;
-        let fitter = settings.backend.prepare(&task)?;
         let mut rng = Rng::seed_from_u64(settings.seed);
-        let problem = Problem::new(settings, data, task.sample(), shifts, &mut rng);
-        let output = Output { target, inputs: data.inputs().names().into() };
+        let problem =
+            Problem::new(settings, data, target, &mut rng)?.with_demands(target, &mut rng)?;
+        let guesses = problem.guesses(target)?;
+        let loosened = |guess| problem.each_part(guess, |part| problem.algebra().loosened(part));
+        let loose: Vec<Expr> = guesses.iter().filter_map(loosened).collect();
+        let mut seeds = match &problem.form {
+            Some(form) => problem.fitted_form(form, &mut rng)?,
+            None => problem.leaves(),
+        };
+        if settings.only_refits {
+            seeds.extend(problem.trimmed(&guesses, &mut rng, cancel));
+        }
+        let (mut homes, scale) = Self::homes(Arc::new(problem), target, &mut rng)?;
+        let problem = homes[0].0.clone();
+        seeds.extend(scale.and_then(|scale| problem.algebra().loosened(&scale)));
+        homes.retain(|(own, groups)| {
+            own.can_search()
+                && (groups.is_some()
+                    || !settings.prior.dimensionless_constants
+                    || problem.form.is_some())
+        });
 
-        let mean = settings.loss.link().invert(problem.check.sample.mean(|y| y));
-        // Through a link, targets that are all 0 have no finite mean.
-        let constant = Expr::parameter(if mean.is_finite() { mean } else { 40f64.copysign(mean) });
-        let mut hall = Hall::default();
-        hall.seed(
-            &problem,
-            [constant].into_iter().chain((0..output.inputs.len()).map(Expr::input)).collect(),
-        );
-        let best = hall.best().ok_or_else(|| Error::NoFormula(target.to_owned()))?;
-
-        let mut run = Self {
-            pick: output.standing(&problem, best),
-            stage: Stage::new(&problem, BLOCK, problem.small_target, &[], &mut rng),
-            islands: (0..settings.islands)
-                .map(|index| {
-                    Island::new(index, &settings.grammar, Rng::seed_from_u64(rng.random()))
-                })
-                .collect(),
-            problem,
-            output,
-            fitter,
-            hall,
+        let (mut plans, mut colonies) = (Vec::new(), Vec::new());
+        for (own, groups) in homes {
+            let plan = Plan::new(BLOCK, own.small_target, Vec::new(), &mut rng);
+            let guesses = if groups.is_none() { &loose[..] } else { &[] };
+            colonies.push(Colony::new(own, groups, &plan, guesses, &mut rng)?);
+            plans.push(plan);
+        }
+        let entries = Hall::seeds(&problem, [seeds, guesses, loose].concat());
+        let state = State {
+            hall: Hall::default(),
             rng,
             rounds: 0,
+            noise: vec![0.0; plans.len()],
+            plans,
             mark: f64::INFINITY,
             idle_rounds: 0,
             idle_work: 0,
         };
-        for _ in 0..settings.initializations.len() {
-            if run.has_exact() {
-                break;
-            }
-            run.generation(cancel)?;
-            run.harvest(cancel);
-        }
+        let mut run = Self { problem, target, colonies, state, pick: None };
+        run.admit(entries);
         Ok(run)
     }
 
-    pub(super) fn round(&mut self, cancel: &Cancel) -> Result<(), Error> {
-        if self.rounds > 0 {
-            self.restage(cancel)?;
-            self.migrate();
-        }
-        for _ in (0..self.problem.settings.generations).take_while(|_| !cancel.is_cancelled()) {
-            self.generation(cancel)?;
-        }
-        (self.rounds, self.idle_rounds) = (self.rounds + 1, self.idle_rounds + 1);
-        self.harvest(cancel);
-        self.islands
-            .iter_mut()
-            .for_each(|island| island.start_over_if_due(&self.problem.settings.grammar));
-        Ok(())
-    }
-
-    fn generation(&mut self, cancel: &Cancel) -> Result<(), Error> {
-        let ask = |island: &mut Island| island.ask(&self.problem, &self.stage, cancel);
-        let candidates = self.islands.par_iter_mut().map(ask).collect();
-        self.fit(candidates, cancel)
-    }
-
-    /// Fits the candidates of all islands as one batch, and tells each island its results.
-    fn fit(&mut self, candidates: Vec<Vec<Expr>>, cancel: &Cancel) -> Result<(), Error> {
-        let Self { problem, stage, islands, .. } = self;
-        let mut jobs = Vec::new();
-        for (island, exprs) in islands.iter().zip(&candidates) {
-            let (sample, steps) = (&island.rows(stage).sample, problem.settings.fitting_steps);
-            let job = |expr| Job { tolerance: TOLERANCE, ..Job::new(expr, sample, steps) };
-            jobs.extend(exprs.iter().map(job));
-        }
-        let bred = problem.settings.population * islands.len();
-        self.idle_work +=
-            bred * (stage.rows(Lens::Plain).sample.rows().next_multiple_of(BLOCK) + BREEDING_WORK);
-        let mut fits = fit_checked(&*self.fitter, &jobs, cancel)?.into_iter();
-        let results: Vec<Vec<_>> = candidates
-            .into_iter()
-            .map(|exprs| exprs.into_iter().zip(&mut fits).collect())
-            .collect();
-        islands
-            .par_iter_mut()
-            .zip(results)
-            .for_each(|(island, results)| island.tell(problem, stage, results));
-        Ok(())
-    }
-
-    /// Offers the islands' leaders to the hall, and notes any progress.
-    fn harvest(&mut self, cancel: &Cancel) {
-        let leaders = self.islands.iter().flat_map(Island::leaders);
-        self.hall.consider(
-            &self.problem,
-            leaders.map(|leader| leader.expr.clone()).collect(),
-            cancel,
-        );
-        let Some(best) = self.hall.best().filter(|best| best.scored.expr != self.pick.source)
-        else {
-            return;
+    /// The problems that colonies could work on, the whole one first, and any product of the
+    /// inputs that has the target's unit.
+    #[expect(clippy::type_complexity, reason = "it is taken apart at once")]
+    fn homes(
+        whole: Arc<Problem<'a>>,
+        target: &str,
+        rng: &mut Rng,
+    ) -> Result<(Vec<(Arc<Problem<'a>>, Option<Groups>)>, Option<Expr>), Error> {
+        let mut homes = vec![(whole.clone(), None)];
+        let Some(balance) = whole.demands.balance.as_ref().filter(|_| whole.form.is_none()) else {
+            return Ok((homes, None));
         };
-        self.pick = self.output.standing(&self.problem, best);
-        // A hundredth of a nat for each row is a fall of 2% in squared error.
-        let noticeable =
-            if best.exact { 1.0 } else { (0.01 * self.problem.check.evidence.rows).max(2.0) };
-        if best.scored.length < self.mark - noticeable {
-            (self.mark, self.idle_rounds, self.idle_work) = (best.scored.length, 0, 0);
-        }
+        let Some(groups) = Groups::new(balance, &whole.data.usable(), &whole.check.sample, rng)
+        else {
+            return match whole.settings.prior.dimensionless_constants {
+                true => Err(SettingsError::Unreachable(target.to_owned()).into()),
+                false => Ok((homes, None)),
+            };
+        };
+        let scale = groups.scale.clone();
+        homes
+            .extend(Colony::reduced(&whole, &groups, rng).map(|own| (Arc::new(own), Some(groups))));
+        Ok((homes, Some(scale)))
     }
 
-    /// Sends formulas from each island to the next in the ring.
-    fn migrate(&mut self) {
-        let count = self.problem.settings.migrants;
-        let mut migrants: Vec<Vec<Expr>> =
-            self.islands.iter_mut().map(|island| island.emigrants(count)).collect();
-        migrants.rotate_right(1);
-        self.islands
-            .iter_mut()
-            .zip(migrants)
-            .for_each(|(island, migrants)| island.welcome(migrants));
+    pub(super) fn problem(&self) -> &Problem<'a> {
+        &self.problem
+    }
+
+    pub(super) fn state(&self) -> &State {
+        &self.state
+    }
+
+    /// The islands of each colony that this process holds.
+    pub(super) fn islands(&self) -> Vec<Vec<Island>> {
+        self.colonies.iter().map(|colony| colony.islands.clone()).collect()
+    }
+
+    /// Asks `keep` once for each island, in order.
+    pub(super) fn keep_islands(&mut self, mut keep: impl FnMut() -> bool) {
+        self.colonies.iter_mut().for_each(|colony| colony.islands.retain(|_| keep()));
+    }
+
+    pub(super) fn resume(&mut self, state: State, islands: Vec<Vec<Island>>) {
+        for ((colony, plan), islands) in self.colonies.iter_mut().zip(&state.plans).zip(islands) {
+            colony.set_stage(plan, false);
+            colony.islands = islands;
+            colony.islands.sort_by_key(Island::index);
+        }
+        self.pick = state.hall.best().map(|best| self.output().standing(best));
+        self.state = state;
+    }
+
+    pub(super) fn takes(&self, turn: Turn) -> bool {
+        match turn {
+            Turn::Opening => !self.has_exact(),
+            Turn::Round => !self.is_over(),
+        }
     }
 
     /// Gives the islands new rows, if they are due or the front calls for more of them.
-    fn restage(&mut self, cancel: &Cancel) -> Result<(), Error> {
-        let present = self.stage.rows(Lens::Plain).sample.rows();
-        let rows = self.rows_needed().min(2 * present).min(self.problem.all.sample.rows());
-        if rows <= present && !self.rounds.is_multiple_of(ROUNDS_PER_STAGE) {
-            return Ok(());
+    pub(super) fn begin(&mut self, turn: Turn) {
+        if turn == Turn::Opening {
+            return;
         }
-        // Targets that are not well above the noise must not be magnified.
-        let small = self.problem.small_target.max(5.0 * self.typical_error());
-        self.stage =
-            Stage::new(&self.problem, rows, small, &self.pick.source.inputs(), &mut self.rng);
-        let residents = self.islands.iter_mut().map(Island::evacuate).collect();
-        self.fit(residents, cancel)
+        let (needed, state, settings) =
+            (self.rows_needed(), &mut self.state, self.problem.settings);
+        for ((colony, plan), noise) in
+            self.colonies.iter_mut().zip(&mut state.plans).zip(&state.noise)
+        {
+            let rows = needed.min(2 * colony.rows()).min(colony.problem.check.sample.rows());
+            let is_due = rows > colony.rows() || state.rounds.is_multiple_of(ROUNDS_PER_STAGE);
+            if is_due && state.rounds > 0 {
+                // Targets that are not well above the noise must not be magnified.
+                let small = colony.problem.small_target.max(5.0 * noise);
+                let pick = self.pick.as_ref().filter(|_| !colony.is_reduced());
+                let favoured = pick.map_or(Vec::new(), |pick| pick.source.inputs());
+                *plan = Plan::new(rows, small, favoured, &mut state.rng);
+                colony.set_stage(plan, true);
+            }
+            let bred = settings.population * settings.island_count();
+            let work = (bred * (colony.rows().next_multiple_of(BLOCK) + BREEDING_WORK)) as u64;
+            let batches = (settings.generations as u64).saturating_add(u64::from(is_due));
+            state.idle_work = state.idle_work.saturating_add(work.saturating_mul(batches));
+        }
+        (state.rounds, state.idle_rounds) = (state.rounds + 1, state.idle_rounds + 1);
     }
 
     /// Enough rows to tell what a further term really gains from what it gains by chance.
@@ -201,7 +199,7 @@ impl<'a> Run<'a> {
     /// While longer formulas still fit much better, a few dozen rows show it. Near the noise, it
     /// takes many.
     fn rows_needed(&self) -> usize {
-        let front = self.hall.front(&self.problem);
+        let front = self.state.hall.front(&self.problem);
         let evidence = &self.problem.check.evidence;
         let Some(last) = front.last().filter(|last| !last.exact) else { return BLOCK };
         let earlier =
@@ -214,44 +212,82 @@ impl<'a> Run<'a> {
             .clamp(BLOCK, MOST_STAGE_ROWS)
     }
 
-    /// The smallest median error of any island's best formula, which bounds the noise.
-    fn typical_error(&self) -> f64 {
-        let sample = &self.stage.rows(Lens::Plain).sample;
-        let median_error = |island: &Island| {
-            let values =
-                cpu::evaluate(&island.leaders().last()?.expr, &sample.inputs, sample.rows());
-            Some(median(values.iter().zip(sample.target()).map(|(a, b)| (a - b).abs())))
-        };
-        self.islands.iter().filter_map(median_error).reduce(f64::min).unwrap_or(0.0)
+    /// Evolves the islands that this process holds.
+    pub(super) fn evolve(&mut self, turn: Turn, cancel: &Cancel) -> Result<Vec<Report>, Error> {
+        let colonies = self.colonies.par_iter_mut().enumerate();
+        let reports =
+            colonies.map(|(index, colony)| colony.evolve((&self.problem, index), turn, cancel));
+        Ok(reports.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
     }
 
-    pub(super) fn best(&self) -> Member {
-        self.pick.member.clone()
+    /// Takes the reports of all islands, and gives the leaders that the hall has not seen.
+    pub(super) fn receive(&mut self, turn: Turn, mut reports: Vec<Report>) -> Vec<Expr> {
+        reports.sort_by_key(|report| (report.colony, report.island));
+        for own in reports.chunk_by(|a, b| a.colony == b.colony).filter(|_| turn == Turn::Round) {
+            let errors = own.iter().filter_map(|report| report.error);
+            self.state.noise[own[0].colony] = errors.reduce(f64::min).unwrap_or(0.0);
+            self.colonies[own[0].colony].welcome(own);
+        }
+        self.state.hall.unseen(reports.into_iter().flat_map(|report| report.leaders))
+    }
+
+    pub(super) fn promising(&mut self, trials: Vec<Trial>) -> Vec<Trial> {
+        self.state.hall.promising(&self.problem, trials)
+    }
+
+    /// Offers entries to the hall, and notes any progress.
+    pub(super) fn admit(&mut self, entries: Vec<Entry>) {
+        entries.into_iter().for_each(|entry| self.state.hall.insert(entry));
+        let is_new =
+            |best: &&Entry| self.pick.as_ref().is_none_or(|pick| pick.source != best.scored.expr);
+        let Some(best) = self.state.hall.best().filter(is_new) else { return };
+        self.pick = Some(self.output().standing(best));
+        // A hundredth of a nat for each row is a fall of 2% in squared error.
+        let noticeable =
+            if best.exact { 1.0 } else { (0.01 * self.problem.check.evidence.rows).max(2.0) };
+        let (length, state) = (best.scored.length, &mut self.state);
+        if length < state.mark - noticeable {
+            (state.mark, state.idle_rounds, state.idle_work) = (length, 0, 0);
+        }
+    }
+
+    pub(super) fn best(&self) -> Option<Member> {
+        self.pick.as_ref().map(|pick| pick.member.clone())
     }
 
     pub(super) fn has_exact(&self) -> bool {
-        self.pick.exact
+        self.pick.as_ref().is_some_and(|pick| pick.exact)
+    }
+
+    pub(super) fn has_nothing_to_search(&self) -> bool {
+        self.colonies.is_empty()
     }
 
     /// Whether the pick is exact, and a shorter exact formula has had time to turn up.
     pub(super) fn is_settled(&self) -> bool {
-        let (nodes, constants) =
-            (self.pick.source.nodes().len(), self.pick.source.parameters().len());
         // A dozen nodes can hardly be bettered, but a long formula with many constants often can.
-        self.pick.exact && self.idle_rounds >= (nodes + 2 * constants).pow(2) / 150
+        let wait = |expr: &Expr| (expr.nodes().len() + 2 * expr.parameters().len()).pow(2) / 150;
+        self.pick
+            .as_ref()
+            .is_some_and(|pick| pick.exact && self.state.idle_rounds >= wait(&pick.source))
     }
 
     pub(super) fn is_over(&self) -> bool {
-        let has_budget =
-            self.problem.settings.rounds.is_some() || self.problem.settings.time.is_some();
+        let Search { rounds, time, .. } = self.problem.settings;
         // A small table supports only short formulas, and those are soon tried.
         let patience = STALL_WORK * (self.problem.all.evidence.rows / 500.0).clamp(0.1, 1.0);
-        self.is_settled()
-            || (!has_budget && self.idle_work as f64 > patience && self.idle_rounds >= 8)
+        let has_stalled = self.state.idle_work as f64 > patience && self.state.idle_rounds >= 8;
+        self.has_nothing_to_search()
+            || self.is_settled()
+            || (has_stalled && rounds.is_none() && time.is_none())
     }
 
     /// The hall's front, fitted and scored on all rows.
     pub(super) fn front(&self, cancel: &Cancel) -> Result<Front, Error> {
-        self.output.front(&self.problem, self.hall.front(&self.problem), cancel)
+        self.output().front(self.state.hall.front(&self.problem), cancel)
+    }
+
+    fn output(&self) -> Output<'_> {
+        Output { problem: &self.problem, target: self.target }
     }
 }

@@ -2,12 +2,18 @@
 
 use std::fmt;
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::Move;
+use super::prior::Prior;
+use super::{Cluster, Move};
+use crate::data::Weighting;
 use crate::init::{Products, RampedHalfAndHalf, Sums};
-use crate::{Backend, Cancel, Cpu, Grammar, Initialization, Loss, SettingsError, SquaredError};
+use crate::{
+    Backend, Cancel, Cpu, Dataset, Error, Grammar, Initialization, Likelihood, Loss, Op,
+    SettingsError, SquaredError,
+};
 
 /// A search for equations: its settings, and [`run`](Self::run).
 ///
@@ -32,7 +38,7 @@ pub struct Search {
     pub(super) loss: Arc<dyn Loss>,
     pub(super) initializations: Vec<Arc<dyn Initialization>>,
     pub(super) backend: Arc<dyn Backend>,
-    pub(super) islands: usize,
+    islands: Option<usize>,
     pub(super) population: usize,
     pub(super) generations: usize,
     pub(super) migrants: usize,
@@ -45,6 +51,11 @@ pub struct Search {
     pub(super) cancel: Cancel,
     pub(super) threads: Option<usize>,
     pub(super) seed: u64,
+    pub(super) prior: Prior,
+    pub(super) only_refits: bool,
+    whole_rounds: bool,
+    pub(super) checkpoint: Option<(PathBuf, Duration)>,
+    pub(super) cluster: Option<Arc<dyn Cluster>>,
 }
 
 impl fmt::Debug for Search {
@@ -69,7 +80,7 @@ impl Default for Search {
                 Arc::new(RampedHalfAndHalf::default()),
             ],
             backend: Arc::new(Cpu),
-            islands: 8,
+            islands: None,
             population: 32,
             generations: 4,
             migrants: 2,
@@ -82,6 +93,11 @@ impl Default for Search {
             cancel: Cancel::new(),
             threads: None,
             seed: 0,
+            prior: Prior::default(),
+            only_refits: false,
+            whole_rounds: false,
+            checkpoint: None,
+            cluster: None,
         }
     }
 }
@@ -113,9 +129,10 @@ impl Search {
         Self { backend, ..self }
     }
 
-    /// Sets the number of islands for each target: 1 to 4096, and 8 by default.
+    /// Sets the number of islands for each target: 1 to 4096. The default is the back end's, which
+    /// is 8 on the CPU.
     pub fn islands(self, islands: usize) -> Self {
-        Self { islands, ..self }
+        Self { islands: Some(islands), ..self }
     }
 
     /// Sets how many formulas an island holds, and breeds in a generation: 2 to 4096, and 32 by
@@ -177,6 +194,12 @@ impl Search {
         Self { cancel, ..self }
     }
 
+    /// Lets the round under way finish when time is up or the search is cancelled. The same number
+    /// of rounds then repeats its result exactly. A checkpoint or a cluster implies this.
+    pub fn whole_rounds(self, whole_rounds: bool) -> Self {
+        Self { whole_rounds, ..self }
+    }
+
     /// Runs on this many threads of its own, up to 4096, rather than on rayon's current pool.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads: Some(threads), ..self }
@@ -187,16 +210,74 @@ impl Search {
         Self { seed, ..self }
     }
 
-    pub(super) fn check(&self) -> Result<(), SettingsError> {
+    /// Saves the whole state of the search to a file: at the start, at this interval and at the end.
+    /// If the file exists, the search goes on from it, to the very front that it would have reached
+    /// without a break.
+    ///
+    /// A file from other data or settings is refused. Only the budgets and the numbers of threads
+    /// and processes may differ.
+    pub fn checkpoint(self, path: impl Into<PathBuf>, interval: Duration) -> Self {
+        Self { checkpoint: Some((path.into(), interval)), ..self }
+    }
+
+    /// Shares the work with other processes, which must run the same search on the same data.
+
+    pub fn cluster(self, cluster: Arc<dyn Cluster>) -> Self {
+        Self { cluster: Some(cluster), ..self }
+    }
+
+    /// The loss that it minimises.
+    pub fn loss_function(&self) -> &dyn Loss {
+        &*self.loss
+    }
+
+    pub(super) fn island_count(&self) -> usize {
+        self.islands.unwrap_or_else(|| self.backend.islands())
+    }
+
+    /// Whether its state leaves the process.
+    pub(super) fn is_shared(&self) -> bool {
+        self.checkpoint.is_some() || self.cluster.is_some()
+    }
+
+    /// What work within a round, or after the last, should heed in place of `cancel`.
+    pub(super) fn within_round(&self, cancel: Cancel) -> Cancel {
+        if self.whole_rounds || self.is_shared() { Cancel::new() } else { cancel }
+    }
+
+    pub(super) fn cancel_after(&self, start: Instant, time: Option<Duration>) -> Cancel {
+        self.cancel.or_at(time.and_then(|time| start.checked_add(time)))
+    }
+
+    pub(super) fn check(&self, data: &Dataset) -> Result<(), Error> {
+        self.check_ranges()?;
+        let has_error_bars = matches!(data.weighting(), Weighting::ErrorBars(_));
+        if has_error_bars && self.loss.likelihood() == Likelihood::Absolute {
+            return Err(SettingsError::ErrorBars(self.loss.name().to_owned()).into());
+        }
+        // Outside the process, a native operator is only its name.
+        for op in self.grammar.operators().filter(|_| self.is_shared()) {
+            if matches!(op, Op::Custom(_)) && op.formula().is_none() {
+                Op::named(op.name()).map_err(SettingsError::from)?;
+            }
+        }
+        Ok(data.check_for(&*self.loss)?)
+    }
+
+    fn check_ranges(&self) -> Result<(), SettingsError> {
         self.grammar.check()?;
-        SettingsError::within("the number of islands", self.islands, 1..=4096)?;
+        SettingsError::within("the number of islands", self.island_count(), 1..=4096)?;
         SettingsError::within("the population", self.population, 2..=4096)?;
         SettingsError::within("the number of generations", self.generations, 1..=usize::MAX)?;
         SettingsError::within("the number of threads", self.threads.unwrap_or(1), 1..=4096)?;
         SettingsError::within("the number of migrants", self.migrants, 0..=4096)?;
         let weights = Move::ALL.iter().zip(self.weights);
         let amounts = weights.map(|(of, weight)| (format!("the weight of {of:?}"), weight));
-        for (setting, amount) in amounts.chain([("the parsimony".to_owned(), self.parsimony)]) {
+        let others =
+            [("the parsimony", self.parsimony), ("the margin", self.prior.margin.unwrap_or(0.0))];
+        for (setting, amount) in
+            amounts.chain(others.map(|(name, amount)| (name.to_owned(), amount)))
+        {
             if !(0.0..=1e12).contains(&amount) {
                 return Err(SettingsError::range(&setting, amount, "from 0 to 1e12"));
             }

@@ -4,6 +4,8 @@
 //! search also gets a copy of the input, less a round number within its range. That subtraction is
 //! written out, and counted, in whatever is returned.
 
+use std::borrow::Cow;
+
 use crate::data::{Column, is_far_from_zero, range};
 use crate::equation::significant;
 use crate::expr::Node;
@@ -17,10 +19,14 @@ pub(super) struct Shifts {
 }
 
 impl Shifts {
-    /// The shifts that `grammar` can spell, and `data` with a further input for each.
-    pub(super) fn new(data: &Dataset, grammar: &Grammar) -> (Self, Dataset) {
+    /// The shifts of `inputs` that `grammar` can spell, and `data` with a further input for each.
+    pub(super) fn new(data: &Dataset, inputs: &[usize], grammar: &Grammar) -> (Self, Dataset) {
         let (mut definitions, mut copies) = (Vec::new(), Vec::new());
-        for (index, column) in data.inputs().columns().iter().enumerate() {
+        // An exact number has no unit.
+        let number =
+            |value| if data.units().is_empty() { number(value) } else { Expr::parameter(value) };
+        for &index in inputs {
+            let column = &data.inputs().columns()[index];
             let Some(origin) = origin(column) else { continue };
             let spellings =
                 [Expr::input(index) - number(origin), Expr::input(index) + number(-origin)];
@@ -29,21 +35,38 @@ impl Shifts {
                 copies.push(Column::new(&column.iter().map(|x| x - origin).collect::<Vec<_>>()));
             }
         }
-        (Self { first: data.inputs().names().len(), definitions }, data.with_unnamed_inputs(copies))
+        (
+            Self { first: data.inputs().names().len(), definitions },
+            data.clone().with_unnamed_inputs(copies),
+        )
+    }
+
+    /// The numbers of the copies.
+    pub(super) fn copies(&self) -> std::ops::Range<usize> {
+        self.first..self.first + self.definitions.len()
+    }
+
+    /// Whether a constant is the origin of a shift, and so was never fitted.
+    pub(super) fn is_origin(&self, value: f64) -> bool {
+        self.definitions.iter().any(|definition| definition.parameters() == [value])
     }
 
     pub(super) fn has_copy(&self, input: usize) -> bool {
         self.definitions.iter().any(|definition| definition.nodes()[0] == Node::Input(input))
     }
 
-    /// `expr` in terms of the user's inputs, or `None` if it already is.
-    pub(super) fn written_out(&self, expr: &Expr) -> Option<Expr> {
+    /// `expr` in terms of the user's inputs.
+    pub(super) fn written_out<'a>(&self, expr: &'a Expr) -> Cow<'a, Expr> {
         let definition = |node: &Node| match node {
             Node::Input(index) => self.definitions.get(index.checked_sub(self.first)?),
             _ => None,
         };
         let uses_copy = expr.nodes().iter().any(|node| definition(node).is_some());
-        uses_copy.then(|| expr.with_leaves(|leaf| definition(leaf).cloned()))
+        if uses_copy {
+            Cow::Owned(expr.with_leaves(|leaf| definition(leaf).cloned()))
+        } else {
+            Cow::Borrowed(expr)
+        }
     }
 }
 

@@ -1,5 +1,8 @@
 //! The few rows that the islands work on for a while.
 
+use rand::{RngExt, SeedableRng};
+use serde::{Deserialize, Serialize};
+
 use super::problem::{Problem, Rows, relative};
 use super::sampling;
 use crate::Rng;
@@ -8,7 +11,7 @@ use crate::data::Column;
 use crate::solve::bank::Bank;
 
 /// How an island weighs its errors.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) enum Lens {
     /// As the user asked.
     Plain,
@@ -23,6 +26,23 @@ pub(super) struct Logarithm {
     pub values: Column,
 }
 
+/// All that is needed to make a stage again.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Plan {
+    rows: usize,
+    /// Errors in targets below this are not magnified.
+    small: f64,
+    /// Inputs that are known to matter.
+    favoured: Vec<usize>,
+    seed: u64,
+}
+
+impl Plan {
+    pub(super) fn new(rows: usize, small: f64, favoured: Vec<usize>, rng: &mut Rng) -> Self {
+        Self { rows, small, favoured, seed: rng.random() }
+    }
+}
+
 pub(super) struct Stage {
     plain: Rows,
     relative: Rows,
@@ -32,16 +52,12 @@ pub(super) struct Stage {
 }
 
 impl Stage {
-    /// Errors in targets below `small` are not magnified. `favoured` inputs are known to matter.
-    pub(super) fn new(
-        problem: &Problem,
-        rows: usize,
-        small: f64,
-        favoured: &[usize],
-        rng: &mut Rng,
-    ) -> Self {
+    pub(super) fn new(problem: &Problem, plan: &Plan) -> Self {
+        let &Plan { rows, small, ref favoured, seed } = plan;
+        let rng = &mut Rng::seed_from_u64(seed);
         let sample = sampling::few(&problem.check.sample, rows, rng);
-        let logarithm = |(input, column): (usize, &Column)| {
+        let logarithm = |&input: &usize| {
+            let column = &sample.inputs[input];
             let blocks: Vec<_> = column.blocks().iter().map(log_of_size).collect::<Option<_>>()?;
             let logs = &bytemuck::cast_slice::<_, f64>(&blocks)[..column.len()];
             let mean = logs.iter().sum::<f64>() / logs.len() as f64;
@@ -50,7 +66,7 @@ impl Stage {
             varies.then(|| Logarithm { input, mean, values: Column::new(&centred) })
         };
         Self {
-            logarithms: sample.inputs.iter().enumerate().filter_map(logarithm).collect(),
+            logarithms: problem.usable.iter().filter_map(logarithm).collect(),
             bank: Bank::new(
                 &problem.context(&problem.settings.grammar, &sample, &Bank::default()),
                 favoured,

@@ -49,18 +49,17 @@ pub(crate) struct Found {
 impl Bank {
     /// `favoured` inputs are paired before the others.
     pub(crate) fn new(context: &Context, favoured: &[usize], rng: &mut Rng) -> Self {
-        let count = context.sample.inputs.len();
         // An input that lies far from zero has a shifted copy, and functions of that serve better.
         let can_shift =
             [Binary::Add, Binary::Sub].into_iter().any(|op| context.grammar().allows(op));
         let is_near =
             |&index: &usize| !can_shift || !is_far_from_zero(&context.sample.inputs[index]);
-        let mut order: Vec<usize> = (0..count).filter(is_near).collect();
+        let mut order: Vec<usize> = context.inputs.iter().copied().filter(is_near).collect();
         order.shuffle(rng);
         order.sort_by_key(|index| !favoured.contains(index));
         let paired = &order[..order.len().min(MOST_PAIRED_INPUTS)];
 
-        let inputs = (0..count).map(Expr::input);
+        let inputs = context.inputs.iter().copied().map(Expr::input);
         let mut compound = Vec::new();
         for &i in paired {
             with_constants(context, i, rng, &mut compound);
@@ -100,8 +99,16 @@ impl Bank {
 
     /// The items whose operators `grammar` allows.
     pub(crate) fn within(&self, grammar: &Grammar) -> Self {
-        let allowed =
-            |item: &&Arc<Item>| item.expr.operators().all(|op| grammar.allows(op.clone()));
+        self.filtered(|expr| expr.operators().all(|op| grammar.allows(op.clone())))
+    }
+
+    /// The items that use no other inputs than these.
+    pub(crate) fn over(&self, inputs: &[usize]) -> Self {
+        self.filtered(|expr| expr.inputs().iter().all(|input| inputs.contains(input)))
+    }
+
+    fn filtered(&self, keep: impl Fn(&Expr) -> bool) -> Self {
+        let allowed = |item: &&Arc<Item>| keep(&item.expr);
         let [inputs, simple, compound] = [&self.inputs, &self.simple, &self.compound]
             .map(|items| items.iter().filter(allowed).cloned().collect());
         Self { inputs, simple, compound }

@@ -3,10 +3,14 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use symdistill::{Format, Front, Model};
+use super::failure::Failure;
+use super::options::PickOption;
+use crate::{Format, Front, Model};
 
-use crate::failure::Failure;
-use crate::pick::PickOption;
+pub const EXAMPLES: &str = "\
+Examples:
+  symdistill export orbits.json --to numpy > orbits.py
+  symdistill export orbits.json --to latex --digits 4 --pick 9";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -18,6 +22,9 @@ pub struct Arguments {
     /// Print only the equation for this target [default: every target, in order]
     #[arg(long, value_name = "NAME")]
     target: Option<String>,
+    /// Round the fitted constants to this many significant digits [default: full precision]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=17))]
+    digits: Option<u8>,
     #[command(flatten)]
     pick: PickOption,
 }
@@ -29,6 +36,7 @@ enum Language {
     Numpy,
     Rust,
     Latex,
+    Mathml,
     Dot,
 }
 
@@ -41,13 +49,23 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<(), Failure> {
         Language::Numpy => Format::NumPy,
         Language::Rust => Format::Rust,
         Language::Latex => Format::Latex,
+        Language::Mathml => Format::MathMl,
         Language::Dot => Format::Dot,
     };
-    let text = match &arguments.target {
-        None => model.export(format),
-        Some(name) => front_for(&model, name)?.chosen().equation.export(format),
+    let mut fronts = match &arguments.target {
+        None => model.fronts().to_vec(),
+        Some(name) => vec![front_for(&model, name)?.clone()],
     };
-    Ok(writeln!(out, "{text}")?)
+    if let Some(digits) = arguments.digits {
+        for front in &mut fronts {
+            front.set_constants(
+                front.chosen().equation.rounded(digits.into()).expr().parameters().to_vec(),
+            );
+        }
+    }
+    Ok(Model::new(fronts)
+        .into_iter()
+        .try_for_each(|model| writeln!(out, "{}", model.export(format)))?)
 }
 
 fn front_for<'a>(model: &'a Model, name: &str) -> Result<&'a Front, Failure> {

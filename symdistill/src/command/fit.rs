@@ -1,95 +1,116 @@
 //! `symdistill fit`
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
-use symdistill::{Cancel, Error};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
-use crate::failure::Failure;
-use crate::options::{GrammarOptions, SearchOptions};
-use crate::pick::PickOption;
-use crate::progress::Bar;
-use crate::report::{self, Readable};
-use crate::roles::Roles;
-use crate::sheet::Sheet;
+use super::console::Console;
+use super::failure::Failure;
+use super::options::{
+    GrammarOptions, PriorOptions, ResultOptions, Roles, Rows, SearchOptions, Set, TeacherOptions,
+};
+use super::print::Remarks;
+use super::progress::Bar;
+use crate::report::readable::Readable;
+use crate::{Cancel, Error, FittedForest, Search};
 
 pub const EXAMPLES: &str = "\
 Examples:
-  symdistill fit orbits.csv --target period --output orbits.json
-  symdistill fit rates.csv --target v --sigma dv --operators '+,-,*,/,exp' --max-seconds 30";
+  symdistill fit orbits.csv --target period --output orbits.json --report orbits.html
+  symdistill fit rates.xlsx --target v --sigma dv --operators '+,-,*,/,exp' --max-seconds 30
+  symdistill fit decay.csv --target n --formula 'a*exp(-b*t) + c' --bound b=0,inf
+  symdistill fit swing.csv --target x --template 'A[site]*exp(-f(t))*cos(g(t))'
+  symdistill fit fall.csv --target h --unit h=m --unit t=s --unit v=m/s
+  symdistill fit plant.csv --target yield --teacher forest --validate 0.2 --pick held-out";
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A CSV file whose first row names the columns
+    /// A CSV, TSV or .xlsx file whose header names the columns, or - for standard input
     table: PathBuf,
-    /// Save the fronts as a model file
-    #[arg(long, value_name = "MODEL")]
-    output: Option<PathBuf>,
-    /// Print one JSON object instead of the readable front
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    pick: PickOption,
     #[command(flatten)]
     roles: Roles,
     #[command(flatten)]
+    results: ResultOptions,
+    #[command(flatten)]
     grammar: GrammarOptions,
     #[command(flatten)]
+    prior: PriorOptions,
+    #[command(flatten)]
     search: SearchOptions,
+    #[command(flatten)]
+    teacher: TeacherOptions,
 }
 
-pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<(), Failure> {
-    let search = arguments.search.search()?.grammar(arguments.grammar.grammar()?);
-    if let Some(path) = &arguments.output {
-        check_destination(path, &arguments.table)?;
+/// All that comes before the search, which each process of an MPI job does by itself.
+struct Prepared {
+    search: Search,
+    rows: Rows,
+    forest: Option<FittedForest>,
+    remarks: Remarks,
+}
+
+fn prepare(arguments: &Arguments, console: &Console) -> Result<Prepared, Failure> {
+    let Arguments { table, roles, results, prior, .. } = arguments;
+    let (fitter, grammar) = (arguments.search.fitter(roles.seed)?, arguments.grammar.grammar()?);
+    let search = arguments.search.search(fitter.clone())?.grammar(grammar.clone());
+    if console.leads() {
+        results.check(table, arguments.search.checkpoint.as_ref(), roles)?;
     }
-    let (data, kept) = arguments.roles.dataset(Sheet::read(&arguments.table)?)?;
-    let readable = Readable::new(&data)?;
-
-    let outcome = {
-        let mut bar = Bar::new(&arguments.search, &readable);
-        search.cancel(cancel_on_interrupt()).run_observed(&data, &mut bar)
-    };
-    let mut outcome = outcome.map_err(|error| match error {
-        Error::Data(error) => kept.locate(error),
-        other => other.into(),
-    })?;
-
-    // None of these three may lose the search to a failure in another.
-    let picked = arguments.pick.apply(&mut outcome.model);
-    let saved = arguments.output.iter().try_for_each(|path| outcome.model.save(path));
-    let printed = if arguments.json {
-        report::json(&outcome, out)
-    } else {
-        report::text(&outcome, &readable, out)
-    };
-    saved?;
-    picked?;
-    Ok(printed?)
-}
-
-/// Catches before the search what would otherwise show only after it.
-fn check_destination(path: &Path, table: &Path) -> Result<(), Failure> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-    let reason = if folder.is_some_and(|folder| !folder.is_dir()) {
-        "its folder does not exist"
-    } else if path.exists() && !path.is_file() {
-        "it is not a regular file"
-    } else if path.exists() && path.canonicalize().ok() == table.canonicalize().ok() {
-        "that would overwrite the table"
-    } else {
-        return Ok(());
-    };
-    Err(Failure::Destination { path: path.to_owned(), reason })
-}
-
-/// The first Ctrl-C ends the search, and a second one ends the program.
-fn cancel_on_interrupt() -> Cancel {
-    let cancel = Cancel::new();
-    let flag = cancel.clone();
-    let handler = move || if flag.is_cancelled() { std::process::exit(130) } else { flag.cancel() };
-    if let Err(error) = ctrlc::set_handler(handler) {
-        eprintln!("note: Ctrl-C will not keep the results: {error}");
+    let rows = roles.rows(table, prior.template().as_ref(), &prior.unit, console)?;
+    let mut remarks = Remarks { seed: roles.seed, ..Remarks::default() };
+    if let Some((line, names)) = prior.reading(&rows.data)? {
+        remarks.lines.push(line);
+        remarks.keys.insert("names".to_owned(), names);
     }
-    cancel
+    let search = prior.apply(search, (&fitter, &grammar), &rows.data, console)?;
+    let forest = arguments.teacher.forest(&rows, roles.seed).map_err(|error| rows.locate(error))?;
+    if let Some(forest) = &forest {
+        let (lines, account) = TeacherOptions::account(forest, &rows);
+        remarks.lines.extend(lines);
+        remarks.keys.insert("forest".to_owned(), account);
+    }
+    // The report says how many rounds repeat the run.
+    let search =
+        search.whole_rounds(results.report.is_some()).set(console.cluster.clone(), Search::cluster);
+    Ok(Prepared { search, rows, forest, remarks })
+}
+
+pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Result<(), Failure> {
+    let Prepared { search, rows, forest, remarks } = console.agree(prepare(arguments, console))?;
+    let data = forest.as_ref().map_or(&rows.data, |forest| forest.cleaned().data());
+    let search = search.cancel(cancel_on_signal(console));
+    let result = {
+        let mut bar = Bar::new(&arguments.search, Readable::new(data)?, console.cluster.is_none());
+        match &forest {
+            Some(forest) => forest.distill_observed(&search, &mut bar),
+            None => search.run_observed(data, &mut bar),
+        }
+    };
+    let (outcome, interruption) = match result {
+        Ok(outcome) => (outcome, None),
+        // A front from the forest alone would show losses that are not against the real rows.
+        Err(Error::Interrupted { cause, outcome }) if forest.is_none() => {
+            ((*outcome).clone(), Some(Error::Interrupted { cause, outcome }))
+        }
+        Err(error) => return Err(rows.locate(error)),
+    };
+    if console.leads() {
+        arguments.results.deliver(outcome, (&rows, data, search.loss_function()), &remarks, out)?;
+    }
+    interruption.map_or(Ok(()), |error| Err(error.into()))
+}
+
+/// Ctrl-C or SIGTERM ends the search, and a second Ctrl-C ends the program.
+fn cancel_on_signal(console: &Console) -> Cancel {
+    let flag = Arc::new(AtomicBool::new(false));
+    let handled = signal_hook::flag::register_conditional_shutdown(SIGINT, 130, flag.clone())
+        .and_then(|_| signal_hook::flag::register(SIGTERM, flag.clone()))
+        .and_then(|_| signal_hook::flag::register(SIGINT, flag.clone()));
+    if let Err(error) = handled {
+        console.note(format_args!("Ctrl-C will not keep the results: {error}"));
+    }
+    flag.into()
 }

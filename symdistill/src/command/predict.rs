@@ -4,35 +4,36 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use symdistill::{Equation, Model, Table};
+use super::console::Console;
+use super::failure::Failure;
+use super::options::PickOption;
+use super::table::{Sheet, TableOptions, Wanted};
+use crate::{Equation, Model, Table};
 
-use crate::failure::Failure;
-use crate::pick::PickOption;
-use crate::sheet::Sheet;
+pub const EXAMPLES: &str = "\
+Examples:
+  symdistill predict orbits.json new.csv > periods.csv
+  symdistill predict orbits.json book.xlsx --sheet comets --pick 9";
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A model file, as saved by `fit --output`
     model: PathBuf,
-    /// A CSV file with the columns that the equations use, in any order
+    /// A CSV, TSV or .xlsx file with the columns that the equations use, or - for standard input
     table: PathBuf,
     #[command(flatten)]
     pick: PickOption,
+    #[command(flatten)]
+    options: TableOptions,
 }
 
-pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<(), Failure> {
+pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Result<(), Failure> {
     let mut model = Model::load(&arguments.model)?;
     arguments.pick.apply(&mut model)?;
     let equations: Vec<&Equation> =
         model.fronts().iter().map(|front| &front.chosen().equation).collect();
 
-    let mut sheet = Sheet::read(&arguments.table)?;
-    let used: BTreeSet<&str> =
-        equations.iter().flat_map(|equation| equation.used_inputs()).collect();
-    let columns = used.into_iter().map(|name| Ok((name, sheet.take(name)?)));
-    let columns: Vec<_> = columns.collect::<Result<_, Failure>>()?;
-    let table =
-        if columns.is_empty() { Table::without_columns(sheet.rows) } else { Table::new(columns)? };
+    let table = read(arguments, &equations, console)?;
     let predictions = equations.iter().map(|equation| equation.predict(&table));
     let predictions: Vec<Vec<f64>> = predictions.collect::<Result<_, _>>()?;
 
@@ -51,13 +52,37 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<(), Failure> {
     let mut undefined =
         (0..table.rows()).filter(|&row| predictions.iter().any(|values| values[row].is_nan()));
     if let Some(first) = undefined.next() {
-        eprintln!(
-            "note: {} row(s) have no value, first row {}: an input is missing or out of the domain",
+        console.note(format_args!(
+            "{} row(s) have no value, first row {}: an input is missing, or out of the domain",
             1 + undefined.count(),
-            first + 1,
-        );
+            first + 1
+        ));
     }
     Ok(())
+}
+
+/// The columns that the equations use.
+fn read(
+    arguments: &Arguments,
+    equations: &[&Equation],
+    console: &Console,
+) -> Result<Table, Failure> {
+    let numbers: BTreeSet<&str> =
+        equations.iter().flat_map(|equation| equation.columns()).collect();
+    let labels: BTreeSet<&str> =
+        equations.iter().flat_map(|equation| equation.categories()).collect();
+    let wanted = Wanted {
+        names: numbers.iter().chain(&labels).map(|&name| name.to_owned()).collect(),
+        labels: labels.iter().map(|&name| name.to_owned()).collect(),
+    };
+    let mut sheet = Sheet::read(&arguments.table, &arguments.options, &wanted, console)?;
+    let columns = numbers.into_iter().map(|name| Ok((name, sheet.take_numbers(name)?)));
+    let columns: Vec<_> = columns.collect::<Result<_, Failure>>()?;
+    let table =
+        if columns.is_empty() { Table::without_columns(sheet.rows) } else { Table::new(columns)? };
+    labels
+        .into_iter()
+        .try_fold(table, |table, name| Ok(table.with_labels(name, sheet.labels(name)?)?))
 }
 
 /// A spreadsheet would run a cell that starts like a formula.

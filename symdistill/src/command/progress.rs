@@ -2,28 +2,29 @@
 
 use std::time::Duration;
 
+use super::options::SearchOptions;
+use super::print::statement;
+use crate::report::readable::Readable;
+use crate::{Observer, Progress};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use symdistill::{Observer, Progress};
-
-use crate::options::SearchOptions;
-use crate::report::Readable;
 
 const STEPS: u64 = 1000;
 
 pub struct Bar<'a> {
     bar: ProgressBar,
     options: &'a SearchOptions,
-    readable: &'a Readable,
+    readable: Readable,
 }
 
 impl<'a> Bar<'a> {
-    pub fn new(options: &'a SearchOptions, readable: &'a Readable) -> Self {
+    pub fn new(options: &'a SearchOptions, readable: Readable, is_shown: bool) -> Self {
         let has_budget = options.rounds.is_some() || options.max_seconds.is_some();
         let gauge = if has_budget { "{bar:20}" } else { "{spinner}" };
         let style =
             ProgressStyle::with_template(&format!("{gauge} {{elapsed}} {{prefix}}\n{{wide_msg}}"))
                 .expect("the template is valid");
-        let bar = ProgressBar::new(STEPS).with_style(style).with_finish(ProgressFinish::AndClear);
+        let bar = if is_shown { ProgressBar::new(STEPS) } else { ProgressBar::hidden() };
+        let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(100));
         }
@@ -33,7 +34,7 @@ impl<'a> Bar<'a> {
 
 impl Observer for Bar<'_> {
     fn progress(&mut self, progress: &Progress) {
-        if self.bar.is_hidden() {
+        if self.bar.is_hidden() || progress.best.is_empty() {
             return;
         }
         let by_rounds = self.options.rounds.map(|rounds| progress.rounds as f64 / rounds as f64);
@@ -46,6 +47,6 @@ impl Observer for Bar<'_> {
             "round {}, loss {:.3e} (Ctrl-C to finish)",
             progress.rounds, shown.loss
         ));
-        self.bar.set_message(self.readable.statement(&shown.equation));
+        self.bar.set_message(statement(&shown.equation, &self.readable));
     }
 }

@@ -54,7 +54,7 @@ impl Initialization for EachFunction {
         "each-function"
     }
     fn propose(&self, context: &Context, _: &mut Rng) -> Vec<Expr> {
-        let inputs = || (0..context.sample().inputs().len()).map(Expr::input);
+        let inputs = || context.inputs().iter().copied().map(Expr::input);
         let calls = |op| inputs().filter_map(move |input| Expr::apply(op, [input]));
         context.grammar().operators().flat_map(calls).collect()
     }

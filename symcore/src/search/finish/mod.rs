@@ -5,6 +5,9 @@ mod noise;
 mod poles;
 mod snap;
 
+pub(super) use poles::divisors;
+use serde::{Deserialize, Serialize};
+
 use super::problem::{Problem, Rows};
 use crate::cpu::{self, Objective};
 use crate::equation::significant;
@@ -12,7 +15,7 @@ use crate::linear::Quadratic;
 use crate::{Cancel, Expr, Job};
 
 /// A formula that the grammar admits, scored on some rows.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Scored {
     pub expr: Expr,
     pub complexity: usize,
@@ -51,16 +54,21 @@ impl<'a> Finisher<'a> {
     }
 
     /// Fits the constants until a further step would be worth less than a hundredth of a nat.
-    pub(super) fn fitted(&self, mut expr: Expr) -> (Expr, f64) {
+    pub(super) fn fitted(&self, expr: Expr) -> (Expr, f64) {
+        self.fitted_to(expr, (0.01 / self.rows.evidence.rows).min(1e-4))
+    }
+
+    pub(super) fn fitted_to(&self, mut expr: Expr, tolerance: f64) -> (Expr, f64) {
         let job = Job::new(&expr, &self.rows.sample, self.max_steps);
-        let job = Job { tolerance: (0.01 / self.rows.evidence.rows).min(1e-4), ..job };
+        let job = Job { tolerance, bounds: self.problem.bounds(), ..job };
         let fit = cpu::fit(&job, &*self.problem.settings.loss, self.cancel);
         expr.parameters_mut().copy_from_slice(&fit.parameters);
         (expr, fit.loss)
     }
 
     pub(super) fn scored(&self, expr: Expr) -> Option<Scored> {
-        let complexity = self.problem.complexity(&expr)?;
+        let complexity =
+            self.problem.complexity(&expr).filter(|_| self.problem.meets_demands(&expr))?;
         let mut model = Quadratic::default();
         let loss = Objective::new(&expr, &self.rows.sample, &*self.problem.settings.loss)
             .model(expr.parameters(), &mut model);
@@ -76,12 +84,12 @@ impl<'a> Finisher<'a> {
 
     /// `patience` is how hard to look for shorter bracketings.
     pub(super) fn finished(&self, expr: Expr, patience: usize) -> Option<Scored> {
-        let algebra = self.problem.algebra();
+        let shortest = |part: &Expr| self.problem.algebra().shortest(part, patience);
         let mut best = self.snapped(self.scored(expr)?, snap::Goal::Tidy);
         // New brackets can bring out a constant that snaps, and that can allow new brackets.
         while !self.cancel.is_cancelled()
             && let Some(shorter) =
-                algebra.shortest(&best.expr, patience).filter(|e| *e != best.expr)
+                self.problem.each_part(&best.expr, shortest).filter(|e| *e != best.expr)
             && let Some(shorter) = self.scored(shorter)
         {
             let (before, next) = (best.complexity, self.snapped(shorter, snap::Goal::Tidy));
@@ -106,11 +114,12 @@ impl<'a> Finisher<'a> {
     /// With each fitted constant cut to the fewest digits that leave the fit exact.
     pub(super) fn with_short_decimals(&self, mut best: Scored) -> Scored {
         for index in 0..best.expr.parameters().len() {
+            let bounds = self.problem.bounds().get(index).unwrap_or(&Job::UNBOUNDED);
             let shortened = (1..=10).find_map(|digits| {
                 let mut expr = best.expr.clone();
                 let value = &mut expr.parameters_mut()[index];
                 let short = significant(*value, digits);
-                let near = (short / *value - 1.0).abs() < 1e-12;
+                let near = (short / *value - 1.0).abs() < 1e-12 && bounds.contains(&short);
                 *value = short;
                 near.then(|| self.scored(expr)).flatten()
             });

@@ -49,13 +49,14 @@ fn has_pole(expr: &Expr, sample: &Sample) -> bool {
         between[input] = Column::new(&(0..probes).map(mix).collect::<Vec<_>>());
     }
     cpu::evaluate(expr, &between, probes).into_iter().any(is_wild)
-        || divisors(&inlined(expr)).iter().any(|divisor| {
+        || divisors(expr).iter().any(|divisor| {
             near_zero(divisor, sample).is_some_and(|point| is_wild(expr.evaluate(&point)))
         })
 }
 
 /// The parts of the formula at whose zeros it may have a pole.
-fn divisors(expr: &Expr) -> Vec<Expr> {
+pub(in crate::search) fn divisors(expr: &Expr) -> Vec<Expr> {
+    let expr = &inlined(expr);
     let (mut found, mut pending) = (Vec::new(), Vec::new());
     for (site, node) in expr.nodes().iter().enumerate() {
         let arguments = expr.arguments(site);
@@ -106,17 +107,10 @@ fn near_zero(divisor: &Expr, sample: &Sample) -> Option<Vec<f64>> {
 /// With each formula operator replaced by its body.
 fn inlined(expr: &Expr) -> Expr {
     expr.fold(|view: View<Expr>| match view {
-        View::Input(index) => Expr::input(index),
-        View::Exact(exact) => exact.into(),
-        View::Parameter { value, .. } => Expr::parameter(value),
-        View::Unary(primitive, a) => a.unary(primitive),
-        View::Binary(primitive, a, b) => a.binary(primitive, b),
-        View::Custom(operator, arguments) => match operator.formula() {
-            Some(formula) => formula.body().composed(&arguments),
-            None => {
-                Expr::apply(&Op::Custom(operator.clone()), arguments).unwrap_or(Expr::integer(0))
-            }
-        },
+        View::Custom(operator, arguments) if let Some(formula) = operator.formula() => {
+            formula.body().composed(&arguments)
+        }
+        other => Expr::assemble(other),
     })
 }
 

@@ -58,7 +58,7 @@ impl Finisher<'_> {
     pub(super) fn snapped(&self, mut best: Scored, goal: Goal) -> Scored {
         let mut failures = 0;
         'improved: loop {
-            let covariance = best.model.inverse();
+            let covariance = best.model.inverse(&Vec::from_iter(0..best.expr.parameters().len()));
             let mut proposals = self.proposals(&best, &covariance, goal);
             proposals.sort_by(|a, b| b.saving.total_cmp(&a.saving));
             for proposal in proposals {
@@ -81,9 +81,13 @@ impl Finisher<'_> {
     }
 
     fn proposals(&self, fit: &Scored, covariance: &[Vec<f64>], goal: Goal) -> Vec<Proposal> {
-        let mut proposals = Vec::new();
+        // The constants of a template stay as the user named them.
+        let (mut proposals, named) = (Vec::new(), self.problem.bounds().len());
         for (site, node) in fit.expr.nodes().iter().enumerate() {
-            let &Node::Parameter(parameter) = node else { continue };
+            let parameter = match *node {
+                Node::Parameter(index) if index >= named => index,
+                _ => continue,
+            };
             let estimate = Estimate::new(
                 &self.rows.evidence,
                 fit,
@@ -112,7 +116,7 @@ impl Finisher<'_> {
 
             let earlier =
                 if goal == Goal::Tidy { &fit.expr.parameters()[..parameter] } else { &[] };
-            for (other, &twin) in earlier.iter().enumerate() {
+            for (other, &twin) in earlier.iter().enumerate().skip(named) {
                 let sign = (estimate.value * twin).signum();
                 let variance = estimate.variance + covariance[other][other]
                     - 2.0 * sign * covariance[parameter][other];
@@ -156,12 +160,12 @@ impl Finisher<'_> {
                 }
                 let leaf =
                     |leaf: &Node| (*leaf == Node::Parameter(parameter)).then(|| exact.into());
-                algebra.merged(&expr.with_leaves(leaf))?
+                self.problem.each_part(&expr.with_leaves(leaf), |part| algebra.merged(part))?
             }
             Change::Tie(other, sign) => {
                 expr.parameters_mut()[parameter] = sign * expr.parameters()[other];
-                algebra
-                    .shortest(&expr, 2)
+                self.problem
+                    .each_part(&expr, |part| algebra.shortest(part, 2))
                     .filter(|tied| tied.parameters().len() < expr.parameters().len())?
             }
         };

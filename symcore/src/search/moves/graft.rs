@@ -7,7 +7,7 @@
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::{Breeder, random_site};
+use super::{Breeder, random_site_under};
 use crate::cpu::{Linearised, Objective};
 use crate::data::Block;
 use crate::solve::bank::{Found, Item, power};
@@ -27,20 +27,21 @@ enum Joint {
 }
 
 impl Breeder<'_> {
-    pub(super) fn graft(&self, parent: &Expr, rng: &mut Rng) -> Option<Expr> {
+    /// Only the subtree at `top` changes.
+    pub(super) fn graft(&self, parent: &Expr, top: usize, rng: &mut Rng) -> Option<Expr> {
         use Joint::{Add, Bend, Multiply, Replace};
         let joint = *[Add, Add, Add, Bend, Bend, Bend, Multiply, Multiply, Replace].choose(rng)?;
         let site = match rng.random_range(0..10) {
-            0..2 if joint != Replace => parent.root(),
-            2..4 if joint != Add => *parent.terms().choose(rng)?,
-            _ => random_site(parent, rng),
+            0..2 if joint != Replace => top,
+            2..4 if joint != Add => *parent.terms(top).choose(rng)?,
+            _ => random_site_under(parent, top, rng),
         };
         let old = Item::new(&self.context, parent.subtree(site))?;
         let (screen, adjoint) =
             self.screen_at(parent, site, &old, matches!(joint, Multiply | Replace))?;
 
         // Laws repeat their parts, so the parent's own are candidates too.
-        let own = |_| Item::new(&self.context, parent.subtree(random_site(parent, rng)));
+        let own = |_| Item::new(&self.context, parent.subtree(random_site_under(parent, top, rng)));
         let parts: Vec<Item> = (0..3).filter_map(own).collect();
         let start = match joint {
             Bend | Multiply => Some(&old),
@@ -80,7 +81,7 @@ impl Breeder<'_> {
             }
             // The constants of the same term would only bring the old value back.
             let term = parent
-                .terms()
+                .terms(parent.root())
                 .into_iter()
                 .filter(|&term| term >= site && parent.span(term).contains(&site))
                 .min();

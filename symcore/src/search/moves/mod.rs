@@ -3,6 +3,7 @@
 mod blind;
 mod exponents;
 mod graft;
+mod parts;
 mod recast;
 
 use rand::RngExt;
@@ -10,10 +11,11 @@ use rand::seq::IndexedRandom;
 
 use super::archive::Archive;
 use super::finish::Finisher;
-use super::problem::{Problem, Rows};
+
 use super::stage::Logarithm;
 use crate::init::Context;
-use crate::{Cancel, Expr, Rng};
+use crate::solve::bank::Bank;
+use crate::{Expr, Rng};
 
 /// Sizes at which a quantity may well need no constant before it.
 const NEAR_ONE: std::ops::Range<f64> = 0.03..30.0;
@@ -90,32 +92,32 @@ impl Move {
 }
 
 /// Makes children from the residents of one island. A move that does not apply gives `None`.
+#[derive(Clone, Copy)]
 pub(super) struct Breeder<'a> {
-    context: Context<'a>,
-    finisher: Finisher<'a>,
-    logarithms: &'a [Logarithm],
-    archive: &'a Archive,
+    pub context: Context<'a>,
+    pub finisher: Finisher<'a>,
+    pub logarithms: &'a [Logarithm],
+    pub archive: &'a Archive,
+    /// For each part of a template, the items over its inputs.
+    pub part_banks: &'a [Bank],
 }
 
-impl<'a> Breeder<'a> {
-    pub(super) fn new(
-        problem: &'a Problem,
-        context: Context<'a>,
-        rows: &'a Rows,
-        logarithms: &'a [Logarithm],
-        archive: &'a Archive,
-        cancel: &'a Cancel,
-    ) -> Self {
-        let finisher =
-            Finisher { problem, rows, max_steps: problem.settings.fitting_steps, cancel };
-        Self { context, finisher, logarithms, archive }
-    }
-
+impl Breeder<'_> {
     pub(super) fn child(&self, rng: &mut Rng) -> Option<Expr> {
-        let algebra = self.context.algebra;
         let parent =
             &self.archive.select(rng).filter(|_| !self.finisher.cancel.is_cancelled())?.expr;
-        let first = *Move::ALL.choose_weighted(rng, |of| self.weight(*of)).ok()?;
+        match &self.finisher.problem.form {
+            Some(form) => self.varied_within(form, parent, rng),
+            None => self.varied(parent, rng),
+        }
+    }
+
+    fn random_move(&self, rng: &mut Rng) -> Option<Move> {
+        Move::ALL.choose_weighted(rng, |of| self.weight(*of)).ok().copied()
+    }
+
+    fn varied(&self, parent: &Expr, rng: &mut Rng) -> Option<Expr> {
+        let (algebra, first) = (self.context.algebra, self.random_move(rng)?);
         let mut child = self.make(first, parent, rng)?;
 
         // A change of form often pays only once its powers are right, and a cut once it is mended.
@@ -132,8 +134,13 @@ impl<'a> Breeder<'a> {
             child = self.make(next, &child, rng).unwrap_or(child);
         }
 
-        // Most children get every constant. A few go without, for the short end of the front, and a
-        // few get a constant term.
+        self.with_constants(child, rng)
+    }
+
+    /// Most children get every constant. A few go without, for the short end of the front, and a
+    /// few get a constant term.
+    fn with_constants(&self, child: Expr, rng: &mut Rng) -> Option<Expr> {
+        let algebra = self.context.algebra;
         if rng.random_bool(0.05) {
             return algebra.merged(&child);
         }
@@ -156,7 +163,7 @@ impl<'a> Breeder<'a> {
             Move::Hoist => self.hoist(parent, rng),
             Move::Point => self.point(parent, rng),
             Move::Wrap => self.wrap(parent, rng),
-            Move::Graft => self.graft(parent, rng),
+            Move::Graft => self.graft(parent, parent.root(), rng),
             Move::Exponents => self.exponents(parent, rng),
             Move::Recast => self.recast(parent, rng),
             Move::Trim => self.finisher.trimmed(parent.clone()),
@@ -167,6 +174,15 @@ impl<'a> Breeder<'a> {
 
 /// A random site that is not an exponent.
 fn random_site(expr: &Expr, rng: &mut Rng) -> usize {
-    let site = rng.random_range(0..=expr.root());
-    if expr.is_exponent(site) && expr.nodes()[site].arity() == 0 { site + 1 } else { site }
+    random_site_under(expr, expr.root(), rng)
+}
+
+/// The same within the subtree at `top`.
+fn random_site_under(expr: &Expr, top: usize, rng: &mut Rng) -> usize {
+    let site = rng.random_range(expr.span(top));
+    if site < top && expr.is_exponent(site) && expr.nodes()[site].arity() == 0 {
+        site + 1
+    } else {
+        site
+    }
 }

@@ -20,8 +20,11 @@ const SCALES: i32 = 8;
 
 impl Breeder<'_> {
     pub(super) fn recast(&self, parent: &Expr, rng: &mut Rng) -> Option<Expr> {
-        let site =
-            if rng.random_bool(0.7) { parent.root() } else { *parent.terms().choose(rng)? };
+        let site = if rng.random_bool(0.7) {
+            parent.root()
+        } else {
+            *parent.terms(parent.root()).choose(rng)?
+        };
         let others = parent.replaced(site, &Expr::integer(0));
         let link = self.context.loss.link();
         let target = self.context.sample.target.iter().zip(self.context.values(&others));

@@ -1,0 +1,61 @@
+//! Inputs that are made from other columns.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::dataset::require;
+use super::table::check_length;
+use super::{Column, DataError, Dataset, Source};
+use crate::{Expr, ParseProblem, cpu};
+
+/// The most different labels in a category. Each becomes an input.
+pub(super) const MOST_LEVELS: usize = 200;
+
+impl Dataset {
+    /// Adds an input that is a formula over the others, such as `r = sqrt(dx^2 + dy^2)`.
+    ///
+    /// It counts as one input in a formula's complexity. Equations remember it, so
+    /// [`predict`](crate::Equation::predict) needs only the columns that it is made from.
+    pub fn with_derived(self, definition: &str) -> Result<Self, DataError> {
+        let invalid = |reason: String| DataError::Definition {
+            definition: definition.chars().take(100).collect(),
+            reason,
+        };
+        let sides = definition.split_once('=').filter(|(name, _)| !name.trim().is_empty());
+        let (name, formula) = sides.ok_or_else(|| invalid("expected name = formula".to_owned()))?;
+        let formula = Expr::parse(formula, self.inputs.names())
+            .map_err(|error| invalid(error.problem.to_string()))?;
+        if !self.schema.can_write_out(&formula) {
+            return Err(invalid(ParseProblem::TooLong.to_string()));
+        }
+        let values = cpu::evaluate(&formula, self.inputs.columns(), self.rows());
+        self.with_input(name.trim(), &values, Source::Derived(formula))
+    }
+
+    /// Adds a column of labels. Each different label becomes an input called `name=label`, which
+    /// is 1 on its rows and otherwise 0.
+    ///
+    /// A [`Template`](crate::Template) can give a constant one value for each label.
+    pub fn with_category(self, name: &str, labels: &[impl AsRef<str>]) -> Result<Self, DataError> {
+        check_length(name, labels.len(), self.rows())?;
+        let levels: BTreeSet<&str> = labels.iter().map(AsRef::as_ref).collect();
+        if levels.len() > MOST_LEVELS {
+            return Err(DataError::Levels { column: name.to_owned(), levels: levels.len() });
+        }
+        levels.into_iter().try_fold(self, |data, level| {
+            let values = Vec::from_iter(labels.iter().map(|own| f64::from(own.as_ref() == level)));
+            let source = Source::Level { category: name.to_owned(), label: level.to_owned() };
+            data.with_input(&format!("{name}={level}"), &values, source)
+        })
+    }
+
+    fn with_input(mut self, name: &str, values: &[f64], source: Source) -> Result<Self, DataError> {
+        if self.inputs.find(name).is_ok() || self.targets.find(name).is_ok() {
+            return Err(DataError::DuplicateColumn(name.to_owned()));
+        }
+        require(name, values, f64::is_finite, "every value must be finite")?;
+        self.inputs.push(name.to_owned(), Column::new(values));
+        Arc::make_mut(&mut self.schema).push(name.to_owned(), source);
+        Ok(self)
+    }
+}

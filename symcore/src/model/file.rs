@@ -1,0 +1,259 @@
+//! The model file: fronts, and all that is needed to evaluate them, as versioned JSON.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::Model;
+use crate::data::{Inputs, MOST_COLUMNS, Source};
+use crate::expr::Parser;
+use crate::{
+    Constant, Equation, Expr, Formula, Front, Member, Op, ParseError, ParseProblem, Pick,
+    PluginError, file,
+};
+
+const FORMAT: &str = "symdistill-model";
+const VERSION: u32 = 1;
+const MAX_BYTES: u64 = 256 << 20;
+
+/// A model file that cannot be read or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ModelError {
+    /// The file system refused.
+    #[error("{}: {cause}", path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// What went wrong.
+        cause: io::Error,
+    },
+    /// The text is cut short, damaged or something else altogether.
+    #[error("not a valid model file: {0}")]
+    Invalid(String),
+    /// The file is in a version of the format that this release does not know.
+    #[error("the model file has format version {0}, and this release reads version {VERSION}")]
+    Version(u32),
+    /// A stored operator cannot be defined.
+    #[error("an operator of the model file cannot be read: {0}")]
+    Operator(#[from] PluginError),
+    /// An equation calls the native operator of this name, which this program lacks.
+    #[error(
+        "the model uses the operator {0:?}, which this program lacks: open it with a program that \
+         registers that operator, and names its crate as in `use my_plugins as _;`"
+    )]
+    MissingOperator(String),
+    /// A stored equation cannot be read.
+    #[error("an equation of the model file cannot be read: {0}")]
+    Equation(ParseError),
+}
+
+#[derive(Deserialize)]
+struct Header {
+    format: String,
+    version: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Stored {
+    format: String,
+    version: u32,
+    inputs: Vec<String>,
+    /// The formula of each derived input.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    derived: BTreeMap<String, String>,
+    /// The category and the label of each input that stands for a level.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    levels: BTreeMap<String, (String, String)>,
+    /// The definitions of the formula operators that the equations use.
+    operators: BTreeSet<String>,
+    outputs: Vec<StoredFront>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredFront {
+    name: String,
+    floor: f64,
+    /// The complexity of the chosen member.
+    chosen: usize,
+    front: Vec<StoredMember>,
+}
+
+/// JSON has no infinity, so the largest number stands for it.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredMember {
+    equation: String,
+    complexity: usize,
+    loss: f64,
+    description_length: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    held_out_loss: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    teacher_loss: Option<f64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    constants: Vec<Constant>,
+}
+
+impl Model {
+    /// Writes the model file. A reader sees either what was there before or all of the new file.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), ModelError> {
+        let path = path.as_ref();
+        file::replace(path, self.to_json().as_bytes())
+            .map_err(|cause| ModelError::Io { path: path.to_owned(), cause })
+    }
+
+    /// Reads a model file. Any native operator in it must be registered in this program.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, ModelError> {
+        let path = path.as_ref();
+        let mut json = String::new();
+        std::fs::File::open(path)
+            .and_then(|file| file.take(MAX_BYTES).read_to_string(&mut json))
+            .map_err(|cause| ModelError::Io { path: path.to_owned(), cause })?;
+        Self::from_json(&json)
+    }
+
+    /// The text of the model file.
+    pub fn to_json(&self) -> String {
+        let inputs = self.equation().schema();
+        let (mut derived, mut levels) = (BTreeMap::new(), BTreeMap::new());
+        let mut exprs: Vec<&Expr> = self.equations().map(Equation::expr).collect();
+        for (name, source) in inputs.names().iter().zip(inputs.sources()) {
+            match source {
+                Source::Column => {}
+                Source::Derived(formula) => {
+                    derived.insert(name.clone(), formula.text(inputs.names()));
+                    exprs.push(formula);
+                }
+                Source::Level { category, label } => {
+                    levels.insert(name.clone(), (category.clone(), label.clone()));
+                }
+            }
+        }
+        let operators = exprs.into_iter().flat_map(Expr::operators).filter_map(Op::formula);
+        let stored = Stored {
+            format: FORMAT.to_owned(),
+            version: VERSION,
+            inputs: inputs.names().to_vec(),
+            derived,
+            levels,
+            operators: operators.map(Formula::to_string).collect(),
+            outputs: self.fronts.iter().map(StoredFront::new).collect(),
+        };
+        serde_json::to_string_pretty(&stored).expect("strings and numbers always serialise") + "\n"
+    }
+
+    /// Reads the text of a model file.
+    pub fn from_json(json: &str) -> Result<Self, ModelError> {
+        if json.len() as u64 >= MAX_BYTES {
+            return Err(ModelError::Invalid(format!("it has {} MiB or more", MAX_BYTES >> 20)));
+        }
+        let json = json.trim_start_matches('\u{feff}');
+        let invalid = |error: serde_json::Error| ModelError::Invalid(error.to_string());
+        match serde_json::from_str(json).map_err(invalid)? {
+            Header { format, .. } if format != FORMAT => {
+                return Err(ModelError::Invalid(format!("its format is {format:?}")));
+            }
+            Header { version: VERSION, .. } => {}
+            Header { version, .. } => return Err(ModelError::Version(version)),
+        }
+        let stored: Stored = serde_json::from_str(json).map_err(invalid)?;
+        let define = |definition: &String| definition.parse::<Formula>().map(Op::from);
+        let defined: Vec<Op> = stored.operators.iter().map(define).collect::<Result<_, _>>()?;
+        let inputs = Arc::new(stored.inputs(&defined)?);
+        let fronts = stored.outputs.into_iter().map(|front| front.restore(&inputs, &defined));
+        Self::new(fronts.collect::<Result<_, _>>()?)
+            .ok_or_else(|| ModelError::Invalid("it has no outputs".to_owned()))
+    }
+}
+
+/// The file's own definitions come first, so that no later plugin can change its meaning.
+fn parse(text: &str, inputs: &Inputs, defined: &[Op]) -> Result<Expr, ModelError> {
+    let lookup = |name: &str| {
+        defined.iter().find(|op| op.name() == name).cloned().map_or_else(|| Op::named(name), Ok)
+    };
+    let expr =
+        Parser::parse(text, inputs.names(), &lookup).map_err(|error| match &error.problem {
+            ParseProblem::Operator(cause) if let PluginError::Unknown { name, .. } = &**cause => {
+                ModelError::MissingOperator(name.clone())
+            }
+            _ => ModelError::Equation(error),
+        })?;
+    let too_long = ParseError { position: 1, problem: ParseProblem::TooLong };
+    if inputs.can_write_out(&expr) { Ok(expr) } else { Err(ModelError::Equation(too_long)) }
+}
+
+impl Stored {
+    fn inputs(&self, defined: &[Op]) -> Result<Inputs, ModelError> {
+        let distinct: BTreeSet<&String> = self.inputs.iter().collect();
+        let all_listed =
+            self.derived.keys().chain(self.levels.keys()).all(|n| distinct.contains(n));
+        if distinct.len() < self.inputs.len() || !all_listed {
+            return Err(ModelError::Invalid("it must list each input once".to_owned()));
+        }
+        if distinct.len() > MOST_COLUMNS {
+            return Err(ModelError::Invalid(format!("it has more than {MOST_COLUMNS} inputs")));
+        }
+        let mut inputs = Inputs::default();
+        for name in &self.inputs {
+            let source = match (self.derived.get(name), self.levels.get(name).cloned()) {
+                (Some(formula), _) => Source::Derived(parse(formula, &inputs, defined)?),
+                (_, Some((category, label))) => Source::Level { category, label },
+                _ => Source::Column,
+            };
+            inputs.push(name.clone(), source);
+        }
+        Ok(inputs)
+    }
+}
+
+impl StoredFront {
+    fn new(front: &Front) -> Self {
+        let store = |member: &Member| StoredMember {
+            equation: member.equation.to_string(),
+            complexity: member.complexity,
+            loss: member.loss,
+            description_length: member.description_length,
+            held_out_loss: member.held_out_loss.map(|loss| loss.min(f64::MAX)),
+            teacher_loss: member.teacher_loss.map(|loss| loss.min(f64::MAX)),
+            constants: member.constants.clone(),
+        };
+        Self {
+            name: front.target().to_owned(),
+            floor: front.floor(),
+            chosen: front.chosen().complexity,
+            front: front.members().iter().map(store).collect(),
+        }
+    }
+
+    fn restore(self, inputs: &Arc<Inputs>, defined: &[Op]) -> Result<Front, ModelError> {
+        let (name, count) = (&self.name, self.front.len());
+        let unclamped = |loss: f64| if loss == f64::MAX { f64::INFINITY } else { loss };
+        let restore = |stored: StoredMember| {
+            let equation =
+                Equation::new(name, parse(&stored.equation, inputs, defined)?, inputs.clone());
+            Ok(Member {
+                held_out_loss: stored.held_out_loss.map(unclamped),
+                teacher_loss: stored.teacher_loss.map(unclamped),
+                constants: stored.constants,
+                ..Member::new(equation, stored.complexity, stored.loss, stored.description_length)
+            })
+        };
+        let members = self.front.into_iter().map(restore).collect::<Result<_, ModelError>>()?;
+        let invalid =
+            |problem: &str| ModelError::Invalid(format!("the front of {name:?} {problem}"));
+        let mut front = Front::new(members, self.floor).ok_or_else(|| invalid("is empty"))?;
+        if front.members().len() != count {
+            return Err(invalid("has a member that is no better than a simpler one"));
+        }
+        match front.choose(Pick::AtMost(self.chosen)) {
+            Ok(()) if front.chosen().complexity == self.chosen => Ok(front),
+            _ => Err(invalid("lacks its chosen member")),
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Formulas that the user gives, with constants to fit and parts to search for.
+
+mod form;
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+pub(crate) use form::{Filling, Form};
+
+use crate::expr::{Blank, Parser, category_names};
+use crate::{Dataset, Expr, SettingsError};
+
+/// The fixed outer form of every equation that a search returns.
+///
+/// | Written | Is |
+/// | --- | --- |
+/// | The name of an input | That input |
+/// | Any other name, `b` | A constant to fit, the same one wherever it appears |
+/// | `A[site]` | A constant with one value for each label of a [category](Dataset::with_category) |
+/// | A call of something that is no operator, `f(x, y)` | A part to search for, over those inputs |
+/// | A number | That number |
+///
+/// Without parts there is no search, and only the constants are fitted.
+///
+/// ```
+/// use symcore::{Dataset, Search, Template};
+///
+/// let t: Vec<f64> = (0..20).map(f64::from).collect();
+/// let y: Vec<f64> = t.iter().map(|t| 3.0 * (-0.25 * t).exp() + 1.0).collect();
+/// let decay = Template::new("a*exp(-b*t) + c").bounds("b", 0.0..=1.0);
+///
+/// let model = Search::new().template(decay).run(&Dataset::new([("t", t)], [("y", y)])?)?.model;
+/// assert_eq!(model.equation().rounded(6).to_string(), "3.0*exp(-0.25*t) + 1.0");
+/// # Ok::<(), symcore::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Template {
+    text: String,
+    starts: BTreeMap<String, f64>,
+    bounds: BTreeMap<String, RangeInclusive<f64>>,
+}
+
+/// What the names in a [`Template`] were taken for.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Names {
+    /// The inputs.
+    pub inputs: Vec<String>,
+
+    /// The constants.
+    pub constants: Vec<String>,
+    /// The parts.
+    pub parts: Vec<String>,
+}
+
+impl Template {
+    /// The text is read when a search runs, since the data says which names are inputs.
+    pub fn new(text: &str) -> Self {
+        Self { text: text.to_owned(), starts: BTreeMap::new(), bounds: BTreeMap::new() }
+    }
+
+    /// Starts the fit of a constant from this value. Otherwise many starting values are tried.
+    pub fn start(mut self, constant: &str, value: f64) -> Self {
+        self.starts.insert(constant.to_owned(), value);
+        self
+    }
+
+    /// Keeps a constant within a range, whose ends may be infinite.
+    pub fn bounds(mut self, constant: &str, range: RangeInclusive<f64>) -> Self {
+        self.bounds.insert(constant.to_owned(), range);
+        self
+    }
+
+    /// The columns that it has in square brackets, which the data must have as categories.
+    pub fn categories(&self) -> Vec<String> {
+        category_names(&self.text)
+    }
+
+    /// Tells its names apart, as a search would on data with these inputs.
+    pub fn names(&self, inputs: &[impl AsRef<str>]) -> Result<Names, SettingsError> {
+        let (expr, blanks) = self.parse(inputs)?;
+        let (mut names, mut used) = (Names::default(), expr.inputs());
+        let add = |list: &mut Vec<String>, name: &String| {
+            if !list.contains(name) {
+                list.push(name.clone());
+            }
+        };
+        for blank in &blanks {
+            match blank {
+                Blank::Constant(name) | Blank::PerLevel { name, .. } => {
+                    add(&mut names.constants, name)
+                }
+                Blank::Part { name, inputs } => {
+                    add(&mut names.parts, name);
+                    used.extend(inputs);
+                }
+            }
+        }
+        let used = inputs.iter().enumerate().filter(|(index, _)| used.contains(index));
+        Ok(Names { inputs: used.map(|(_, name)| name.as_ref().to_owned()).collect(), ..names })
+    }
+
+    fn parse(&self, inputs: &[impl AsRef<str>]) -> Result<(Expr, Vec<Blank>), SettingsError> {
+        Parser::parse_with_blanks(&self.text, inputs)
+            .map_err(|error| SettingsError::Template(error.to_string()))
+    }
+
+    /// All that it demands, for a checkpoint to compare.
+    pub(crate) fn description(&self) -> String {
+        let starts = self.starts.iter().map(|(name, value)| format!(", {name} from {value}"));
+        let bounds = self.bounds.iter().map(|(name, range)| format!(", {name} in {range:?}"));
+        self.text.clone() + &String::from_iter(starts.chain(bounds))
+    }
+
+    fn read(&self, data: &Dataset) -> Result<(Expr, Vec<Blank>), SettingsError> {
+        let (expr, blanks) = self.parse(data.inputs().names())?;
+        let is_target = |blank: &&Blank| data.targets().column(blank.name()).is_ok();
+        match blanks.iter().find(is_target) {
+            Some(blank) => Err(SettingsError::Template(format!("{:?} is a target", blank.name()))),
+            None => Ok((expr, blanks)),
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Physical units, and what they demand of a formula.
+
+mod balance;
+mod groups;
+mod names;
+
+use std::fmt;
+use std::ops::{Div, Mul};
+
+pub(crate) use balance::Balance;
+pub(crate) use groups::Groups;
+
+use crate::equation::significant;
+
+const BASE_UNITS: [&str; 7] = ["kg", "m", "s", "A", "K", "mol", "cd"];
+/// Powers that differ by less than this are equal.
+const TOLERANCE: f64 = 1e-9;
+
+/// A multiple of a product of powers of the SI base units.
+///
+/// It is written as a formula over SI symbols, which may have prefixes.
+///
+/// ```
+/// use symcore::Unit;
+///
+/// assert_eq!("J/(mol*K)".parse::<Unit>()?.to_string(), "kg*m^2/(s^2*K*mol)");
+/// assert_eq!("km/ms".parse::<Unit>()?.to_string(), "1e6*m/s");
+/// # Ok::<(), symcore::DataError>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Unit {
+    /// The power of each base unit, and last the power of ten.
+    powers: [f64; 8],
+}
+
+impl Unit {
+    /// The unit of a pure number.
+    pub const ONE: Self = Self { powers: [0.0; 8] };
+
+    /// The unit of a quantity's power.
+    pub fn powf(self, exponent: f64) -> Self {
+        Self { powers: self.powers.map(|power| power * exponent) }
+    }
+
+    /// Whether it is a multiple of [`ONE`](Self::ONE), as `km/m` is.
+    pub fn is_dimensionless(self) -> bool {
+        self.dimensions().iter().all(|power| power.abs() < TOLERANCE)
+    }
+
+    fn dimensions(&self) -> &[f64] {
+        &self.powers[..BASE_UNITS.len()]
+    }
+
+    fn multiple(factor: f64) -> Self {
+        let mut unit = Self::ONE;
+        unit.powers[BASE_UNITS.len()] = factor.log10();
+        unit
+    }
+}
+
+impl PartialEq for Unit {
+    fn eq(&self, other: &Self) -> bool {
+        (*self / *other).powers.iter().all(|power| power.abs() < TOLERANCE)
+    }
+}
+
+impl Mul for Unit {
+    type Output = Self;
+
+    fn mul(self, other: Self) -> Self {
+        Self { powers: std::array::from_fn(|base| self.powers[base] + other.powers[base]) }
+    }
+}
+
+impl Div for Unit {
+    type Output = Self;
+
+    fn div(self, other: Self) -> Self {
+        self.mul(other.powf(-1.0))
+    }
+}
+
+impl fmt::Display for Unit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let side = |sign: f64| {
+            let powers = BASE_UNITS.iter().zip(self.powers.map(|power| sign * power));
+            let factor = |(base, power): (&&str, f64)| match significant(power, 10) {
+                1.0 => base.to_string(),
+                power => format!("{base}^{power}"),
+            };
+            powers.filter(|(_, power)| *power > TOLERANCE).map(factor).collect::<Vec<_>>()
+        };
+        let (mut above, below) = (side(1.0), side(-1.0));
+        match significant(10f64.powf(self.powers[BASE_UNITS.len()]), 10) {
+            1.0 => above.extend(above.is_empty().then(|| "1".to_owned())),
+            multiple => above.insert(0, format!("{multiple:e}")),
+        }
+        match &below[..] {
+            [] => write!(f, "{}", above.join("*")),
+            [only] => write!(f, "{}/{only}", above.join("*")),
+            _ => write!(f, "{}/({})", above.join("*"), below.join("*")),
+        }
+    }
+}
+
+/// A linear equation: a coefficient for each unknown, and its right-hand sides.
+struct Constraint {
+    coefficients: Vec<f64>,
+    sides: Vec<f64>,
+}
+
+/// A value for each unknown and each right-hand side. Where there is a choice, the earliest
+/// unknowns are used and the later ones are 0.
+fn solve(mut open: Vec<Constraint>, unknowns: usize, sides: usize) -> Option<Vec<Vec<f64>>> {
+    open.iter_mut().for_each(|constraint| constraint.coefficients.resize(unknowns, 0.0));
+    let mut solved: Vec<(usize, Constraint)> = Vec::new();
+    for unknown in 0..unknowns {
+        let Some(at) = open.iter().position(|c| c.coefficients[unknown].abs() > TOLERANCE) else {
+            continue;
+        };
+        let pivot = open.remove(at);
+        for other in open.iter_mut().chain(solved.iter_mut().map(|(_, constraint)| constraint)) {
+            let multiple = other.coefficients[unknown] / pivot.coefficients[unknown];
+            let entries = other.coefficients.iter_mut().chain(&mut other.sides);
+            for (entry, own) in entries.zip(pivot.coefficients.iter().chain(&pivot.sides)) {
+                *entry -= multiple * own;
+            }
+        }
+        solved.push((unknown, pivot));
+    }
+    let mut values = vec![vec![0.0; sides]; unknowns];
+    for (unknown, Constraint { coefficients, sides }) in solved {
+        values[unknown] = sides.iter().map(|side| side / coefficients[unknown]).collect();
+    }
+    let holds = open.iter().flat_map(|c| &c.sides).all(|side| side.abs() < TOLERANCE);
+    holds.then_some(values)
+}

@@ -1,0 +1,67 @@
+//! This process among those of an MPI job. Only the first one prints and writes.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use super::failure::Failure;
+use crate::{Cluster, Error};
+
+/// Open MPI, MPICH and Slurm's PMIx each set one of these for the processes that they launch.
+const LAUNCHERS: [&str; 3] = ["OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"];
+
+pub struct Console {
+    pub cluster: Option<Arc<dyn Cluster>>,
+}
+
+impl Console {
+    pub fn new() -> Self {
+        let is_launched = LAUNCHERS.iter().any(|name| std::env::var_os(name).is_some());
+        #[cfg(feature = "mpi")]
+        let cluster =
+            is_launched.then(crate::World::start).flatten().map(|world| Arc::new(world) as _);
+        #[cfg(not(feature = "mpi"))]
+        let cluster = None;
+        let console = Self { cluster };
+        if is_launched && console.cluster.is_none() {
+            console.note(
+                "this program was built without the feature mpi, so each process works alone",
+            );
+        }
+        console
+    }
+
+    pub fn leads(&self) -> bool {
+        self.cluster.as_ref().is_none_or(|cluster| cluster.rank() == 0)
+    }
+
+    pub fn note(&self, text: impl Display) {
+        self.say("note", text);
+    }
+
+    pub fn say(&self, kind: &str, text: impl Display) {
+        if self.leads() {
+            // There is nowhere to report that standard error is closed.
+            let _ = writeln!(io::stderr(), "{kind}: {}", printable(&text.to_string()));
+        }
+    }
+
+    /// Fails on every process if it has on any.
+    pub fn agree<T>(&self, result: Result<T, Failure>) -> Result<T, Failure> {
+        let Some(cluster) = &self.cluster else { return result };
+        let own = result.as_ref().err().map(Failure::to_string).unwrap_or_default();
+        let messages = cluster.all_gather(own.as_bytes());
+        let value = result?;
+        match messages.iter().enumerate().find(|(_, message)| !message.is_empty()) {
+            Some((rank, text)) => {
+                Err(Error::Rank { rank, message: String::from_utf8_lossy(text).into() }.into())
+            }
+            None => Ok(value),
+        }
+    }
+}
+
+/// A column's name must not steer the terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}

@@ -1,0 +1,89 @@
+//! The `symdistill` command, for a program of your own to offer along with its plugins.
+//!
+//! Unlike the rest of the library, it prints and takes signals.
+//!
+//! ```no_run
+//! symdistill::register!(formula: "gauss(x) = exp(-x^2)");
+//!
+//! fn main() -> std::process::ExitCode {
+//!     symdistill::command::main()
+//! }
+//! ```
+
+mod console;
+mod export;
+mod failure;
+mod fit;
+mod options;
+mod predict;
+mod print;
+mod progress;
+mod sparse;
+mod table;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::Parser;
+use console::Console;
+use failure::Failure;
+
+/// Finds short equations in tables of numbers.
+#[derive(Parser)]
+#[command(version, name = "symdistill", after_help = EXAMPLES)]
+enum Command {
+    /// Search for equations that predict a column from the others, or fit a given formula
+    #[command(after_help = fit::EXAMPLES)]
+    Fit(Box<fit::Arguments>),
+    /// Find a short sum of polynomials, functions and steps by sparse regression
+    #[command(after_help = sparse::EXAMPLES)]
+    Sparse(Box<sparse::Arguments>),
+    /// Evaluate a saved model on a table, and print the predictions as CSV
+    #[command(after_help = predict::EXAMPLES)]
+    Predict(predict::Arguments),
+    /// Print a saved model's equations in another language
+    #[command(after_help = export::EXAMPLES)]
+    Export(export::Arguments),
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  symdistill fit orbits.csv --target period --output orbits.json --report orbits.html
+  symdistill predict orbits.json new.csv
+  symdistill export orbits.json --to latex";
+
+/// Runs the command that the process's arguments ask for. Bad input gives the exit code 2.
+pub fn main() -> ExitCode {
+    let console = Console::new();
+    let result = match Command::try_parse() {
+        Ok(command) => run(command, &console),
+        Err(usage) => {
+            // There is nowhere left to report a failure to print.
+            let _ = console.leads().then(|| usage.print());
+            return ExitCode::from(usage.exit_code() as u8);
+        }
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader has all it wants, as `head` does.
+        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
+            ExitCode::SUCCESS
+        }
+        Err(failure) => {
+            console.say("error", &failure);
+            ExitCode::from(failure.exit_code())
+        }
+    }
+}
+
+fn run(command: Command, console: &Console) -> Result<(), Failure> {
+    let out = &mut io::BufWriter::new(io::stdout().lock());
+    let result = match command {
+        Command::Fit(arguments) => fit::run(&arguments, console, out),
+        _ if !console.leads() => Ok(()),
+        Command::Sparse(arguments) => sparse::run(&arguments, console, out),
+        Command::Predict(arguments) => predict::run(&arguments, console, out),
+        Command::Export(arguments) => export::run(&arguments, out),
+    };
+    result.and(io::Write::flush(out).map_err(Failure::Output))
+}

@@ -1,0 +1,38 @@
+//! The groups of options, each with what it does.
+
+mod grammar;
+mod pick;
+mod prior;
+mod results;
+mod roles;
+mod search;
+mod teacher;
+
+use std::fmt::Display;
+use std::str::FromStr;
+
+pub use grammar::GrammarOptions;
+pub use pick::PickOption;
+pub use prior::PriorOptions;
+pub use results::ResultOptions;
+pub use roles::{Roles, Rows};
+pub use search::SearchOptions;
+pub use teacher::TeacherOptions;
+
+/// Applies a builder's setter for each value that the user gave.
+pub trait Set: Sized {
+    fn set<T>(self, values: impl IntoIterator<Item = T>, setter: impl Fn(Self, T) -> Self) -> Self {
+        values.into_iter().fold(self, setter)
+    }
+}
+
+impl<T> Set for T {}
+
+/// A column's name may itself have an equals sign, so the last one counts.
+pub fn assignment<T: FromStr<Err: Display>>(text: &str) -> Result<(String, T), String> {
+    let (name, value) = text.rsplit_once('=').ok_or("expected a name, = and a value")?;
+    Ok((
+        name.trim().to_owned(),
+        value.trim().parse().map_err(|error| format!("{value:?}: {error}"))?,
+    ))
+}

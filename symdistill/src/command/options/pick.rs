@@ -1,0 +1,35 @@
+//! The option that chooses one equation from each front.
+
+use crate::{Model, Pick, PickError};
+
+#[derive(clap::Args)]
+pub struct PickOption {
+    /// How to choose one equation: length, accuracy, score, best, held-out, or a highest complexity
+    ///
+    /// `length` is the shortest description of the data, which `fit` uses by default. `accuracy` is
+    /// the lowest loss. `score` is the steepest fall in loss. `best` is the highest score within
+    /// 1.5 times the lowest loss. `held-out` is the lowest loss on the rows of --validate. A saved
+    /// model remembers its choice.
+    #[arg(long = "pick", value_name = "RULE", value_parser = rule)]
+    pub rule: Option<Pick>,
+}
+
+impl PickOption {
+    pub fn apply(&self, model: &mut Model) -> Result<(), PickError> {
+        self.rule.map_or(Ok(()), |pick| model.choose(pick))
+    }
+}
+
+fn rule(text: &str) -> Result<Pick, &'static str> {
+    match text {
+        "length" => Ok(Pick::DescriptionLength),
+        "accuracy" => Ok(Pick::Accuracy),
+        "score" => Ok(Pick::Score),
+        "best" => Ok(Pick::Best),
+        "held-out" => Ok(Pick::HeldOut),
+        _ => match text.parse() {
+            Ok(complexity @ 1..) => Ok(Pick::AtMost(complexity)),
+            _ => Err("expected length, accuracy, score, best, held-out, or a complexity from 1 up"),
+        },
+    }
+}

@@ -1,0 +1,122 @@
+//! The options that say what the user already knows.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::{Set, assignment, roles};
+use crate::command::console::Console;
+use crate::command::failure::Failure;
+use crate::{Dataset, Equation, Grammar, Model, Search, Template, Unit};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Prior knowledge", group(clap::ArgGroup::new("form")))]
+pub struct PriorOptions {
+    /// Fit the constants of this formula, with no search: 'a*exp(-b*t) + c'
+    ///
+    /// A name that is a column is an input, and any other is a constant. A[site] has one value for
+    /// each label in the column site.
+    #[arg(long, value_name = "FORMULA", group = "form", allow_hyphen_values = true)]
+    formula: Option<String>,
+    /// Search only for the parts of this formula: 'f(x1, x2)*exp(-g(t))'
+    #[arg(long, value_name = "FORMULA", group = "form", allow_hyphen_values = true)]
+    template: Option<String>,
+    /// The starting value of a constant, such as b=0.1 [default: many are tried]
+    #[arg(long, value_name = "NAME=X", requires = "form", value_parser = assignment::<f64>)]
+    start: Vec<(String, f64)>,
+    /// The bounds of a constant, such as b=0,1 or b=0,inf
+    #[arg(long, value_name = "NAME=LOW,HIGH", requires = "form", value_parser = bounds)]
+    bound: Vec<(String, RangeInclusive<f64>)>,
+    /// Start the search from this formula too; it may have named constants
+    #[arg(long, value_name = "FORMULA", conflicts_with = "form", allow_hyphen_values = true)]
+    guess: Vec<String>,
+    /// Start the search from the fronts of a saved model too
+    #[arg(long, value_name = "MODEL", conflicts_with = "form")]
+    guesses_from: Option<PathBuf>,
+    /// An input that every formula must use
+    #[arg(long, value_name = "NAME")]
+    require: Vec<String>,
+    /// The SI unit of a column, such as v=m/s; every input and target then needs one
+    #[arg(long, value_name = "NAME=UNIT", value_parser = roles::unit)]
+    pub unit: Vec<(String, Unit)>,
+    /// Allow only constants that are pure numbers
+    #[arg(long, requires = "unit")]
+    dimensionless_constants: bool,
+    /// Return only formulas that stay finite this share of each input's range beyond its ends
+    #[arg(long, value_name = "SHARE")]
+    margin: Option<f64>,
+}
+
+fn bounds(text: &str) -> Result<(String, RangeInclusive<f64>), String> {
+    let (name, ends) = assignment::<String>(text)?;
+    let end = |text: &str| text.trim().parse::<f64>().ok();
+    let range = ends.split_once(',').and_then(|(low, high)| Some(end(low)?..=end(high)?));
+    Ok((name, range.ok_or("expected two numbers with a comma between")?))
+}
+
+impl PriorOptions {
+    pub fn template(&self) -> Option<Template> {
+        let template = Template::new(self.formula.as_ref().or(self.template.as_ref())?);
+        let template = template.set(&self.start, |own, (name, value)| own.start(name, *value));
+        Some(template.set(&self.bound, |own, (name, range)| own.bounds(name, range.clone())))
+    }
+
+    /// Which names of the formula were taken for what, for people and for programs.
+    pub fn reading(&self, data: &Dataset) -> Result<Option<(String, Value)>, Failure> {
+        let Some(template) = self.template() else { return Ok(None) };
+        let names = template.names(data.inputs().names())?;
+        if let Some(part) = names.parts.first().filter(|_| self.formula.is_some()) {
+            return Err(Failure::PartInFormula(part.clone()));
+        }
+        let lists = [
+            ("Inputs", names.inputs),
+            ("Categories", template.categories()),
+            ("Constants", names.constants),
+            ("Parts", names.parts),
+        ];
+        let object = lists.iter().map(|(kind, list)| (kind.to_lowercase(), list.clone())).collect();
+        let lists = lists.iter().filter(|(_, list)| !list.is_empty());
+        Ok(Some((
+            Vec::from_iter(lists.map(|(kind, list)| format!("{kind}: {}.", list.join(", "))))
+                .join(" "),
+            object,
+        )))
+    }
+
+    /// `fitter` has only the loss and the threads, and fits the named constants of guesses.
+    pub fn apply(
+        &self,
+        search: Search,
+        (fitter, grammar): (&Search, &Grammar),
+        data: &Dataset,
+        console: &Console,
+    ) -> Result<Search, Failure> {
+        let mut guesses: Vec<Equation> = Vec::new();
+        for text in &self.guess {
+            let template = Template::new(text);
+            if let Some(part) = template.names(data.inputs().names())?.parts.pop() {
+                return Err(Failure::PartInFormula(part));
+            }
+            guesses.extend(fitter.clone().template(template).run(data)?.model.equations().cloned());
+        }
+        if let Some(path) = &self.guesses_from {
+            guesses.extend(Model::load(path)?.equations().cloned());
+        }
+        let link = fitter.loss_function().link();
+        let breaks =
+            |guess: &&Equation| grammar.complexity(&link.inside(guess.expr().clone())).is_none();
+        if let Some(guess) = guesses.iter().find(breaks) {
+            let (count, guess) = (guesses.iter().filter(breaks).count(), guess.rounded(5));
+            console.note(format_args!(
+                "{count} guess(es) break the operators or limits as they stand, first {guess}"
+            ));
+        }
+        Ok(search
+            .guesses(guesses)
+            .dimensionless_constants(self.dimensionless_constants)
+            .set(self.template(), Search::template)
+            .set(self.margin, Search::margin)
+            .set(&self.require, |search, input| search.require(input.trim())))
+    }
+}

@@ -1,0 +1,120 @@
+//! What becomes of a front: the pick, the model file, the report and standard output.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::{PickOption, Roles, Rows};
+use crate::command::failure::Failure;
+use crate::command::print::{self, Remarks};
+use crate::report::readable::Readable;
+use crate::{Dataset, Loss, Outcome, Pick, PickError, Report, Stop};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Results")]
+pub struct ResultOptions {
+    /// Save the fronts as a model file
+    #[arg(long, value_name = "MODEL")]
+    output: Option<PathBuf>,
+    /// Write a page with the front, the chosen equation and plots
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
+    /// Print one JSON object instead of the readable front
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    pick: PickOption,
+}
+
+impl ResultOptions {
+    /// Catches before the search what would otherwise show only after it.
+    pub fn check(
+        &self,
+        table: &Path,
+        checkpoint: Option<&PathBuf>,
+        roles: &Roles,
+    ) -> Result<(), Failure> {
+        if self.pick.rule == Some(Pick::HeldOut) && !roles.validates() {
+            return Err(PickError::NotValidated.into());
+        }
+        let mut taken = vec![resolved(table)];
+        for path in self.output.iter().chain(&self.report).chain(checkpoint) {
+            let reason = match taken.iter().position(|other| *other == resolved(path)) {
+                _ if resolved(path).is_none() => "its folder does not exist",
+                _ if path.exists() && !path.is_file() => "it is not a regular file",
+                Some(0) => "that would overwrite the table",
+                Some(_) => "another option names the same file",
+                None => "",
+            };
+            if !reason.is_empty() {
+                return Err(Failure::Destination { path: path.clone(), reason: reason.to_owned() });
+            }
+            taken.push(resolved(path));
+        }
+        Ok(())
+    }
+
+    /// `fitted` are the rows that the losses refer to. No step may lose the front to a failure in
+    /// another.
+    pub fn deliver(
+        &self,
+        mut outcome: Outcome,
+        (rows, fitted, loss): (&Rows, &Dataset, &dyn Loss),
+        remarks: &Remarks,
+        out: &mut impl Write,
+    ) -> Result<(), Failure> {
+        let validated =
+            rows.held_out.iter().try_for_each(|held_out| outcome.model.validate(held_out, loss));
+        let picked = self.pick.apply(&mut outcome.model);
+        let saved = self.output.iter().try_for_each(|path| outcome.model.save(path));
+        let reported = self.report.iter().try_for_each(|path| {
+            let report = Report::new(&outcome, fitted)
+                .setting("Command", repeating(&outcome))
+                .setting("Seed", remarks.seed);
+            std::fs::write(path, report.setting("Loss", loss.name()).html()?).map_err(|cause| {
+                Failure::Destination { path: path.clone(), reason: cause.to_string() }
+            })
+        });
+        let printed = if self.json {
+            print::json(&outcome, remarks, out)
+        } else {
+            print::text(&outcome, remarks, &Readable::new(fitted)?, out)
+        };
+        saved?;
+        reported?;
+        validated?;
+        picked?;
+        Ok(printed?)
+    }
+}
+
+/// The one name of a file that may not exist yet.
+fn resolved(path: &Path) -> Option<PathBuf> {
+    let folder =
+        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    path.canonicalize().ok().or_else(|| Some(folder.canonicalize().ok()?.join(path.file_name()?)))
+}
+
+/// This process's command, with a number of rounds in place of whatever the clock decided.
+fn repeating(outcome: &Outcome) -> String {
+    let mut words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let (mut kept, mut counts_rounds) = (
+        vec!["symdistill".to_owned()],
+        matches!(outcome.stop, Stop::Time | Stop::Cancelled | Stop::Failed),
+    );
+    while let Some(word) = words.next() {
+        let (option, has_value) =
+            word.split_once('=').map_or((word.as_str(), false), |(option, _)| (option, true));
+        if matches!(option, "--max-seconds" | "--rounds" | "--checkpoint" | "--checkpoint-every") {
+            counts_rounds |= !option.starts_with("--checkpoint");
+            let _value = (!has_value).then(|| words.next());
+        } else if !word.is_empty()
+            && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=.,/:+".contains(c))
+        {
+            kept.push(word);
+        } else {
+            kept.push(format!("'{}'", word.replace('\'', r"'\''")));
+        }
+    }
+    kept.extend(counts_rounds.then(|| format!("--rounds {}", outcome.rounds)));
+    kept.join(" ")
+}

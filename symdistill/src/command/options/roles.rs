@@ -1,0 +1,313 @@
+//! Which column of a table is what, and which rows count.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::assignment;
+use crate::command::console::Console;
+use crate::command::failure::Failure;
+use crate::command::table::{Sheet, TableError, TableOptions, Wanted};
+use crate::{DataError, Dataset, Error, Split, Template, Unit};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Columns")]
+pub struct Roles {
+    /// The columns to predict; each gets a front of its own
+    #[arg(long, required = true, value_name = "NAMES", allow_hyphen_values = true)]
+    target: Vec<String>,
+    /// The columns to predict from [default: all the other columns of numbers]
+    #[arg(long, value_name = "NAMES")]
+    inputs: Vec<String>,
+    /// Columns to leave out
+    #[arg(long, value_name = "NAMES")]
+    ignore: Vec<String>,
+    /// A column of row weights
+    #[arg(long, value_name = "NAME", conflicts_with = "sigma")]
+    weights: Option<String>,
+    /// A column of error bars: the standard deviation of each row's target
+    #[arg(long, value_name = "NAME")]
+    sigma: Option<String>,
+    /// One more input, such as 'r = sqrt(dx^2 + dy^2)'
+    #[arg(long, value_name = "NAME=FORMULA")]
+    derive: Vec<String>,
+    /// A column of labels, each of which becomes an input that is 1 or 0
+    #[arg(long, value_name = "NAME")]
+    category: Vec<String>,
+    /// Hold out this share of the rows, and show each equation's loss on them
+    #[arg(long, value_name = "SHARE", help_heading = "Held-out rows")]
+    validate: Option<f64>,
+    /// Which rows to hold out
+    #[arg(
+        long,
+        value_name = "HOW",
+        default_value = "random",
+        requires = "validate",
+        help_heading = "Held-out rows"
+    )]
+    split: Order,
+    /// Hold out whole groups of rows, by the labels in this column
+    #[arg(
+        long,
+        value_name = "NAME",
+        requires = "validate",
+        conflicts_with = "split",
+        help_heading = "Held-out rows"
+    )]
+    group: Option<String>,
+    /// The seed of all randomness
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Options")]
+    pub seed: u64,
+    #[command(flatten)]
+    table: TableOptions,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Order {
+    Random,
+    Last,
+}
+
+/// The usable rows of a table.
+pub struct Rows {
+    /// Those to search on.
+    pub data: Dataset,
+    pub held_out: Option<Dataset>,
+    /// The place in the table of each row of `data`.
+    places: Vec<usize>,
+}
+
+impl Rows {
+    /// As messages count them.
+    pub fn number(&self, row: usize) -> usize {
+        self.places[row] + 1
+    }
+
+    /// Makes an error about a row of `data` refer to that row of the table.
+    pub fn locate(&self, error: Error) -> Failure {
+        match error {
+            Error::Data(error) => located(error, &self.places),
+            other => other.into(),
+        }
+    }
+}
+
+fn located(mut error: DataError, places: &[usize]) -> Failure {
+    if let DataError::Value { row, .. } = &mut error {
+        *row = places.get(*row).copied().unwrap_or(*row);
+    }
+    error.into()
+}
+
+/// The names of the columns, by role.
+struct Cast {
+    inputs: Vec<String>,
+    /// Those of the inputs that are only there to derive others from.
+    hidden: Vec<String>,
+    targets: Vec<String>,
+    categories: Vec<String>,
+}
+
+impl Roles {
+    pub fn validates(&self) -> bool {
+        self.validate.is_some()
+    }
+
+    /// Under a template, only the columns that it names are read.
+    pub fn rows(
+        &self,
+        path: &Path,
+        template: Option<&Template>,
+        units: &[(String, Unit)],
+        console: &Console,
+    ) -> Result<Rows, Failure> {
+        let mut categories: Vec<String> =
+            self.category.iter().map(|name| name.trim().to_owned()).collect();
+        for name in template.iter().flat_map(|template| template.categories()) {
+            categories.extend((!categories.contains(&name)).then_some(name));
+        }
+        let labelled: Vec<String> = categories
+            .iter()
+            .cloned()
+            .chain(self.group.iter().map(|name| name.trim().to_owned()))
+            .collect();
+        let names = self.target.iter().flat_map(|list| list.split(',').chain([list.as_str()]));
+        let wanted = Wanted {
+            names: names.map(|name| name.trim().to_owned()).collect(),
+            labels: labelled.clone(),
+        };
+        let mut sheet = Sheet::read(path, &self.table, &wanted, console)?;
+        let cast = self.cast(&sheet, template, categories, console)?;
+
+        let weighting = self.weights.iter().chain(&self.sigma).map(|name| name.trim().to_owned());
+        let numbers = cast.inputs.iter().chain(&cast.targets).cloned().chain(weighting).map(
+            |name| match sheet.take_numbers(&name)? {
+                values if values.iter().all(|value| value.is_nan()) => {
+                    Err(TableError::NoNumbers(name))
+                }
+                values => Ok((name, values)),
+            },
+        );
+        let mut numbers: Vec<(String, Vec<f64>)> = numbers.collect::<Result<_, _>>()?;
+        let labels: Vec<(&str, &[String])> = labelled
+            .iter()
+            .map(|name| Ok((name.as_str(), sheet.labels(name)?)))
+            .collect::<Result<_, TableError>>()?;
+        let places = complete_rows(&numbers, &labels, console);
+        for (_, values) in numbers.iter_mut().filter(|_| places.len() < sheet.rows) {
+            *values = places.iter().map(|&row| values[row]).collect();
+        }
+        let labels: Vec<Vec<String>> = labels
+            .iter()
+            .map(|(_, own)| places.iter().map(|&row| own[row].clone()).collect())
+            .collect();
+
+        let mut data =
+            self.dataset(&cast, numbers, &labels).map_err(|error| located(error, &places))?;
+        for (name, unit) in units {
+            // A unit for a column that is not used does no harm.
+            data = data
+                .clone()
+                .with_unit(name, *unit)
+                .or_else(|_| sheet.position(name).map(|_| data))?;
+        }
+        self.split(Rows { data, held_out: None, places }, labels.last())
+    }
+
+    fn cast(
+        &self,
+        sheet: &Sheet,
+        template: Option<&Template>,
+        categories: Vec<String>,
+        console: &Console,
+    ) -> Result<Cast, Failure> {
+        let (targets, ignored) = (listed(&self.target, sheet), listed(&self.ignore, sheet));
+        let definitions = || self.derive.iter().filter_map(|definition| definition.split_once('='));
+        let derived: Vec<&str> = definitions().map(|(name, _)| name.trim()).collect();
+        let known: Vec<&str> = sheet.names().chain(derived.iter().copied()).collect();
+        let mut inputs = match template {
+            Some(template) => template.names(&known)?.inputs,
+            None => listed(&self.inputs, sheet),
+        };
+        inputs.retain(|name| !derived.contains(&name.as_str()));
+
+        let single = self.weights.iter().chain(&self.sigma).map(|name| name.trim());
+        let mut named = HashSet::new();
+        for name in [&targets, &inputs, &ignored, &categories]
+            .into_iter()
+            .flatten()
+            .map(String::as_str)
+            .chain(single)
+        {
+            sheet.position(name)?;
+            if !named.insert(name.to_owned()) {
+                return Err(Failure::TwoRoles(name.to_owned()));
+            }
+        }
+        if sheet.rows == 0 {
+            return Err(DataError::TooFewRows(0).into());
+        }
+        named.extend(self.group.iter().map(|name| name.trim().to_owned()));
+        let takes_all = self.inputs.is_empty() && template.is_none();
+        for kind in sheet.kinds().filter(|(name, _)| takes_all && !named.contains(*name)) {
+            match kind {
+                ("", _) => console.note("a column without a name is left out"),
+                (name, false) => console
+                    .note(format_args!("column {name:?} is not one of numbers, and is left out")),
+                (name, true) => inputs.push(name.to_owned()),
+            }
+        }
+        let sources =
+            definitions().filter_map(|(_, formula)| Template::new(formula).names(&known).ok());
+        let mut hidden: Vec<String> = Vec::new();
+        for name in
+            sources.flat_map(|names| names.inputs).filter(|name| !derived.contains(&name.as_str()))
+        {
+            if targets.contains(&name) {
+                return Err(Failure::TwoRoles(name));
+            } else if !inputs.contains(&name) {
+                inputs.push(name.clone());
+                hidden.push(name);
+            }
+        }
+        Ok(Cast { inputs, hidden, targets, categories })
+    }
+
+    fn dataset(
+        &self,
+        cast: &Cast,
+        mut numbers: Vec<(String, Vec<f64>)>,
+        labels: &[Vec<String>],
+    ) -> Result<Dataset, DataError> {
+        let weighting = numbers.split_off(cast.inputs.len() + cast.targets.len()).pop();
+        let targets = numbers.split_off(cast.inputs.len());
+        let mut data = Dataset::new(numbers, targets)?;
+        data = match weighting {
+            Some((name, sigma)) if self.sigma.is_some() => data.with_error_bars(&name, sigma)?,
+            Some((name, weights)) => data.with_weights(&name, weights)?,
+            None => data,
+        };
+        data = cast
+            .categories
+            .iter()
+            .zip(labels)
+            .try_fold(data, |data, (name, own)| data.with_category(name, own))?;
+        data =
+            self.derive.iter().try_fold(data, |data, definition| data.with_derived(definition))?;
+        cast.hidden.iter().try_fold(data, |data, name| data.with_hidden(name))
+    }
+
+    fn split(&self, rows: Rows, last_labels: Option<&Vec<String>>) -> Result<Rows, Failure> {
+        let Some(share) = self.validate else { return Ok(rows) };
+        let split = match (self.group.as_ref().and(last_labels), self.split) {
+            (Some(groups), _) => Split::Groups(groups, self.seed),
+            (None, Order::Random) => Split::Random(self.seed),
+            (None, Order::Last) => Split::Last,
+        };
+        let (kept, held) = split.rows(rows.data.rows(), share)?;
+        Ok(Rows {
+            data: rows.data.select(&kept)?,
+            held_out: Some(rows.data.select(&held)?),
+            places: kept.iter().map(|&row| rows.places[row]).collect(),
+        })
+    }
+}
+
+pub fn unit(text: &str) -> Result<(String, Unit), String> {
+    let (name, unit) = assignment::<String>(text)?;
+    Ok((name, unit.parse().map_err(|error: DataError| error.to_string())?))
+}
+
+/// The names in lists with commas between. A list that is itself the name of a column is not split.
+fn listed(lists: &[String], sheet: &Sheet) -> Vec<String> {
+    let names = lists.iter().flat_map(|list| {
+        let is_one_name = sheet.names().any(|name| name == list.trim());
+        list.split(move |c| c == ',' && !is_one_name)
+    });
+    names.map(|name| name.trim().to_owned()).collect()
+}
+
+fn complete_rows(
+    numbers: &[(String, Vec<f64>)],
+    labels: &[(&str, &[String])],
+    console: &Console,
+) -> Vec<usize> {
+    let gaps = |row: usize| {
+        let numbers = numbers
+            .iter()
+            .filter(move |(_, values)| values[row].is_nan())
+            .map(|(name, _)| name.as_str());
+        numbers
+            .chain(labels.iter().filter(move |(_, own)| own[row].is_empty()).map(|(name, _)| *name))
+    };
+    let (complete, mut partial): (Vec<usize>, Vec<usize>) =
+        (0..numbers[0].1.len()).partition(|&row| gaps(row).next().is_none());
+    // A row with nothing in it is not worth a notice.
+    partial.retain(|&row| gaps(row).count() < numbers.len() + labels.len());
+    if let Some(&first) = partial.first() {
+        let (count, row, names) = (partial.len(), first + 1, Vec::from_iter(gaps(first)));
+        console.note(format_args!(
+            "{count} row(s) with a missing value are left out, first row {row}: {names:?}"
+        ));
+    }
+    complete
+}

@@ -1,0 +1,75 @@
+//! The options of forest distillation.
+
+use serde_json::{Value, json};
+
+use super::{Rows, Set};
+use crate::{Error, FittedForest, Forest, Outlier, OutlierFilter};
+
+/// The outliers that are printed for people. JSON has them all.
+const MOST_LISTED: usize = 20;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Teacher")]
+pub struct TeacherOptions {
+    /// Remove outliers, fit this model, search on its predictions, and refit to the real rows
+    #[arg(long, value_name = "KIND", conflicts_with = "form")]
+    teacher: Option<Kind>,
+    /// The neighbours of the Local Outlier Factor [default: the root of the number of rows]
+    #[arg(long, value_name = "N", requires = "teacher")]
+    neighbours: Option<usize>,
+    /// The factor above which a row can be removed; inf keeps all [default: 1.5]
+    #[arg(long, value_name = "X", requires = "teacher")]
+    outlier_threshold: Option<f64>,
+    /// The number of trees [default: 100]
+    #[arg(long, value_name = "N", requires = "teacher")]
+    trees: Option<usize>,
+    /// The share of the rows that the forest is tested on [default: 0.2]
+    #[arg(long, value_name = "SHARE", requires = "teacher")]
+    forest_held_out: Option<f64>,
+    /// Tune the forest by a grid search with this many folds
+    #[arg(long, value_name = "FOLDS", requires = "teacher")]
+    grid_search: Option<usize>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Kind {
+    Forest,
+}
+
+impl TeacherOptions {
+    pub fn forest(&self, rows: &Rows, seed: u64) -> Result<Option<FittedForest>, Error> {
+        let Some(Kind::Forest) = self.teacher else { return Ok(None) };
+        let filter = OutlierFilter::new()
+            .set(self.neighbours, OutlierFilter::neighbours)
+            .set(self.outlier_threshold, OutlierFilter::threshold);
+        let forest = Forest::new()
+            .seed(seed)
+            .set(self.trees, Forest::trees)
+            .set(self.forest_held_out, Forest::held_out)
+            .set(self.grid_search, Forest::grid_search);
+        filter.run(&rows.data)?.fit_forest(&forest).map(Some)
+    }
+
+    /// What became of the rows, for people and for programs.
+    pub fn account(forest: &FittedForest, rows: &Rows) -> (Vec<String>, Value) {
+        let (removed, (leaf, inputs)) = (forest.cleaned().removed(), forest.shape());
+        let line = |&Outlier { row, factor, target, expected }: &Outlier| {
+            format!(
+                "  row {}: the target is {target:.4e}, and about {expected:.4e} on rows like it (outlier factor {factor:.1})",
+                rows.number(row)
+            )
+        };
+        let mut lines =
+            vec![format!("Removed {} of {} rows as outliers.", removed.len(), rows.data.rows())];
+        lines.extend(removed.iter().take(MOST_LISTED).map(line));
+        lines.extend(
+            (removed.len() > MOST_LISTED).then(|| "  ... and more, which --json lists".to_owned()),
+        );
+        lines.push(format!("The forest has a held-out R² of {:.4}, with {leaf} row(s) to a leaf and {inputs} input(s) to a split.", forest.r_squared()));
+        let entry = |own: &Outlier| json!({"row": rows.number(own.row), "factor": own.factor, "target": own.target, "expected": own.expected});
+        (
+            lines,
+            json!({"r_squared": forest.r_squared(), "removed": Vec::from_iter(removed.iter().map(entry))}),
+        )
+    }
+}

@@ -1,0 +1,144 @@
+//! The rows of a text file, of standard input or of a workbook. Errors are reasons in words.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::path::Path;
+
+use calamine::{Data, Reader};
+use encoding_rs_io::DecodeReaderBytes;
+
+/// The dialect is judged on whole lines from the start, of about this many bytes.
+const SAMPLE_BYTES: usize = 16 << 10;
+const WORKBOOKS: [&str; 5] = ["xlsx", "xlsm", "xlsb", "xls", "ods"];
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Table")]
+pub struct TableOptions {
+    /// The sheet of a workbook, if several have something in them
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// What stands between cells: a character, or tab [default: comma, semicolon or tab, as found]
+    #[arg(long, value_name = "CHARACTER", value_parser = delimiter)]
+    delimiter: Option<u8>,
+}
+
+fn delimiter(text: &str) -> Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        &[byte] => Ok(byte),
+        _ => Err("expected one ASCII character, or tab"),
+    }
+}
+
+pub(super) struct Source {
+    rows: Rows,
+    record: csv::StringRecord,
+}
+
+enum Rows {
+    Text { reader: Box<csv::Reader<Box<dyn Read>>>, delimiter: u8 },
+    Cells { range: calamine::Range<Data>, next: usize },
+}
+
+impl TableOptions {
+    pub(super) fn open(&self, path: &Path) -> Result<Source, String> {
+        let is_workbook = path
+            .extension()
+            .is_some_and(|own| WORKBOOKS.iter().any(|kind| own.eq_ignore_ascii_case(kind)));
+        let rows = match (is_workbook, &self.sheet) {
+            (true, _) => Rows::Cells { range: self.worksheet(path)?, next: 0 },
+            (false, None) => self.text(path).map_err(|error| error.to_string())?,
+            (false, Some(_)) => return Err("only a workbook has sheets".to_owned()),
+        };
+        Ok(Source { rows, record: csv::StringRecord::new() })
+    }
+
+    fn worksheet(&self, path: &Path) -> Result<calamine::Range<Data>, String> {
+        let mut workbook = calamine::open_workbook_auto(path).map_err(|error| error.to_string())?;
+        let names = workbook.sheet_names();
+        let mut read =
+            |name: &String| workbook.worksheet_range(name).map_err(|error| error.to_string());
+        match &self.sheet {
+            Some(name) if names.contains(name) => read(name),
+            Some(name) => Err(format!("there is no sheet {name:?}; the workbook has {names:?}")),
+            None => {
+                let mut sheets = names
+                    .iter()
+                    .map(read)
+                    .filter(|sheet| !sheet.as_ref().is_ok_and(calamine::Range::is_empty));
+                match (sheets.next(), sheets.next()) {
+                    (only, None) => only.unwrap_or(Ok(calamine::Range::empty())),
+                    _ => Err(format!("choose one of the sheets {names:?} with --sheet")),
+                }
+            }
+        }
+    }
+
+    fn text(&self, path: &Path) -> io::Result<Rows> {
+        let bytes: Box<dyn Read> = if path == Path::new("-") {
+            Box::new(io::stdin())
+        } else {
+            Box::new(File::open(path)?)
+        };
+        let (mut rest, mut start) = (BufReader::new(DecodeReaderBytes::new(bytes)), Vec::new());
+        while start.len() < SAMPLE_BYTES && rest.read_until(b'\n', &mut start)? > 0 {}
+        let sniffed = || {
+            Some(csv_nose::Sniffer::new().sniff_bytes(&start).ok()?.dialect.delimiter)
+                .filter(|own| b",;\t".contains(own))
+        };
+        let delimiter = self.delimiter.or_else(sniffed).unwrap_or(b',');
+        // The reader skips empty lines, but in a table of one column they are missing values.
+        if !start.contains(&delimiter) {
+            rest.read_to_end(&mut start)?;
+            let lines = start.split(|&byte| byte == b'\n');
+            start = Vec::from_iter(
+                lines.map(|line| if line.trim_ascii().is_empty() { b"\"\"" } else { line }),
+            )
+            .join(&b'\n');
+        }
+        let text: Box<dyn Read> = Box::new(Cursor::new(start).chain(rest));
+        let reader = csv::ReaderBuilder::new()
+            .delimiter(delimiter)
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(text);
+        Ok(Rows::Text { reader: Box::new(reader), delimiter })
+    }
+}
+
+impl Source {
+    pub(super) fn has_semicolons(&self) -> bool {
+        matches!(self.rows, Rows::Text { delimiter: b';', .. })
+    }
+
+    pub(super) fn next(&mut self) -> Result<Option<&csv::StringRecord>, String> {
+        match &mut self.rows {
+            Rows::Text { reader, .. } => match reader.read_record(&mut self.record) {
+                Ok(has_more) => Ok(has_more.then_some(&self.record)),
+                Err(error) => Err(match error.kind() {
+                    csv::ErrorKind::Utf8 { pos: Some(at), .. } => format!(
+                        "line {} is not UTF-8 text; save it as \"CSV UTF-8\" or .xlsx",
+                        at.line()
+                    ),
+                    _ => error.to_string(),
+                }),
+            },
+            Rows::Cells { range, next } if *next == range.height() => Ok(None),
+            Rows::Cells { range, next } => {
+                self.record = range[*next].iter().map(text).collect();
+                *next += 1;
+                Ok(Some(&self.record))
+            }
+        }
+    }
+}
+
+fn text(cell: &Data) -> String {
+    match cell {
+        // A date is text in a CSV file too, and its serial number would be a surprise as an input.
+        Data::DateTime(date) => format!("date {}", date.as_f64()),
+        // The exponent marks the point as a decimal one.
+        Data::Float(number) if number.fract() != 0.0 => format!("{number:e}"),
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,114 @@
+//! The ways to find an equation, behind linfa's traits.
+
+use linfa::dataset::{AsSingleTargets, DatasetBase};
+use linfa::traits::{Fit, PredictInplace};
+use ndarray::{Array1, ArrayBase, Data, Ix2};
+use symcore::{Dataset, Error, Model, Search, SparseRegression, Table};
+
+use crate::{Forest, OutlierFilter};
+
+/// A way to find an equation, as a linfa estimator. Records may be in either memory order.
+///
+/// Inputs have the dataset's feature names, or else `x0`, `x1`, ... The target is `y`.
+///
+/// ```
+/// use linfa::prelude::*;
+/// use ndarray::array;
+/// use symdistill::{Estimator, Search};
+///
+/// let data = Dataset::new(array![[1.0], [2.0], [3.0], [5.0]], array![2.0, 8.0, 18.0, 50.0]);
+/// let fitted = Estimator::Search(Search::new()).fit(&data)?;
+/// assert_eq!(fitted.predict(&array![[4.0]]), array![32.0]);
+/// # Ok::<(), symdistill::EstimatorError>(())
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Estimator {
+    /// The search.
+    Search(Search),
+    /// Sparse regression.
+    Sparse(SparseRegression),
+    /// Forest distillation.
+    Forest(OutlierFilter, Forest, Search),
+}
+
+/// What an [`Estimator`] found. It predicts with the chosen equation, and gives NaN where that has
+/// no value or the records have another number of features.
+#[derive(Clone, Debug)]
+pub struct Fitted {
+    /// The front.
+    pub model: Model,
+}
+
+/// Why an [`Estimator`] could not be fitted.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum EstimatorError {
+    /// The method failed.
+    #[error(transparent)]
+    Method(#[from] Error),
+    /// linfa failed, as in a cross-validation.
+    #[error(transparent)]
+    Linfa(#[from] linfa::Error),
+}
+
+fn widened<'a, F: linfa::Float>(values: impl IntoIterator<Item = &'a F>) -> Vec<f64> {
+    values.into_iter().map(|value| value.to_f64().unwrap_or(f64::NAN)).collect()
+}
+
+impl Estimator {
+    fn run(
+        &self,
+        inputs: Vec<(String, Vec<f64>)>,
+        target: Vec<f64>,
+        weights: Option<&[f32]>,
+    ) -> Result<Model, Error> {
+        let mut data = Dataset::new(inputs, [("y", target)])?;
+        if let Some(weights) = weights {
+            data = data.with_weights("weights", widened(weights))?;
+        }
+        let outcome = match self {
+            Self::Search(search) => search.run(&data)?,
+            Self::Sparse(sparse) => sparse.run(&data)?.outcome,
+            Self::Forest(filter, forest, search) => {
+                filter.run(&data)?.fit_forest(forest)?.distill(search)?
+            }
+        };
+        Ok(outcome.model)
+    }
+}
+
+impl<F, D, T> Fit<ArrayBase<D, Ix2>, T, EstimatorError> for Estimator
+where
+    F: linfa::Float,
+    D: Data<Elem = F>,
+    T: AsSingleTargets<Elem = F>,
+{
+    type Object = Fitted;
+
+    fn fit(&self, dataset: &DatasetBase<ArrayBase<D, Ix2>, T>) -> Result<Fitted, EstimatorError> {
+        let name = |index| {
+            dataset.feature_names().get(index).cloned().unwrap_or_else(|| format!("x{index}"))
+        };
+        let columns = dataset.records().columns().into_iter().enumerate();
+        let inputs = columns.map(|(index, column)| (name(index), widened(column))).collect();
+        let target = widened(dataset.targets().as_single_targets());
+        Ok(Fitted { model: self.run(inputs, target, dataset.weights())? })
+    }
+}
+
+impl<F: linfa::Float, D: Data<Elem = F>> PredictInplace<ArrayBase<D, Ix2>, Array1<F>> for Fitted {
+    fn predict_inplace(&self, records: &ArrayBase<D, Ix2>, targets: &mut Array1<F>) {
+        let equation = self.model.equation();
+        let table =
+            Table::new(equation.inputs().iter().zip(records.columns().into_iter().map(widened)));
+        let table = table.ok().filter(|_| records.ncols() == equation.inputs().len());
+        let values = table.and_then(|table| equation.predict(&table).ok());
+        *targets =
+            values.unwrap_or(vec![f64::NAN; records.nrows()]).into_iter().map(F::cast).collect();
+    }
+
+    fn default_target(&self, records: &ArrayBase<D, Ix2>) -> Array1<F> {
+        Array1::zeros(records.nrows())
+    }
+}

@@ -1,0 +1,88 @@
+//! The Local Outlier Factor of Breunig, Kriegel, Ng and Sander.
+
+use linfa_nn::distance::L2Dist;
+use linfa_nn::{BallTree, NearestNeighbour};
+use ndarray::{Array2, ArrayView2, Axis};
+use rand::SeedableRng;
+use rayon::prelude::*;
+use symcore::{DataError, Error, Rng};
+
+use crate::matrix::out_of_range;
+
+/// In a longer table, each row is compared with this many that are drawn at random. That bounds
+/// the memory, and keeps the time in proportion to the rows.
+pub(super) const MOST_REFERENCE_ROWS: usize = 10_000;
+
+/// For each row, how much denser the surroundings of its nearest `neighbours` are than its own.
+///
+/// It is about 1 for an ordinary row. Distances are Euclidean, on the columns as they are. Beyond
+/// 10,000 rows, the neighbours are drawn from a sample of that many.
+pub fn local_outlier_factors(rows: ArrayView2<f64>, neighbours: usize) -> Result<Vec<f64>, Error> {
+    Ok(judge(&rows.as_standard_layout().into_owned(), neighbours, |factor, _| factor)?)
+}
+
+/// A row of the table, and its distance.
+type Neighbour = (usize, f64);
+
+/// What `verdict` makes of each row's factor and its neighbours. `rows` must be row-major.
+pub(super) fn judge<T: Send>(
+    rows: &Array2<f64>,
+    neighbours: usize,
+    verdict: impl Fn(f64, &[Neighbour]) -> T + Sync,
+) -> Result<Vec<T>, Error> {
+    let count = rows.nrows().min(MOST_REFERENCE_ROWS);
+    if !(1..count.min(1001)).contains(&neighbours) {
+        return Err(out_of_range(
+            "the number of neighbours",
+            neighbours,
+            "from 1 to 1000, and below the number of rows",
+        ));
+    }
+    if let Some(((row, column), &value)) =
+        rows.indexed_iter().find(|(_, value)| !(value.abs() < 1e150))
+    {
+        let requirement = "its square must be finite".to_owned();
+        return Err(DataError::Value { row, column: column.to_string(), value, requirement }.into());
+    }
+    let mut reference =
+        rand::seq::index::sample(&mut Rng::seed_from_u64(0), rows.nrows(), count).into_vec();
+    reference.sort_unstable();
+    let points = rows.select(Axis(0), &reference).as_standard_layout().into_owned();
+    let index = BallTree.from_batch(&points, L2Dist).map_err(|_| DataError::NoInputs)?;
+    let nearest = |row: usize| -> Vec<Neighbour> {
+        let found = index.k_nearest(rows.row(row), neighbours + 1).unwrap_or_default();
+        // Among duplicates a row need not be its own nearest, so it is excluded by its number.
+        let others = found
+            .into_iter()
+            .map(|(point, place)| (reference[place], point))
+            .filter(|(other, _)| *other != row);
+        let distance = |point: ndarray::ArrayView1<f64>| {
+            point.iter().zip(rows.row(row)).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt()
+        };
+        others.take(neighbours).map(|(other, point)| (other, distance(point))).collect()
+    };
+
+    let mut known: Vec<Vec<Neighbour>> = vec![Vec::new(); rows.nrows()];
+    known
+        .par_iter_mut()
+        .enumerate()
+        .filter(|(row, _)| reference.binary_search(row).is_ok())
+        .for_each(|(row, own)| *own = nearest(row));
+    let radii: Vec<f64> = known
+        .iter()
+        .map(|own| own.iter().fold(0.0, |most, (_, distance)| distance.max(most)))
+        .collect();
+    // The small number keeps the density of duplicates finite, and is scikit-learn's.
+    let density = |own: &[Neighbour]| {
+        let reaches = own.iter().map(|&(other, distance)| distance.max(radii[other]));
+        1.0 / (reaches.sum::<f64>() / neighbours as f64 + 1e-10)
+    };
+    let densities: Vec<f64> = known.iter().map(|own| density(own)).collect();
+    let judged = known.into_par_iter().enumerate().map(|(row, own)| {
+        let own = if own.is_empty() { nearest(row) } else { own };
+        let around =
+            own.iter().map(|&(other, _)| densities[other]).sum::<f64>() / neighbours as f64;
+        verdict(around / density(&own), &own)
+    });
+    Ok(judged.collect())
+}

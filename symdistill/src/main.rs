@@ -1,0 +1,5 @@
+//! The `symdistill` command.
+
+fn main() -> std::process::ExitCode {
+    symdistill::command::main()
+}

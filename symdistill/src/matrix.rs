@@ -1,0 +1,35 @@
+//! What the methods that take one target and a matrix share.
+
+use std::sync::Arc;
+
+use ndarray::Array2;
+use symcore::{DataError, Dataset, Error, SettingsError, SquaredError, Task};
+
+/// Row-major, which linfa's trees need.
+pub(crate) fn from_columns(columns: &[impl AsRef<[f64]>]) -> Array2<f64> {
+    let rows = columns.first().map_or(0, |column| column.as_ref().len());
+    Array2::from_shape_fn((rows, columns.len()), |(row, column)| columns[column].as_ref()[row])
+}
+
+pub(crate) fn columns(table: &symcore::Table) -> Vec<&[f64]> {
+    table.iter().map(|(_, values)| values).collect()
+}
+
+/// The name and the values of the only target.
+pub(crate) fn only_target(data: &Dataset) -> Result<(&str, &[f64]), Error> {
+    match Vec::from_iter(data.targets().iter())[..] {
+        [only] => Ok(only),
+        ref all => Err(out_of_range("the number of targets", all.len(), "1 for this method")),
+    }
+}
+
+/// The rows whose weight is not 0.
+pub(crate) fn counted_rows(data: &Dataset) -> Result<Vec<usize>, DataError> {
+    let task = Task::new(data, &data.targets().names()[0], Arc::new(SquaredError), [])?;
+    Ok(task.sample().dataset_rows().collect())
+}
+
+pub(crate) fn out_of_range(setting: &str, value: impl ToString, requirement: &str) -> Error {
+    let (setting, requirement) = (setting.to_owned(), requirement.to_owned());
+    SettingsError::Range { setting, value: value.to_string(), requirement }.into()
+}

@@ -1,0 +1,153 @@
+//! One self-contained page about a search.
+
+mod plot;
+pub(crate) mod readable;
+
+pub use plot::{Plot, PlotError};
+use readable::Readable;
+use symcore::{Dataset, Format, Front, Member, Outcome, Stop};
+
+use crate::r_squared;
+
+/// An HTML page with each front, its chosen equation and its plots. It loads nothing else, and has
+/// no scripts.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Report<'a> {
+    outcome: &'a Outcome,
+    data: &'a Dataset,
+    facts: Vec<(String, String)>,
+}
+
+/// A column of a front's table that only some fronts have: its heading, and a member's value.
+pub(crate) type FurtherLoss = (&'static str, fn(&Member) -> Option<f64>);
+
+pub(crate) fn further_losses(front: &Front) -> Vec<FurtherLoss> {
+    let all: [FurtherLoss; 2] =
+        [("held out", |m| m.held_out_loss), ("vs teacher", |m| m.teacher_loss)];
+    all.into_iter().filter(|(_, loss)| loss(front.chosen()).is_some()).collect()
+}
+
+/// Why a search ended: for programs, and for people.
+pub(crate) fn reason(stop: Stop) -> (&'static str, &'static str) {
+    match stop {
+        Stop::Exact => ("exact", "Found an exact fit"),
+        Stop::Solved => ("solved", "Fitted the constants"),
+        Stop::Stalled => ("stalled", "Stopped improving"),
+        Stop::Rounds => ("rounds", "Reached the limit on rounds"),
+        Stop::Time => ("time", "Reached the time limit"),
+        Stop::Cancelled => ("cancelled", "Cancelled"),
+        Stop::Failed => ("failed", "Failed"),
+    }
+}
+
+pub(crate) fn summary(Outcome { stop, rounds, elapsed, .. }: &Outcome) -> String {
+    let rounds = if *stop == Stop::Solved {
+        "in".to_owned()
+    } else {
+        format!("after {rounds} round(s) and")
+    };
+    format!("{} {rounds} {:.2} s.", reason(*stop).1, elapsed.as_secs_f64())
+}
+
+fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace(char::is_control, " ")
+}
+
+impl<'a> Report<'a> {
+    /// `data` is what the plots show: usually the rows that were searched.
+    pub fn new(outcome: &'a Outcome, data: &'a Dataset) -> Self {
+        Self { outcome, data, facts: Vec::new() }
+    }
+
+    /// Adds a line to the page's last section, which should say how to repeat the run.
+    pub fn setting(mut self, name: &str, value: impl ToString) -> Self {
+        self.facts.push((name.to_owned(), value.to_string()));
+        self
+    }
+
+    /// The text of the page.
+    pub fn html(&self) -> Result<String, PlotError> {
+        let (fronts, readable) = (self.outcome.model.fronts(), Readable::new(self.data)?);
+        let title = escaped(&format!(
+            "Equations for {}",
+            Vec::from_iter(fronts.iter().map(Front::target)).join(", ")
+        ));
+        let sections: String =
+            fronts.iter().map(|front| self.section(front, &readable)).collect::<Result<_, _>>()?;
+        let own = [
+            ("Rows", self.data.rows().to_string()),
+            ("Rounds", self.outcome.rounds.to_string()),
+            ("Version", format!("symdistill {}", env!("CARGO_PKG_VERSION"))),
+        ];
+        let facts =
+            self.facts.iter().map(|(name, value)| (name.as_str(), value.clone())).chain(own);
+        let facts: String = facts
+            .map(|(name, value)| {
+                format!("<dt>{}</dt><dd>{}</dd>\n", escaped(name), escaped(&value))
+            })
+            .collect();
+        let (style, summary) = (include_str!("style.css"), summary(self.outcome));
+        Ok(format!(
+            "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
+             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+             <title>{title}</title>\n<style>\n{style}</style>\n</head>\n<body>\n<h1>{title}</h1>\n\
+             <p>{summary}</p>\n{sections}<h2>To repeat this run</h2>\n<dl>\n{facts}</dl>\n</body>\n</html>\n"
+        ))
+    }
+
+    fn section(&self, front: &Front, readable: &Readable) -> Result<String, PlotError> {
+        let Member { equation, constants, complexity, loss, .. } = front.chosen();
+        let fit = r_squared(
+            &equation.predict(self.data.inputs())?,
+            self.data.targets().column(front.target())?,
+        );
+        let plots = [
+            Plot::curve(equation, self.data)?.map(|plot| ("The fitted curve", plot)),
+            Some(("The front", Plot::front(front))),
+            Some(("Predicted against actual", Plot::predictions(equation, self.data)?)),
+            Some(("Residuals", Plot::residuals(equation, self.data)?)),
+        ];
+        let figure = |(caption, plot): (&str, Plot)| {
+            Ok(format!("<figure><figcaption>{caption}</figcaption>{}</figure>\n", plot.svg()?))
+        };
+        let figures: String =
+            plots.into_iter().flatten().map(figure).collect::<Result<_, PlotError>>()?;
+        let definitions =
+            equation.definitions().map(|derived| format!("{} = {derived}", derived.target()));
+        let notes = definitions.chain(constants.iter().map(readable::constant));
+        let notes: String = notes.map(|note| format!("<li>{}</li>", escaped(&note))).collect();
+        Ok(format!(
+            "<h2>{}</h2>\n<div class=\"scrolls\">{}</div>\n<p>Complexity {complexity}, loss {loss:.4e}, R² {fit:.6}.</p>\n\
+             <ul>{notes}</ul>\n<div class=\"plots\">\n{figures}</div>\n<h3>The best equation of each size</h3>\n\
+             <div class=\"scrolls\">{}</div>\n",
+            escaped(front.target()),
+            readable.rounded(equation).export(Format::MathMl),
+            table(front, readable),
+        ))
+    }
+}
+
+fn table(front: &Front, readable: &Readable) -> String {
+    let further = further_losses(front);
+    let row = |member: &Member| {
+        let losses =
+            [member.loss].into_iter().chain(further.iter().filter_map(|(_, loss)| loss(member)));
+        let losses: String = losses.map(|loss| format!("<td>{loss:.4e}</td>")).collect();
+        let class = if member == front.chosen() { " class=\"chosen\"" } else { "" };
+        let formula = escaped(&readable.rounded(&member.equation).to_string());
+        format!(
+            "<tr{class}><td>{}</td>{losses}<td><code>{formula}</code></td></tr>\n",
+            member.complexity
+        )
+    };
+    let headings: String =
+        further.iter().map(|(heading, _)| format!("<th>{heading}</th>")).collect();
+    let rows: String = front.members().iter().map(row).collect();
+    format!(
+        "<table>\n<tr><th>size</th><th>loss</th>{headings}<th>equation</th></tr>\n{rows}</table>"
+    )
+}

@@ -1,0 +1,10 @@
+//! The command, run as users run it.
+
+#![cfg(feature = "command")]
+
+mod basics;
+mod desk;
+#[cfg(target_os = "linux")]
+mod long_runs;
+mod methods;
+mod tables;

@@ -1,0 +1,137 @@
+//! Each method, from its options to a model that predicts.
+
+use serde_json::{Value, json};
+
+use crate::desk::{Desk, noisy, table};
+
+#[test]
+fn sparse_regression_gives_what_the_library_does_and_says_when_it_is_empty() {
+    let desk = Desk::with("x,y\n1,2\n2,4\n3,6\n");
+    let sparse = |options: &str| {
+        desk.run(
+            &format!(
+                "sparse t.csv --target y --degree 1 --no-intercept --alpha 1 --json {options}"
+            ),
+            0,
+        )
+    };
+    for (options, expected) in
+        [("--threshold 0.1 --no-refit", 28.0 / 15.0), ("--threshold 0.1 --output m.json", 2.0)]
+    {
+        let json: Value = serde_json::from_str(&sparse(options).0).unwrap();
+        assert!(
+            (json["outputs"][0]["best"]["constants"][0]["value"].as_f64().unwrap() - expected)
+                .abs()
+                < 1e-14
+        );
+    }
+    assert_eq!(desk.run("predict m.json t.csv", 0).0, "y\n2.0\n4.0\n6.0\n");
+    assert!(sparse("--threshold 9").1.contains("is empty"));
+}
+
+#[test]
+fn a_formula_says_which_names_were_which_and_reads_only_its_columns() {
+    let desk = Desk::with(
+        table("t,unused,y", |t, _| (3.0 * (-0.5 * t).exp() + 1.0).to_string())
+            .replace(",8,", ",?,"),
+    );
+    let json = desk.json("--target y --formula a*exp(-b*t)+c --bound b=0,inf --start a=2");
+    assert_eq!(
+        (&json["names"]["inputs"], &json["names"]["constants"]),
+        (&json!(["t"]), &json!(["a", "b", "c"]))
+    );
+    let (out, _) =
+        desk.run("fit t.csv --target y --formula a*exp(-b*t)+c --unit t=s --unit y=kg", 0);
+    assert!(
+        out.contains("Inputs: t. Constants: a, b, c.") && out.contains("  b = 0.5 [1/s]\n"),
+        "{out}"
+    );
+    assert!(
+        desk.run("fit t.csv --target y --formula sine(t)", 2)
+            .1
+            .contains("\"sine\" is not an operator")
+    );
+}
+
+#[test]
+fn labels_derived_inputs_and_templates_reach_predict() {
+    let desk = Desk::with(table("a,b,site,y", |a, b| {
+        format!(
+            "{},{}",
+            if b > 5.0 { "hill" } else { "vale" },
+            (a + b) * if b > 5.0 { 1.5 } else { 4.0 }
+        )
+    }));
+    desk.run(
+        "fit t.csv --target y --derive s=a+b --template k[site]*f(s) --rounds 9 --output m.json",
+        0,
+    );
+    desk.write("new.csv", "site,b,a\nvale,1,1\nmoor,1,1\n");
+    let out = desk.run("predict m.json new.csv", 0).0;
+    let lines = Vec::from_iter(out.lines());
+    assert!((lines[1].parse::<f64>().unwrap() - 8.0).abs() < 1e-9 && lines[2] == "\"\"", "{out}");
+}
+
+#[test]
+fn guesses_and_required_inputs_reach_the_search() {
+    let desk = Desk::with(table("a,b,y", |a, _| ((1.3 * a).sin().exp() / (2.7 + a)).to_string()));
+    let bare = "--target y --init grow --rounds 0";
+    assert_eq!(
+        desk.json(&format!("{bare} --guess exp(sin(p*a))/(q+a) --output m.json"))["stop"],
+        "exact"
+    );
+    assert_eq!(desk.json(&format!("{bare} --guesses-from m.json"))["stop"], "exact");
+    assert_eq!(desk.json(bare)["stop"], "rounds");
+    assert!(desk.best(&format!("{bare} --require b")).contains('b'));
+}
+
+#[test]
+fn held_out_rows_are_shown_and_picked_by() {
+    let desk = Desk::with(noisy());
+    for split in ["--split random", "--split last", "--group b"] {
+        let json =
+            desk.json(&format!("--target y --rounds 1 --validate 0.3 {split} --pick held-out"));
+        let losses = json["outputs"][0]["front"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter_map(|m| m["held_out_loss"].as_f64());
+        assert_eq!(losses.reduce(f64::min), json["outputs"][0]["best"]["held_out_loss"].as_f64());
+    }
+    assert!(
+        desk.run("fit t.csv --target y --pick held-out", 2).1.contains("no rows were held out")
+    );
+}
+
+#[test]
+fn a_forest_says_which_rows_went_by_their_place_in_the_table() {
+    let row = |row: u32| {
+        format!(
+            "{},{}\n",
+            if row == 3 { "NA".to_owned() } else { row.to_string() },
+            if row == 40 { 900 } else { 2 * row }
+        )
+    };
+    let desk = Desk::with(format!("x,y\n{}", String::from_iter((1..=100).map(row))));
+    let (out, _) = desk.run("fit t.csv --target y --teacher forest --trees 10 --rounds 1", 0);
+    for expected in [
+        "Removed 1 of 99 rows",
+        "row 40: the target is 9.0000e2",
+        "held-out R² of 0.99",
+        "vs teacher",
+        "y = 2*x\n",
+    ] {
+        assert!(out.contains(expected), "{out}");
+    }
+}
+
+#[test]
+fn the_command_in_a_report_repeats_a_run_that_the_clock_stopped() {
+    let desk = Desk::with(noisy());
+    desk.run("fit t.csv --target y --max-seconds 0.2 --seed 5 --loss abs(prediction-y) --report r.html --output m.json", 0);
+    let (page, model) = (desk.read("r.html"), desk.read("m.json"));
+    let command = page.split_once("<dd>symdistill ").unwrap().1.split_once("</dd>").unwrap().0;
+    assert!(!command.contains("--max-seconds") && page.contains("<math") && !page.contains("src="));
+    desk.run(&command.replace('\'', ""), 0);
+    assert_eq!(desk.read("m.json"), model);
+}

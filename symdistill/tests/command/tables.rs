@@ -1,0 +1,131 @@
+//! Tables as people save them, and names as people choose them.
+
+use crate::desk::{Desk, product, table};
+
+const WORKBOOK: &[u8] = include_bytes!("../files/two-sheets.xlsx");
+
+#[test]
+fn every_way_to_save_a_table_gives_the_same_front() {
+    let clean = table("a,b,y", |a, b| format!("{:.2}", a * b + (1e3 * a * a).sin()));
+    let body = clean.strip_prefix("a,b,y\n").unwrap();
+    let utf16 = |text: &str| {
+        Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes))
+    };
+    let each_line = |change: &dyn Fn(usize, &str) -> String| {
+        String::from_iter(clean.lines().enumerate().map(|(row, line)| change(row, line) + "\n"))
+    };
+    let quoted = each_line(&|_, line| format!("\"{}\"", line.replace(',', "\",\"")));
+    let expected = Desk::with(&clean).json("--target y --rounds 0")["outputs"].clone();
+    for variant in [
+        format!("\u{feff}{}", clean.replace('\n', "\r\n")),
+        clean.replace('\n', "\r"),
+        clean.replace(',', "\t"),
+        clean.replace(',', ";"),
+        clean.replace(',', ";").replace('.', ","),
+        clean.replace(',', "\t").replace('.', ","),
+        quoted.replace('.', ","),
+        quoted,
+        format!(",,\n{},,\n\n", clean.replace(',', " , ")),
+        each_line(&|_, line| format!("{line},")),
+        each_line(&|_, line| format!("{line}\n")),
+        each_line(&|row, line| format!("{},{line}", "1".repeat(row))),
+        each_line(&|row, line| {
+            format!("{line},{}", if row == 0 { "remark" } else { "\"fine; really, it is\"" })
+        }),
+        format!("Run 3, March\n\n{clean}"),
+        format!("y,,\n{clean}"),
+        format!("Results\n{}", clean.replace(',', ";").replace('.', ",")),
+        format!("sep=;\n{}", clean.replace(',', ";")),
+        format!("a,b,y\nm,1,kg/s\n{body}"),
+        format!("Title\na,b,y\n[°C],,(%)\n{body}"),
+        format!("{clean}1,NA,7\n2,2,\n#N/A,1,1\n1,1,#DIV/0!\nNaN,1,1\n"),
+    ] {
+        assert_eq!(
+            Desk::with(&variant).json("--target y --rounds 0")["outputs"],
+            expected,
+            "{variant}"
+        );
+    }
+    assert_eq!(
+        Desk::with(utf16(&clean.replace(',', "\t"))).json("--target y --rounds 0")["outputs"],
+        expected
+    );
+}
+
+#[test]
+fn what_is_ambiguous_or_wrong_is_named() {
+    for (table, cause) in [
+        (
+            &b"a\ty\n1,234\t1\n999\t2\n"[..],
+            "row 1 of column \"a\" is \"1,234\", where the comma could mark decimals or thousands",
+        ),
+        (b"a;y\n1.234;1,5\n999;2,5\n", "\"1.234\", where the point could"),
+        (
+            b"a,y\n\"1,234.5\",1\n2,2\n3,3\n",
+            "row 1 of column \"a\" is \"1,234.5\", which is not a number",
+        ),
+        (b"a,y\nabc,7\n2,2\n3,3\n", "row 1 of column \"a\" is \"abc\""),
+        (b"1,2\n3,4\n", "needs a row of names"),
+        (b"a\xb0,y\n1,2\n3,4\n", "line 1 is not UTF-8"),
+    ] {
+        let message = Desk::with(table).run("fit t.csv --target y", 2).1;
+        assert!(message.contains(cause), "{message}");
+    }
+    assert!(
+        Desk::with("a,".repeat(20_001))
+            .run("fit t.csv --target y", 2)
+            .1
+            .contains("at most 20000 columns")
+    );
+}
+
+/// Its sheet `runs` has a title, then a, b and y = 2·a·b, and an error cell in its last row.
+#[test]
+fn a_workbook_is_read_by_sheet() {
+    let desk = Desk::with("");
+    desk.write("book.xlsx", WORKBOOK);
+    assert!(
+        desk.run("fit book.xlsx --target y", 2).1.contains("[\"notes\", \"runs\"] with --sheet")
+    );
+    let (out, notes) = desk.run("fit book.xlsx --sheet runs --target y", 0);
+    assert!(
+        out.contains("y = 2*a*b") && notes.contains("1 row(s) with a missing value"),
+        "{out}{notes}"
+    );
+}
+
+#[test]
+fn a_table_comes_from_standard_input() {
+    let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_symdistill"));
+    let output = command.args(["fit", "-", "--target", "y"]).write_stdin(product()).unwrap();
+    assert!(String::from_utf8(output.stdout).unwrap().contains("y = 2*a*b"));
+}
+
+#[test]
+fn any_name_works_and_stays_text() {
+    for name in [
+        "E",
+        "lambda",
+        "fn",
+        "sin",
+        "flow rate",
+        "Δp",
+        "a\"b",
+        "<b>",
+        "=1+1",
+        "x1",
+        "</svg><script>",
+    ] {
+        let header = format!("\"{}\",x0", name.replace('"', "\"\""));
+        let desk = Desk::with(table(&format!("{header},<i>y"), |a, _| (3.0 * a * a).to_string()));
+        desk.run("fit t.csv --target <i>y --output m.json --report r.html", 0);
+        desk.write("new.csv", format!("{header}\n2,5\n"));
+        assert_eq!(desk.run("predict m.json new.csv", 0).0, "<i>y\n12.0\n");
+        let page = desk.read("r.html");
+        assert!(
+            ["<i>", "<b>", "<script"].iter().all(|tag| !page.contains(tag))
+                && page.contains("&lt;i&gt;y")
+        );
+        assert_eq!(page.matches("</svg>").count(), 4, "{name}");
+    }
+}

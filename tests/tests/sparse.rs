@@ -1,0 +1,129 @@
+//! Sparse regression.
+
+use integration_tests::{Rows, assert_near, columns, members, numbers, reference};
+use symdistill::*;
+
+fn chosen(regression: SparseRegression, data: &Dataset) -> Equation {
+    regression.run(data).unwrap().outcome.model.equation().clone()
+}
+
+#[test]
+fn it_matches_pysindy() {
+    let reference = reference("stlsq");
+    let data =
+        Dataset::new(columns(&reference["rows"]), [("y", numbers(&reference["target"]))]).unwrap();
+    for case in reference["cases"].as_array().unwrap() {
+        let regression = SparseRegression::new()
+            .threshold(case["threshold"].as_f64().unwrap())
+            .alpha(case["alpha"].as_f64().unwrap())
+            .normalise(case["normalize_columns"] == true)
+            .refit(case["unbias"] == true);
+        let fit = regression.run(&data).unwrap();
+        assert_eq!(
+            serde_json::json!(Vec::from_iter(fit.terms.iter().map(Equation::to_string))),
+            reference["terms"]
+        );
+
+        let equation = fit.outcome.model.equation();
+        let expected: Vec<(f64, &Equation)> = numbers(&case["coefficients"])
+            .into_iter()
+            .zip(&fit.terms)
+            .filter(|(c, _)| *c != 0.0)
+            .collect();
+        assert_eq!(equation.expr().parameters().len(), expected.len(), "{case}");
+        for (found, (coefficient, _)) in equation.expr().parameters().iter().zip(&expected) {
+            assert_near(found.abs(), coefficient.abs(), 1e-8);
+        }
+        let point = [0.3, -1.1, 0.7];
+        assert_near(
+            equation.expr().evaluate(&point),
+            expected.iter().map(|(c, term)| c * term.expr().evaluate(&point)).sum(),
+            1e-8,
+        );
+    }
+}
+
+#[test]
+fn the_penalty_shrinks_and_the_refit_undoes_that() {
+    let data = Dataset::new([("x", [1.0, 2.0, 3.0])], [("y", [2.0, 4.0, 6.0])]).unwrap();
+    let ridge = SparseRegression::new().degree(1).intercept(false).alpha(1.0).threshold(0.1);
+    assert_near(
+        chosen(ridge.clone().refit(false), &data).expr().parameters()[0],
+        28.0 / 15.0,
+        1e-14,
+    );
+    assert_near(chosen(ridge, &data).expr().parameters()[0], 2.0, 1e-14);
+}
+
+#[test]
+fn normalised_columns_let_one_threshold_serve_unlike_scales() {
+    let data =
+        Rows::random("1000*a + 0.001*b", [1e-3..2e-3, 1e3..2e3, 0.0..1.0], 100).noisy(1e-4).data();
+    let regression = SparseRegression::new().degree(1).threshold(0.1);
+    assert_eq!(
+        Vec::from_iter(chosen(regression.clone().normalise(true), &data).used_inputs()),
+        ["a", "b"]
+    );
+    assert!(chosen(regression, &data).used_inputs().all(|input| input != "b"));
+}
+
+#[test]
+fn dependent_empty_and_undefined_terms_do_no_harm() {
+    let data = Rows::curve("2 + 3*sin(a)^2", -3.0..3.0, 100).data();
+    let terms = ["sin(a)^2", "cos(a)^2", "0*a", "log(a)"].into_iter();
+    let regression = terms.fold(SparseRegression::new().degree(0), SparseRegression::term);
+    for regression in [regression.clone().threshold(0.01), regression] {
+        let fit = regression.run(&data).unwrap();
+        assert!(fit.outcome.model.fronts()[0].chosen().loss < 1e-25);
+        assert_eq!(Vec::from_iter(fit.undefined.iter().map(Equation::to_string)), ["log(a)"]);
+    }
+    assert_eq!(chosen(SparseRegression::new().threshold(1e9), &data).to_string(), "0");
+}
+
+#[test]
+fn a_sweep_gives_a_front_and_picks_the_true_terms() {
+    let rows =
+        Rows::random("1.5*a*b - 0.002*c^3 + 0.8*cos(b)", [-2.0..2.0, -2.0..2.0, 0.0..10.0], 400);
+    let regression = SparseRegression::new().degree(3).function(Unary::Cos).function(Binary::Max);
+    assert_eq!(
+        chosen(regression.clone(), &rows.data()).rounded(9).to_string(),
+        "1.5*a*b - 0.002*c^3 + 0.8*cos(b)"
+    );
+
+    let data = rows.noisy(0.02).data();
+    let outcome = regression.run(&data).unwrap().outcome;
+    assert_eq!(outcome.model.equation().rounded(2).to_string(), "1.5*a*b - 0.002*c^3 + 0.8*cos(b)");
+    assert!(members(&outcome).len() > 8);
+    for member in members(&outcome) {
+        assert_near(member.loss, member.equation.loss(&data, &SquaredError).unwrap(), 1e-9);
+    }
+    assert_eq!(Model::from_json(&outcome.model.to_json()).unwrap(), outcome.model);
+}
+
+#[test]
+fn steps_are_found_where_the_law_changes() {
+    let data = Rows::random("a + 2*step(a - 4)*b - 1.5*step(b - 0.7)", [0.0..10.0, 0.0..2.0], 2000)
+        .noisy(0.05)
+        .data();
+    let regression = SparseRegression::new().degree(1).product_degree(1);
+    let steps = find_steps(&regression, &data, 5).unwrap();
+    assert!(steps[0].0 == "a" && steps[1].0 == "b", "{steps:?}");
+    assert!(
+        (steps[0].1 - 4.0).abs() < 0.02 && (steps[1].1 - 0.7).abs() < 0.01 && steps.len() == 2,
+        "{steps:?}"
+    );
+}
+
+#[test]
+fn it_is_an_initialization() {
+    let data = Rows::random("1.3*a*b + 0.7*sin(c) - 2.1*b^2", vec![-2.0..2.0; 3], 100).data();
+    let search = Search::new().initializations([registry::initialization("sparse").unwrap()]);
+    assert_eq!(search.max_rounds(0).run(&data).unwrap().stop, Stop::Exact);
+}
+
+#[test]
+fn too_many_terms_are_refused_at_once() {
+    let data = Rows::random("a", vec![0.0..1.0; 6], 10).data();
+    let error = SparseRegression::new().degree(usize::MAX).run(&data).unwrap_err();
+    assert!(error.to_string().contains("the number of terms is over 2000"));
+}
