@@ -22,7 +22,8 @@ def against_operon() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         cases = Path(folder, "cases.json")
-        command = ["cargo", "bench", "-q", "-p", "benchmarks", "--", "--save", str(cases)]
+        command = ["cargo", "bench", "-q", "-p", "benchmarks", "--bench", "evaluator", "--"]
+        command += ["--save", str(cases)]
         subprocess.run(command, cwd=ROOT, check=True)
         saved = json.loads(cases.read_text())
     # Operon works in f32, on a view of this array.

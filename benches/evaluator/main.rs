@@ -6,55 +6,20 @@ mod scalar;
 
 use std::hint::black_box;
 use std::sync::Arc;
-use std::time::Instant;
 
+use benchmarks::{FUNCTIONS, NAMES, fastest, random_expr};
 use fearless_simd::{Level, dispatch};
-use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use scalar::Tree;
 use serde_json::json;
 use symdistill::{
-    Backend, Binary, Cancel, Cpu, Dataset, Expr, Fitter, Grammar, Job, Rng, SquaredError, Task,
-    Unary,
+    Backend, Cancel, Cpu, Dataset, Expr, Fitter, Grammar, Job, Rng, SquaredError, Task,
 };
 
 const ROWS: usize = 1000;
 const NODES: usize = 21;
 const EXPRESSIONS: usize = 500;
 const STEPS: usize = 10;
-const NAMES: [&str; 5] = ["X1", "X2", "X3", "X4", "X5"];
-const FUNCTIONS: [Unary; 5] = [Unary::Sqrt, Unary::Exp, Unary::Log, Unary::Sin, Unary::Cos];
-
-/// Each inner node takes any operator that leaves room for the rest, with equal chances.
-fn random_expr(nodes: usize, functions: &[Unary], rng: &mut Rng) -> Expr {
-    if nodes == 1 {
-        return match rng.random_bool(0.3) {
-            true => Expr::parameter(rng.random_range(0.5..2.0)),
-            false => Expr::input(rng.random_range(0..NAMES.len())),
-        };
-    }
-    if let Some(&function) =
-        functions.get(rng.random_range(0..functions.len() + 4 * usize::from(nodes > 2)))
-    {
-        return random_expr(nodes - 1, functions, rng).unary(function);
-    }
-    // Without functions, every subtree has an odd number of nodes.
-    let left = rng.random_range(1..nodes - 1);
-    let left = if functions.is_empty() { (left - 1) | 1 } else { left };
-    let primitive = *[Binary::Add, Binary::Sub, Binary::Mul, Binary::Div].choose(rng).unwrap();
-    random_expr(left, functions, rng)
-        .binary(primitive, random_expr(nodes - 1 - left, functions, rng))
-}
-
-/// The seconds of the fastest of several runs.
-fn fastest<T>(runs: usize, mut work: impl FnMut() -> T) -> f64 {
-    let timed = |_| {
-        let start = Instant::now();
-        black_box(work());
-        start.elapsed().as_secs_f64()
-    };
-    (0..runs).map(timed).fold(f64::INFINITY, f64::min)
-}
 
 /// Rows a second of `c[i] = a[i] + b[i]` over a block in L1.
 fn ceiling() -> f64 {
