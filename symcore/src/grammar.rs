@@ -175,10 +175,10 @@ impl Grammar {
     }
 
     pub(crate) fn allows_any_argument(&self, op: impl Into<Op>) -> bool {
- self.rule(&op.into()).is_some_and(|rule| rule.argument_limits == [usize::MAX; 2])
- }
+        self.rule(&op.into()).is_some_and(|rule| rule.argument_limits == [usize::MAX; 2])
+    }
 
- /// The complexity of `expr`, or `None` if it uses another operator or breaks a limit.
+    /// The complexity of `expr`, or `None` if it uses another operator or breaks a limit.
     pub fn complexity(&self, expr: &Expr) -> Option<usize> {
         let (size, depth) = self.measure(expr)?;
         let fits = size <= self.max_size

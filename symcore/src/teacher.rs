@@ -12,9 +12,12 @@ pub trait Teacher {
     /// One value for each row.
     fn predict(&self, rows: &Table) -> Result<Vec<f64>, Box<dyn Error + Send + Sync>>;
 
- /// Whether its errors are [smooth](Dataset::with_smooth_errors), as those of most models are.
- /// Hard labels are not: they scatter about the probability like noise.
- fn has_smooth_errors(&self) -> bool { true } }
+    /// Whether its errors are [smooth](Dataset::with_smooth_errors), as those of most models are.
+    /// Hard labels are not: they scatter about the probability like noise.
+    fn has_smooth_errors(&self) -> bool {
+        true
+    }
+}
 
 impl<F: Fn(&[f64]) -> f64> Teacher for F {
     fn predict(&self, rows: &Table) -> Result<Vec<f64>, Box<dyn Error + Send + Sync>> {
@@ -37,7 +40,7 @@ impl Dataset {
         let values =
             teacher.predict(inputs).map_err(|error| DataError::Teacher(error.to_string()))?;
         let data = Self::new(inputs.iter(), [(target, values)])?;
- Ok(if teacher.has_smooth_errors() { data.with_smooth_errors() } else { data })
+        Ok(if teacher.has_smooth_errors() { data.with_smooth_errors() } else { data })
     }
 
     /// Says that the targets come from a model: [`with_independent_rows`] with the default of 40.

@@ -43,7 +43,11 @@ impl<M: PredictInplace<Array2<f64>, Array1<L>>, L: PartialEq> Teacher
     fn predict(&self, rows: &Table) -> Result<Vec<f64>, Box<dyn Error + Send + Sync>> {
         Ok(predictions(self.model, rows)
             .iter()
-            .map(|label| f64::from(*label == self.class)).collect()) }
+            .map(|label| f64::from(*label == self.class))
+            .collect())
+    }
 
- fn has_smooth_errors(&self) -> bool { false }
+    fn has_smooth_errors(&self) -> bool {
+        false
+    }
 }

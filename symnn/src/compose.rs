@@ -44,7 +44,8 @@ impl Chain {
     /// With one more block at the end.
     pub fn then(mut self, next: &Symbolic<impl Block>) -> Result<Self, Error> {
         let next = next.stage()?;
-        let (expected, found) = (next.widths.inputs, self.stages[self.stages.len() - 1].widths.outputs);
+        let (expected, found) =
+            (next.widths.inputs, self.stages[self.stages.len() - 1].widths.outputs);
         if expected != found {
             return Err(Error::Width { expected, found });
         }
@@ -67,19 +68,31 @@ impl Chain {
         for varied in self.stages.iter().flat_map(|stage| stage.fronts.values()) {
             for member in varied.members().iter().filter(|member| *member != varied.chosen()) {
                 all.extend(self.composed(|front| {
-                    if std::ptr::eq(front, varied) { &member.equation } else { &front.chosen().equation }
+                    if std::ptr::eq(front, varied) {
+                        &member.equation
+                    } else {
+                        &front.chosen().equation
+                    }
                 })?);
             }
         }
         Ok(all)
     }
 
-    fn composed<'a>(&'a self, pick: impl Fn(&'a Front) -> &'a Equation) -> Result<Vec<Equation>, Error> {
+    fn composed<'a>(
+        &'a self,
+        pick: impl Fn(&'a Front) -> &'a Equation,
+    ) -> Result<Vec<Equation>, Error> {
         let first = self.stages[0].fronts.iter();
-        let mut outputs: BTreeMap<usize, Equation> = first.map(|(&output, front)| (output, pick(front).clone())).collect();
+        let mut outputs: BTreeMap<usize, Equation> =
+            first.map(|(&output, front)| (output, pick(front).clone())).collect();
         for (before, stage) in self.stages.iter().zip(&self.stages[1..]) {
             let argument = |input: usize| match outputs.get(&input) {
-                Some(own) => rescaled(own.expr().clone(), before.config.output_scale(input), stage.config.input_scale(input)),
+                Some(own) => rescaled(
+                    own.expr().clone(),
+                    before.config.output_scale(input),
+                    stage.config.input_scale(input),
+                ),
                 None => rescaled(Expr::integer(0), Scale::NONE, stage.config.input_scale(input)),
             };
             let arguments: Vec<Expr> = (0..stage.widths.inputs).map(argument).collect();

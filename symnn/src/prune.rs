@@ -38,7 +38,7 @@ pub fn prune<P: Module, M: Block, T>(
         if let Some(&output) = active.iter().find(|&&output| !importances[output].is_finite()) {
             return Err(Error::NotFinite { output });
         }
-        
+
         active.sort_by(|&a, &b| importances[b].total_cmp(&importances[a]));
         active.truncate(config.kept(importances.len(), step));
         active.sort_unstable();

@@ -41,13 +41,16 @@ fn main() -> Fallible {
     }
 
     let chain = swapped.f.then(&swapped.g)?;
- let composed = chain.equations()?;
+    let composed = chain.equations()?;
     println!("\ncomposed: y = {}", composed[0].rounded(4));
     let data = Dataset::new(
         composed[0].inputs().iter().zip(columns(&rows.x)?),
         [("y", &columns(&rows.y)?[0])],
     )?;
-    println!("refitted: y = {}", Search::new().refit(&data, chain.candidates()?)?.model.equation().rounded(4));
+    println!(
+        "refitted: y = {}",
+        Search::new().refit(&data, chain.candidates()?)?.model.equation().rounded(4)
+    );
     Ok(())
 }
 

@@ -61,7 +61,9 @@ impl Algebra<'_> {
             Binary::Div => self.product(a, self.power(b, -Number::ONE)),
             Binary::Pow => match (a.as_number(), b.as_number()) {
                 (_, Some(exponent)) => self.power(a, exponent),
-                (Some(Number::Real(base)), _) if base > 0.0 && self.grammar.allows_any_argument(Unary::Exp) => {
+                (Some(Number::Real(base)), _)
+                    if base > 0.0 && self.grammar.allows_any_argument(Unary::Exp) =>
+                {
                     self.exp(b.scaled(Number::Real(base.ln())))
                 }
                 _ => opaque(primitive.into(), vec![a, b]),

@@ -24,7 +24,8 @@ pub(super) struct Evidence {
     pub resolution: f64,
     /// The loss above the floor that the error bars lead one to expect.
     expected: Option<f64>,
-    pub likelihood: Likelihood, }
+    pub likelihood: Likelihood,
+}
 
 impl Evidence {
     pub(super) fn new(
@@ -53,10 +54,10 @@ impl Evidence {
             _ => None,
         };
         // A teacher's rates and probabilities do not scatter as counts and classes do.
- let likelihood = match (loss.likelihood(), data.independent_rows()) {
-   (Likelihood::Absolute, Some(_)) => Likelihood::UnknownScale { degree: 2.0 },
-   (own, _) => own,
- };
+        let likelihood = match (loss.likelihood(), data.independent_rows()) {
+            (Likelihood::Absolute, Some(_)) => Likelihood::UnknownScale { degree: 2.0 },
+            (own, _) => own,
+        };
         let rows = match (likelihood, data.weighting()) {
             // Here a weight says how often the row was seen.
             (Likelihood::Absolute, Weighting::Weights(weights)) => {

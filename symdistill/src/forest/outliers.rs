@@ -72,7 +72,7 @@ impl OutlierFilter {
         if !(1.0..=f64::INFINITY).contains(&self.threshold) {
             return Err(out_of_range("the outlier threshold", self.threshold, "at least 1"));
         }
-let (mut rows, mut removed) = (counted_rows(data)?, Vec::new());
+        let (mut rows, mut removed) = (counted_rows(data)?, Vec::new());
         for _ in 0..MOST_PASSES {
             let mut found = self.outliers(&data.select(&rows)?)?;
             found.iter_mut().for_each(|outlier| outlier.row = rows[outlier.row]);
@@ -90,11 +90,15 @@ let (mut rows, mut removed) = (counted_rows(data)?, Vec::new());
     fn outliers(&self, data: &Dataset) -> Result<Vec<Outlier>, Error> {
         let target = only_target(data)?.1;
         let neighbours = self.neighbours.unwrap_or(data.rows().min(MOST_REFERENCE_ROWS).isqrt());
-        let mut columns: Vec<Vec<f64>> = columns(data.inputs()).into_iter().map(standardised).collect();
-        let (edges, usual): (Vec<f64>, Vec<[f64; 3]>) = judge(&from_columns(&columns), neighbours, |factor, near| {
-            let targets = || near.iter().map(|&(row, _)| target[row]);
-            (factor, [0.1, 0.5, 0.9].map(|share| quantile(targets(), share)))
-        })?.into_iter().unzip();
+        let mut columns: Vec<Vec<f64>> =
+            columns(data.inputs()).into_iter().map(standardised).collect();
+        let (edges, usual): (Vec<f64>, Vec<[f64; 3]>) =
+            judge(&from_columns(&columns), neighbours, |factor, near| {
+                let targets = || near.iter().map(|&(row, _)| target[row]);
+                (factor, [0.1, 0.5, 0.9].map(|share| quantile(targets(), share)))
+            })?
+            .into_iter()
+            .unzip();
         let scale = Scale::new(&Vec::from_iter(usual.iter().map(|[_, median, _]| *median)));
         columns.push(standardised(&Vec::from_iter(target.iter().map(|&y| scale.of(y)))));
         let factors = judge(&from_columns(&columns), neighbours, |factor, _| factor)?;
@@ -103,7 +107,12 @@ let (mut rows, mut removed) = (counted_rows(data)?, Vec::new());
             let [low, _, high] = usual[row].map(|y| scale.of(y));
             let is_stray = !(2.0 * low - high..=2.0 * high - low).contains(&scale.of(target[row]));
             let (factor, target, expected) = (factors[row], target[row], usual[row][1]);
-            (is_stray && factor > self.threshold * edges[row].max(1.0)).then_some(Outlier { row, factor, target, expected })
+            (is_stray && factor > self.threshold * edges[row].max(1.0)).then_some(Outlier {
+                row,
+                factor,
+                target,
+                expected,
+            })
         };
         Ok((0..data.rows()).filter_map(outlier).collect())
     }

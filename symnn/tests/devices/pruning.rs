@@ -84,9 +84,13 @@ pub fn only_active_outputs_and_varying_inputs_are_searched(device: &Device) {
     );
 
     let candidates = net.f.then(&net.g).unwrap().candidates().unwrap();
- assert!(candidates.iter().any(|candidate| candidate.rounded(4).to_string() == "6.97*x1 - 1.3*x0 + 0.63"));
+    assert!(
+        candidates
+            .iter()
+            .any(|candidate| candidate.rounded(4).to_string() == "6.97*x1 - 1.3*x0 + 0.63")
+    );
 
- net.f.use_equations().unwrap();
+    net.f.use_equations().unwrap();
     assert_close(
         &values(net.f.forward(Tensor::<2>::ones([1, 2], device))),
         &[0.0, 4.1, 0.0, 2.3],
