@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::data::{Column, Inputs, Source};
+use crate::numbers::significant;
 use crate::{DataError, Dataset, Expr, Loss, ParseError, Sample, Table, cpu, render};
 
 /// A formula that predicts one column from others.
@@ -192,9 +193,4 @@ impl fmt::Display for Equation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.expr.text(self.inputs()))
     }
-}
-
-/// The nearest number with this many significant digits.
-pub(crate) fn significant(value: f64, digits: usize) -> f64 {
-    format!("{value:.*e}", digits.clamp(1, 17) - 1).parse().unwrap_or(value)
 }

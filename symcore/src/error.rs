@@ -18,7 +18,9 @@ pub enum Error {
     #[error(transparent)]
     Backend(#[from] BackendError),
     /// No formula that meets all demands has a finite loss for the target of this name.
-    #[error("no formula within the limits has a finite loss for {0:?}")]
+    #[error(
+        "no formula with a finite loss for {0:?} was found within the limits and prior knowledge"
+    )]
     NoFormula(String),
     /// A checkpoint cannot be read, used or written.
     #[error(transparent)]

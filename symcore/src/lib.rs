@@ -34,6 +34,7 @@ pub mod init;
 mod linear;
 mod loss;
 mod model;
+mod numbers;
 mod operator;
 pub mod registry;
 mod render;

@@ -5,11 +5,13 @@ use linfa::traits::{Fit, PredictInplace};
 use ndarray::{Array1, ArrayBase, Data, Ix2};
 use symcore::{Dataset, Error, Model, Search, SparseRegression, Table};
 
+use crate::matrix::target_name;
 use crate::{Forest, OutlierFilter};
 
 /// A way to find an equation, as a linfa estimator. Records may be in either memory order.
 ///
-/// Inputs have the dataset's feature names, or else `x0`, `x1`, ... The target is `y`.
+/// Inputs have the dataset's feature names, or else `x0`, `x1`, ... The target is `y`, or `y_` if
+/// that is taken.
 ///
 /// ```
 /// use linfa::prelude::*;
@@ -63,7 +65,8 @@ impl Estimator {
         target: Vec<f64>,
         weights: Option<&[f32]>,
     ) -> Result<Model, Error> {
-        let mut data = Dataset::new(inputs, [("y", target)])?;
+        let name = target_name(inputs.iter().map(|(name, _)| name));
+        let mut data = Dataset::new(inputs, [(name, target)])?;
         if let Some(weights) = weights {
             data = data.with_weights("weights", widened(weights))?;
         }

@@ -2,9 +2,9 @@
 
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
-use symcore::{DataError, Dataset, Error, Outcome, Rng, Search, Table, Teacher};
+use symcore::{Dataset, Error, Outcome, Rng, Search, Table, Teacher};
 
-use crate::matrix::{columns, out_of_range};
+use crate::matrix::{columns, out_of_range, target_name};
 use crate::r_squared;
 use crate::statistics::deviation;
 
@@ -36,7 +36,7 @@ pub struct Explainer {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Explanation {
-    /// The front. Its target is called `y`.
+    /// The front. Its target is called `y`, or `y_` if that is taken.
     pub outcome: Outcome,
     /// The R² of the chosen equation against the teacher, on fresh samples around the point.
     pub fidelity: f64,
@@ -123,18 +123,18 @@ impl Explainer {
         let weights = squared_distances(&local, point, &spreads)
             .into_iter()
             .map(|square| (-0.5 * square).exp());
+        let target = target_name(rows.names().iter());
         let taught = |columns: &[Vec<f64>]| {
-            Dataset::taught(&Table::new(rows.names().iter().zip(columns))?, "y", teacher)
+            Dataset::taught(&Table::new(rows.names().iter().zip(columns))?, &target, teacher)
         };
         let mut constant = rows.names().iter().zip(&spreads).filter(|(_, spread)| **spread == 0.0);
         let data = taught(&local)?.with_weights("weights", Vec::from_iter(weights))?;
-        let data = constant
-            .try_fold(data, |data, (name, _)| Ok::<_, DataError>(data.with_hidden(name)?))?;
+        let data = constant.try_fold(data, |data, (name, _)| data.with_hidden(name))?;
 
         let (outcome, fresh) = (search.run(&data)?, taught(&draw(1000))?);
         let fidelity = r_squared(
             &outcome.model.equation().predict(fresh.inputs())?,
-            fresh.targets().column("y")?,
+            fresh.targets().column(&target)?,
         );
         Ok(Explanation { outcome, fidelity, data })
     }

@@ -1,9 +1,7 @@
 //! What the methods that take one target and a matrix share.
 
-use std::sync::Arc;
-
 use ndarray::Array2;
-use symcore::{DataError, Dataset, Error, SettingsError, SquaredError, Task};
+use symcore::{Dataset, Error, SettingsError};
 
 /// Row-major, which linfa's trees need.
 pub(crate) fn from_columns(columns: &[impl AsRef<[f64]>]) -> Array2<f64> {
@@ -23,10 +21,13 @@ pub(crate) fn only_target(data: &Dataset) -> Result<(&str, &[f64]), Error> {
     }
 }
 
-/// The rows whose weight is not 0.
-pub(crate) fn counted_rows(data: &Dataset) -> Result<Vec<usize>, DataError> {
-    let task = Task::new(data, &data.targets().names()[0], Arc::new(SquaredError), [])?;
-    Ok(task.sample().dataset_rows().collect())
+/// `y`, unless an input has that name.
+pub(crate) fn target_name<'a>(inputs: impl Iterator<Item = &'a String> + Clone) -> String {
+    let mut name = "y".to_owned();
+    while inputs.clone().any(|input| *input == name) {
+        name.push('_');
+    }
+    name
 }
 
 pub(crate) fn out_of_range(setting: &str, value: impl ToString, requirement: &str) -> Error {

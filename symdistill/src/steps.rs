@@ -5,7 +5,7 @@ use linfa_trees::DecisionTree;
 use ndarray::Array1;
 use symcore::{DataError, Dataset, Error, SparseRegression};
 
-use crate::matrix::{columns, counted_rows, from_columns, only_target};
+use crate::matrix::{columns, from_columns, only_target};
 use crate::statistics::quantile;
 
 /// A longer table is thinned to about this many rows.
@@ -35,7 +35,7 @@ pub fn find_steps(
     data: &Dataset,
     most: usize,
 ) -> Result<Vec<(String, f64)>, Error> {
-    let rows = counted_rows(data)?;
+    let rows = data.counted_rows();
     let data = &data
         .select(&Vec::from_iter(rows.iter().copied().step_by(rows.len().div_ceil(MOST_ROWS))))?;
     let target = only_target(data)?.1;

@@ -9,7 +9,7 @@ use symcore::{Table, Teacher};
 use crate::matrix::{columns, from_columns};
 
 /// A fitted linfa model that predicts a number, as a [`Teacher`]. It takes a table's columns in
-/// their order.
+/// their order, and linfa panics if they are not as many as it was fitted on.
 #[derive(Clone, Copy, Debug)]
 pub struct Regressor<'a, M>(pub &'a M);
 

@@ -59,6 +59,10 @@ impl Probe {
         *state = Some(rows.and_then(|rows| rows.with(input, output)));
     }
 
+    pub(crate) fn fail(&self, error: Error) {
+        *self.lock() = Some(Err(error));
+    }
+
     fn lock(&self) -> MutexGuard<'_, Option<Result<Rows, Error>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -26,7 +26,7 @@ pub struct SymbolicConfig {
     #[config(default = "Vec::new()")]
     pub output_scales: Vec<Scale>,
     /// The equations must stay finite this share of each input's range beyond either end of it.
-    /// With `None`, only on the recorded rows. Default: 0.1.
+    /// With `None`, only on the recorded rows. The search's own counts if it is wider. Default: 0.1.
     #[config(default = "Some(0.1)")]
     pub margin: Option<f64>,
     /// How the block narrows under [`prune`](crate::prune).
@@ -82,9 +82,14 @@ impl SymbolicConfig {
                 )));
             }
         }
-        let is_sound = |scale: &Scale| scale.mean.is_finite() && scale.deviation.is_normal();
+        // Beyond this, f32 keeps under three digits of what varies.
+        let is_sound = |Scale { mean, deviation }: &Scale| {
+            deviation.is_normal() && (mean / deviation).abs() <= 1e4
+        };
         match self.input_scales.iter().chain(&self.output_scales).find(|scale| !is_sound(scale)) {
-            Some(scale) => Err(Error::Config(format!("{scale:?} cannot be undone"))),
+            Some(scale) => Err(Error::Config(format!(
+                "{scale:?} cannot be undone in f32: the mean must be within 10,000 deviations of 0"
+            ))),
             None => Ok(()),
         }
     }

@@ -93,10 +93,7 @@ impl Equations {
         active: &[usize],
         config: &SymbolicConfig,
     ) -> Result<Tensor<2>, Error> {
-        let (Found { model, outputs, widths, .. }, [rows, found]) = (&*self.found, input.dims());
-        if found != widths.inputs {
-            return Err(Error::Width { expected: widths.inputs, found });
-        }
+        let (Found { model, outputs, widths, .. }, [rows, _]) = (&*self.found, input.dims());
         let (device, dtype) = (input.device(), input.dtype());
         let constants =
             self.constants.as_ref().map(|all| all.val().to_device(&device).cast(dtype).unsqueeze());

@@ -22,6 +22,9 @@ pub enum Error {
     /// The network's weights have been dropped.
     #[error("the block's network has been dropped")]
     NoNetwork,
+    /// A load brought the weights, but not the mask and the equations, for this reason.
+    #[error("the block was not restored: {0}")]
+    NotRestored(String),
     /// The block was wrapped without a [`PruningConfig`](crate::PruningConfig).
     #[error("the block has no pruning configuration")]
     NoPruning,

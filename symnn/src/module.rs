@@ -32,12 +32,12 @@ type Constants = Param<Tensor<1>>;
 /// Does the same to the block and to the constants.
 macro_rules! on_both {
     ($this:expr, |$part:ident| $change:expr) => {{
-        let Symbolic { block, state, equations, id, probe } = $this;
+        let Symbolic { block, state, equations, id, probe, failed_load } = $this;
         let equations = equations.map(|Equations { found, constants }| Equations {
             found,
             constants: constants.map(|$part| $change),
         });
-        Symbolic { block: block.map(|$part| $change), state, equations, id, probe }
+        Symbolic { block: block.map(|$part| $change), state, equations, id, probe, failed_load }
     }};
 }
 
@@ -119,13 +119,14 @@ impl<M: Block> Symbolic<M> {
         let count = count.first().map_or(1, |&count| count.clamp(1, MOST_BYTES) as usize);
         let given = offer(STATE, bytes(&own, count, &device)).unwrap_or_default();
         let given: Vec<u8> = given.into_iter().map(|byte| byte as u8).collect();
-        let restored = if given == own.bytes() { Ok(()) } else { self.restore(&given, &device) };
+        if given != own.bytes() {
+            self.failed_load = self.restore(&given, &device).err();
+        }
         // A mapper cannot be handed an error. But a loader fails over a key that its record lacks,
-        // and quotes it. If told to allow that, it still reports the unused end mark.
-        offer(
-            &restored.map_or_else(|problem| format!("<{problem}>"), |()| END.to_owned()),
-            end(&device),
-        );
+        // and quotes it. Some can be told to allow that, so the block also refuses to run.
+        let key =
+            self.failed_load.as_ref().map_or(END.to_owned(), |problem| format!("<{problem}>"));
+        offer(&key, end(&device));
     }
 
     fn restore(&mut self, bytes: &[u8], device: &Device) -> Result<(), String> {

@@ -14,6 +14,8 @@ pub(crate) struct Mask {
     /// In increasing order.
     pub active: Vec<usize>,
     pub importances: Vec<f64>,
+    /// The number of features that the block took.
+    pub inputs: Option<usize>,
 }
 
 /// Advances the block's pruning by one step. Call it after every step of the optimiser.
@@ -45,6 +47,7 @@ pub fn prune<P: Module, M: Block, T>(
         let finite =
             importances.into_iter().map(|value| if value.is_finite() { value } else { 0.0 });
         (mask.active, mask.importances) = (active, finite.collect());
+        mask.inputs = Some(rows.inputs.len());
     }
     block(parent).state.mask.step = step;
     Ok(())

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use symcore::{Front, Model, Pick};
 
 use crate::capture::Probe;
-use crate::equations::Equations;
+use crate::equations::{Equations, Widths};
 use crate::prune::Mask;
 use crate::{Block, Error, SymbolicConfig};
 
@@ -26,6 +26,8 @@ pub struct Symbolic<M> {
     pub(crate) id: ParamId,
     /// Set only on the copy of a model whose rows are being captured.
     pub(crate) probe: Option<Probe>,
+    /// Why the last load could not restore the state.
+    pub(crate) failed_load: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,7 +41,14 @@ impl<M: Block> Symbolic<M> {
     pub(crate) fn with_config(block: M, config: SymbolicConfig) -> Self {
         let state =
             State { config: Arc::new(config), mask: Mask::default(), uses_equations: false };
-        Self { block: Some(block), state, equations: None, id: ParamId::new(), probe: None }
+        Self {
+            block: Some(block),
+            state,
+            equations: None,
+            id: ParamId::new(),
+            probe: None,
+            failed_load: None,
+        }
     }
 
     /// Runs the network or the equations, whichever is in use. Gradients flow through either.
@@ -51,21 +60,30 @@ impl<M: Block> Symbolic<M> {
     ///
     /// # Panics
     ///
-    /// As burn's own layers do, if the input has the wrong number of features.
+    /// As burn's own layers do, if the input has the wrong number of features. Also after a
+    /// load that [failed](Error::NotRestored).
     pub fn forward<const D: usize>(&self, input: Tensor<D>) -> Tensor<D> {
         self.try_forward(input).unwrap_or_else(|error| panic!("Symbolic::forward: {error}"))
     }
 
-    /// Like [`forward`](Self::forward), but once the block has been distilled, a wrong number of
-    /// features is an error.
+    /// Like [`forward`](Self::forward), but with errors. A wrong number of features is one if the
+    /// block has been pruned or distilled. Otherwise only its layers know.
     pub fn try_forward<const D: usize>(&self, input: Tensor<D>) -> Result<Tensor<D>, Error> {
         let mut shape = input.dims();
         let (rows, found) = (shape[..D - 1].iter().product(), shape[D - 1]);
         let input: Tensor<2> = input.reshape([rows, found]);
+        self.check_loaded()?;
+        if let Some(Widths { inputs: expected, outputs }) = self.widths()
+            && expected != found
+        {
+            let error = Error::Width { expected, found };
+            let Some(probe) = &self.probe else { return Err(error) };
+            // The pass goes on with zeros, so that whoever captures its rows can return the error.
+            probe.fail(error);
+            shape[D - 1] = outputs;
+            return Ok(Tensor::zeros(shape, (&input.device(), input.dtype())));
+        }
         let output = match (&self.block, &self.equations) {
-            (_, Some(equations)) if equations.found.widths.inputs != found => {
-                return Err(Error::Width { expected: equations.found.widths.inputs, found });
-            }
             (_, Some(equations)) if self.state.uses_equations => {
                 equations.forward(input, &self.active(equations)?, &self.state.config)?
             }
@@ -92,6 +110,7 @@ impl<M: Block> Symbolic<M> {
 
     /// Switches the forward pass back to the network. The equations are kept.
     pub fn use_network(&mut self) -> Result<(), Error> {
+        self.check_loaded()?;
         self.block.as_ref().ok_or(Error::NoNetwork)?;
         self.state.uses_equations = false;
         Ok(())
@@ -141,7 +160,19 @@ impl<M: Block> Symbolic<M> {
         self.block.as_ref()
     }
 
+    fn check_loaded(&self) -> Result<(), Error> {
+        self.failed_load.clone().map_or(Ok(()), |problem| Err(Error::NotRestored(problem)))
+    }
+
+    /// They are known once it has been pruned or distilled.
+    fn widths(&self) -> Option<Widths> {
+        let Mask { inputs, importances, .. } = &self.state.mask;
+        let pruned = inputs.map(|inputs| Widths { inputs, outputs: importances.len() });
+        self.equations.as_ref().map(|equations| equations.found.widths).or(pruned)
+    }
+
     pub(crate) fn distilled(&self) -> Result<&Equations, Error> {
+        self.check_loaded()?;
         self.equations.as_ref().ok_or(Error::NotDistilled)
     }
 

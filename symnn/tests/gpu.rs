@@ -12,38 +12,38 @@ use symcore::{
 };
 use symnn::gpu::Gpu;
 
-struct Sinh(&'static str);
+struct ExpM1(&'static str);
 
-impl Operator for Sinh {
+impl Operator for ExpM1 {
     fn name(&self) -> &str {
         self.0
     }
     fn value(&self, x: &[f64]) -> f64 {
-        x[0].sinh()
+        x[0].exp_m1()
     }
     fn derivative(&self, x: &[f64], _: usize) -> f64 {
-        x[0].cosh()
+        x[0].exp()
     }
     fn rust(&self, x: &[&str]) -> String {
-        format!("{}.sinh()", x[0])
+        format!("{}.exp_m1()", x[0])
     }
     fn sympy(&self, x: &[&str]) -> String {
-        format!("sinh({})", x[0])
+        format!("(exp({}) - 1)", x[0])
     }
 }
 
 #[cube]
-fn sinh(x: f32, _unused: f32) -> f32 {
-    x.sinh()
+fn expm1(x: f32, _unused: f32) -> f32 {
+    x.exp() - 1.0
 }
 
 #[cube]
-fn cosh(x: f32, _unused: f32) -> f32 {
-    x.cosh()
+fn slope(x: f32, _unused: f32) -> f32 {
+    x.exp()
 }
 
-symcore::register!(operator: Sinh("sinh"));
-symnn::register!(kernel: "sinh", sinh, [cosh]);
+symcore::register!(operator: ExpM1("expm1"));
+symnn::register!(kernel: "expm1", expm1, [slope]);
 
 fn parse(text: &str) -> Expr {
     Expr::parse(text, &["a", "b"]).unwrap()
@@ -169,9 +169,9 @@ fn rows_and_batches_are_split_to_fit_small_buffers() {
 #[test]
 #[ignore = "needs an adapter"]
 fn a_native_operator_needs_a_kernel_form() {
-    let (gpu, data) = (Gpu::first().unwrap(), data("1.5*sinh(0.7*a)", 100, [(-3.0, 3.0); 2]));
+    let (gpu, data) = (Gpu::first().unwrap(), data("1.5*expm1(0.7*a)", 100, [(-3.0, 3.0); 2]));
     assert_near(
-        &fits(&gpu, &data, Arc::new(SquaredError), &[parse("1.0*sinh(1.0*a)")], 40).unwrap()[0]
+        &fits(&gpu, &data, Arc::new(SquaredError), &[parse("1.0*expm1(1.0*a)")], 40).unwrap()[0]
             .parameters,
         &[1.5, 0.7],
         1e-3,
@@ -179,7 +179,7 @@ fn a_native_operator_needs_a_kernel_form() {
 
     let search = Search::new()
         .backend(Arc::new(gpu))
-        .grammar(Grammar::default().with(Op::from(Sinh("formless"))));
+        .grammar(Grammar::default().with(Op::from(ExpM1("formless"))));
     assert!(
         matches!(search.run(&data), Err(Error::Backend(BackendError::Operator(name))) if name == "formless")
     );

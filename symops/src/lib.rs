@@ -4,7 +4,7 @@
 //!
 //! | Kind | Names |
 //! | --- | --- |
-//! | Operators | `sqrt exp log sin cos tan tanh asin acos atan abs step min max square cube inv relu sigmoid` |
+//! | Operators | `sqrt exp log sin cos tan tanh asin acos atan abs step min max square cube inv ln log10 sinh cosh relu sigmoid` |
 //! | Losses | `absolute`, `huber`, `huber(δ)`, `quantile`, `quantile(τ)`, `poisson`, `logistic` |
 //!
 //! ```

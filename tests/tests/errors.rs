@@ -22,7 +22,8 @@ fn data_that_cannot_be_searched_is_refused() {
         dataset(&[1.0, 2.0], &[1.0]),
         Err(DataError::Length { expected: 2, found: 1, .. })
     ));
-    assert_eq!(Dataset::new([("a", [1.0, 2.0]); 0], [("y", [1.0, 2.0])]), Err(DataError::NoInputs));
+    let bare = Dataset::new([("a", [1.0, 2.0]); 0], [("y", [1.0, 2.0])]).unwrap();
+    assert!(matches!(Search::new().run(&bare), Err(Error::Data(DataError::NoInputs))));
     assert_eq!(
         Dataset::new([("y", [1.0, 2.0])], [("y", [1.0, 2.0])]),
         Err(DataError::DuplicateColumn("y".into()))

@@ -12,7 +12,7 @@ use serde_json::json;
 use symdistill::{Equation, Format, Op, Table};
 
 const OPERATORS: &str = "+ - * / ^ min max sqrt exp log sin cos tan tanh asin acos atan abs step \
-    square cube inv relu sigmoid softplus gauss";
+    square cube inv ln log10 sinh cosh relu sigmoid softplus gauss";
 const AWKWARD_NAMES: [[&str; 2]; 9] = [
     ["N", "E"],
     ["lambda", "fn"],

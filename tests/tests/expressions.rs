@@ -7,7 +7,7 @@ use proptest::test_runner::RngSeed;
 use symdistill::{Equation, Expr, Formula, Op, ParseProblem, PluginError, Table, Unary};
 
 const OPERATORS: &str = "+ - * / ^ min max sqrt exp log sin cos tan tanh asin acos atan abs step \
-    square cube inv relu sigmoid";
+    square cube inv ln log10 sinh cosh relu sigmoid";
 const SMOOTH: &str = "+ - * / sin cos tanh atan square sigmoid + - * ^ exp log sqrt";
 const ALGEBRA: &str = "+ - * / ^ + - * / ^ sqrt exp log sin cos abs min square inv";
 const ROWS: [[f64; 2]; 4] = [[0.31, 1.7], [-0.83, 0.57], [2.3, -1.1], [-1.9, -0.43]];
@@ -184,7 +184,8 @@ fn a_subtree_without_inputs_has_a_value_on_every_row() {
 fn mistakes_are_named_and_placed() {
     let error = |text: &str| Expr::parse(text, &NAMES).unwrap_err();
     assert_eq!(error("a + z").to_string(), "\"z\" is not an input (at character 5)");
-    assert_eq!(error("2 a").to_string(), "expected an operator (at character 3)");
+    assert_eq!(error("2 3").to_string(), "expected an operator (at character 3)");
+    assert!(error("a b").to_string().contains("backticks"));
     assert_eq!(error("min(a)").to_string(), "min takes 2 argument(s) (at character 1)");
     assert!(error("sine(a)").to_string().contains("unknown operator \"sine\""));
     assert!(matches!(error("1e999").problem, ParseProblem::Number(_)));

@@ -156,3 +156,11 @@ fn a_loss_may_be_negative_and_never_sees_garbage() {
         assert_eq!(outcome.model.fronts()[0].pick(Pick::Best).unwrap().complexity, 5);
     }
 }
+
+#[test]
+fn a_number_added_to_a_formula_does_not_drown_small_losses() {
+    let data = Rows::curve("1.3e-8*a^2", 1.0..3.0, 50).data();
+    let loss: symdistill::LossFormula = "1 + (prediction - y)^2 + 2".parse().unwrap();
+    let model = Search::new().loss(Arc::new(loss)).max_rounds(5).run(&data).unwrap().model;
+    assert_eq!(model.equation().rounded(6).to_string(), "1.3e-8*a^2");
+}

@@ -60,6 +60,8 @@ fn mistakes_in_a_template_are_named() {
     for (template, cause) in [
         (Template::new("k*a").start("j", 1.0), "no constant \"j\""),
         (Template::new("k*a").bounds("k", 0.0..=1.0).start("k", 2.0), "outside its bounds"),
+        (Template::new("k*e^a"), "write exp(x)"),
+        (Template::new("k*log(-a)"), "no value on some row"),
         (Template::new("k*y"), "\"y\" is a target"),
         (Template::new("sine(2*a)"), "\"sine\" is not an operator"),
         (Template::new("k[site]*a"), "\"site\" has not been given as a category"),
@@ -251,4 +253,63 @@ fn an_input_that_does_not_matter_is_still_used_when_required() {
     let model = Search::new().require("b").max_rounds(3).run(&data).unwrap().model;
     assert_eq!(model.equation().expr().inputs(), parse("a + b").inputs());
     assert_near(model.equation().expr().evaluate(&[2.0, 2.0]), 4.6, 0.01);
+}
+
+/// The values are those of the same fit on the centred input, which is well conditioned.
+#[test]
+fn a_formula_and_a_sparse_fit_resolve_inputs_far_from_zero() {
+    for (origin, degree, formula) in [(1.7e9, 1, "p*a + q"), (2000.0, 3, "p*a^3 + q*a^2 + r*a + s")]
+    {
+        let steps = Vec::from_iter((0..21).map(f64::from));
+        let near = Rows::on(&format!("2 + 0.1*a^{degree}"), vec![steps]).noisy(0.01);
+        let far = [("a", Vec::from_iter(near.inputs[0].iter().map(|a| a + origin)))];
+        let far = Dataset::new(far, [("y", &near.target)]).unwrap();
+        let search = Search::new().template(Template::new(formula));
+        let sparse = SparseRegression::new().degree(degree).threshold(0.0);
+        let expected = search.run(&near.data()).unwrap();
+        let (found, summed) = (search.run(&far).unwrap(), sparse.run(&far).unwrap().outcome);
+        let [expected, found, summed] = [&expected, &found, &summed].map(|own| &members(own)[0]);
+        for (member, highest) in [(found, 0), (summed, degree)] {
+            let [own, centred] = [&member.constants[highest], &expected.constants[0]];
+            assert_near(member.loss, expected.loss, 1e-4);
+            assert_near(own.value, centred.value, 1e-5);
+            assert_near(own.error.unwrap(), centred.error.unwrap(), 1e-2);
+        }
+    }
+}
+
+#[test]
+fn a_formula_meets_the_demands_once_it_is_fitted() {
+    let data = Rows::curve("3*a/(a + 7)", 0.0..50.0, 40).data();
+    let search = Search::new().template(Template::new("p*a/(a + q)"));
+    assert_near(named(&search.clone().margin(0.1).run(&data).unwrap())[1].1, 7.0, 1e-9);
+    let error = search.margin(0.2).margin(0.1).run(&data).unwrap_err();
+    assert!(error.to_string().contains("within the margin"), "{error}");
+}
+
+#[test]
+fn dimensionless_constants_allow_signed_and_required_inputs() {
+    let strict = Search::new().dimensionless_constants(true).max_rounds(20);
+    let data = Rows::random("sqrt(a^2 + b^2)", vec![-3.0..3.0; 2], 100).data();
+    assert_eq!(strict.run(&with_units(data, &["m", "m"], "m")).unwrap().stop, Stop::Exact);
+
+    let data = Rows::random("a*b", vec![1.0..3.0; 3], 100).noisy(0.01).data();
+    let data = with_units(data, &["m/s", "s", "1"], "m");
+    let model = strict.require("c").max_rounds(2).run(&data).unwrap().model;
+    assert_eq!(model.equation().expr().inputs(), [0, 1, 2]);
+    assert_near(model.equation().expr().evaluate(&[2.0, 2.0, 2.0]), 4.0, 0.01);
+}
+
+#[test]
+fn a_label_without_rows_gets_no_made_up_constant() {
+    let data = Dataset::new([("t", [0.0; 5]); 0], [("y", [1.0, 3.0, 5.0, 7.0, 9.0])]).unwrap();
+    let data = data.with_category("site", &["p", "p", "q", "q", "r"]).unwrap();
+    let search = Search::new().template(Template::new("A[site]")).require("site");
+    let outcome = search.run(&data).unwrap();
+    named(&outcome)
+        .iter()
+        .zip([2.0, 6.0, 9.0])
+        .for_each(|(own, mean)| assert_near(own.1, mean, 1e-9));
+    let error = search.run(&data.select(&[0, 1, 2, 3]).unwrap()).unwrap_err();
+    assert!(error.to_string().contains("no row is left to fit A[r]"), "{error}");
 }

@@ -127,3 +127,16 @@ fn too_many_terms_are_refused_at_once() {
     let error = SparseRegression::new().degree(usize::MAX).run(&data).unwrap_err();
     assert!(error.to_string().contains("the number of terms is over 2000"));
 }
+
+#[test]
+fn the_numbers_inside_a_term_are_not_fitted_constants() {
+    let data = Rows::curve("1 + 2*exp(-0.05*a)", 0.0..50.0, 50).noisy(0.01).data();
+    let sparse = SparseRegression::new().degree(0).term("exp(-0.05*a)").threshold(0.1);
+    let formula = Search::new().template(Template::new("p + q*exp(-0.05*a)"));
+    let outcomes = [sparse.run(&data).unwrap().outcome, formula.run(&data).unwrap()];
+    let [found, expected] = outcomes.each_ref().map(|outcome| &members(outcome)[0].constants);
+    assert_eq!(found.len(), 2);
+    for (found, expected) in found.iter().zip(expected) {
+        assert_near(found.error.unwrap(), expected.error.unwrap(), 1e-6);
+    }
+}

@@ -19,10 +19,10 @@ fn main() -> Fallible {
     for prunes in [false, true].repeat(3) {
         let start = Instant::now();
         let after_step = |net: &mut Net, _| {
-            Ok(if prunes {
-                net.prune(&rows)?
-            } else {
-            })
+            if prunes {
+                net.prune(&rows)?;
+            }
+            Ok(())
         };
         network = Net::new(EPOCHS, &device).train_on(&rows, EPOCHS, 0, after_step)?;
         fastest[usize::from(prunes)] = fastest[usize::from(prunes)].min(start.elapsed());

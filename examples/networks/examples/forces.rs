@@ -78,7 +78,7 @@ fn main() -> Fallible {
         symnn::record(&net, |net| &mut net.message, |net| net.forward(positions(400, &device)))?;
     // The network rounds off the jump at r = 0. This little evidence does not pay for copying that.
     net.message
-        .distill(&rows.with_independent_rows(10), &Search::new().seed(seed).max_rounds(40))?;
+        .distill(&rows.with_independent_rows(22), &Search::new().seed(seed).max_rounds(40))?;
     net.message.use_equations()?;
 
     let unseen = positions(1000, &device);

@@ -5,7 +5,7 @@ use fearless_simd::{Level, Simd, dispatch};
 use super::evaluator::Evaluator;
 use super::kernels::{any, dot, fill};
 use crate::data::Block;
-use crate::linear::Quadratic;
+use crate::linear::{Quadratic, Triangle};
 use crate::{Expr, Loss, Sample};
 
 /// The loss as a function of an expression's parameters.
@@ -46,9 +46,20 @@ impl<'a> Objective<'a> {
         let level = self.level;
         model.reset(parameters.len());
         let add = |residual: &Block, columns: &[Block]| {
-            dispatch!(level, simd => model.add_rows(simd,columns, residual));
+            dispatch!(level, simd => model.add_rows(simd, columns, residual));
         };
         self.sweep(parameters, Some(add))
+    }
+
+    /// The same model for the `free` parameters alone, with twice the digits at twice the cost.
+    pub(crate) fn precise_model(&mut self, parameters: &[f64], free: &[usize]) -> Triangle {
+        let mut model = Triangle::new(free.len());
+        let add = |residual: &Block, columns: &[Block]| {
+            let columns = free.iter().map(|&index| columns[index]);
+            model.add_rows(&mut Vec::from_iter(columns.chain([*residual])));
+        };
+        self.sweep(parameters, Some(add));
+        model
     }
 
     pub(crate) fn linearise(&mut self, parameters: &[f64]) -> Option<Linearised> {

@@ -47,9 +47,8 @@ impl Dataset {
         if targets.names().is_empty() {
             return Err(DataError::NoTargets);
         }
-        if inputs.names().is_empty() {
-            return Err(DataError::NoInputs);
-        }
+        let inputs =
+            if inputs.names().is_empty() { Table::without_columns(targets.rows()) } else { inputs };
         if let Some(shared) = targets.names().iter().find(|name| inputs.names().contains(name)) {
             return Err(DataError::DuplicateColumn(shared.clone()));
         }
@@ -146,6 +145,13 @@ impl Dataset {
         }
     }
 
+    /// The rows whose weight is not 0.
+    pub fn counted_rows(&self) -> Vec<usize> {
+        let counts =
+            |&row: &usize| !matches!(&self.weighting, Weighting::Weights(w) if w[row] == 0.0);
+        (0..self.rows()).filter(counts).collect()
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.inputs.rows()
@@ -197,7 +203,13 @@ impl Dataset {
                 (unit, _) => unit?,
             });
         }
-        let target = if link == Link::Identity { given(target)? } else { Unit::ONE };
+        let target = match (link, given(target)) {
+            (Link::Identity, unit) => unit?,
+            (_, Ok(unit)) if !unit.is_dimensionless() => {
+                return Err(DataError::CountUnit(target.to_owned()));
+            }
+            _ => Unit::ONE,
+        };
         Ok(Some(Balance { inputs, target }))
     }
 
@@ -209,8 +221,11 @@ impl Dataset {
         self.independent_rows
     }
 
-    /// Checks that `loss` can be computed for every target.
+    /// Checks that there is an input, and that `loss` can be computed for every target.
     pub(crate) fn check_for(&self, loss: &dyn Loss) -> Result<(), DataError> {
+        if self.inputs.names().is_empty() {
+            return Err(DataError::NoInputs);
+        }
         for (name, column) in self.targets.names().iter().zip(self.targets.columns()) {
             if let Some(needed) = column.iter().find_map(|&value| loss.check_target(value).err()) {
                 let requirement = format!("the {} loss needs {needed}", loss.name());

@@ -99,6 +99,9 @@ pub enum DataError {
     /// The formula of this derived input adds unlike units, or takes a function of one.
     #[error("the units in the formula for {0:?} do not agree: mend it, or give its unit")]
     DerivedUnit(String),
+    /// This target has a unit, under a loss for counts or classes.
+    #[error("under this loss {0:?} is a count or a class, so its unit must be 1")]
+    CountUnit(String),
     /// The share of rows to hold out is not between 0 and 1.
     #[error("the share of rows to hold out is {0}, but must be between 0 and 1")]
     Share(f64),

@@ -58,6 +58,7 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(usize, Token)>, ParseError> {
                 let length = rest.find(|c| !continues_name(c)).unwrap_or(rest.len());
                 Ok((Token::Name(rest[..length].to_owned()), length))
             }
+            '=' => Err(ParseProblem::Expected("only the right-hand side, without =")),
             _ => Err(ParseProblem::Character(first)),
         }
         .map_err(|problem| ParseError::new(text, offset, problem))?;

@@ -42,6 +42,9 @@ pub enum ParseProblem {
     /// In a template, a call of something that is no operator has other arguments than inputs.
     #[error("{0:?} is not an operator, and a part to search for takes only the names of inputs")]
     Part(String),
+    /// A power of `e`, which could be Euler's number or a constant to fit.
+    #[error("write exp(x) for e^x, or give the constant another name than e")]
+    Euler,
     /// A function called with the wrong number of arguments.
     #[error("{name} takes {expected} argument(s)")]
     Arity {
@@ -142,6 +145,8 @@ impl<'a> Parser<'a> {
                 Err(parser.error(0, ParseProblem::TooLong))
             }
             Token::End => Ok((expr, parser.blanks.unwrap_or_default())),
+            Token::Name(_) => Err(parser
+                .expected("an operator such as *, or backticks around a name that has a space")),
             _ => Err(parser.expected("an operator")),
         }
     }
@@ -201,6 +206,7 @@ impl<'a> Parser<'a> {
                 if self.take(']') { blank } else { Err(self.expected("a closing square bracket")) }
             }
             Token::Name(name) => match self.input(at, name.clone()) {
+                Err(_) if name == "e" && self.take('^') => Err(self.error(at, ParseProblem::Euler)),
                 Err(_) => self.blank(at, Blank::Constant(name)),
                 input => input.map(Expr::input),
             },

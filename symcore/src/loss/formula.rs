@@ -6,6 +6,8 @@ use crate::{Expr, Likelihood, Loss, PluginError};
 
 /// A loss written as a formula in `prediction` and `y`, which is lowest where the two are equal.
 ///
+/// A number that is merely added to it is dropped.
+///
 /// ```
 /// use symcore::{Loss, LossFormula};
 ///
@@ -35,9 +37,19 @@ impl FromStr for LossFormula {
         if value.inputs() != [0, 1] {
             return Err(invalid("a loss must use both prediction and y".to_owned()));
         }
+        let value = without_offset(value);
         let gradient = value.derivative(0).map_err(|error| invalid(error.to_string()))?;
         Ok(Self { text: text.trim().to_owned(), value, gradient })
     }
+}
+
+/// A constant term changes no fit, but its rounding would hide small losses.
+fn without_offset(loss: Expr) -> Expr {
+    let is_constant = |&site: &usize| loss.subtree(site).inputs().is_empty();
+    // From right to left, so that the sites stay valid.
+    let mut offsets = Vec::from_iter(loss.terms(loss.root()).into_iter().filter(is_constant));
+    offsets.sort_unstable();
+    offsets.iter().rfold(loss.clone(), |loss, &site| loss.replaced(site, &Expr::integer(0)))
 }
 
 impl Loss for LossFormula {

@@ -41,19 +41,19 @@ impl Arity {
 /// ```
 /// use symcore::{Expr, Operator};
 ///
-/// struct Sinh;
+/// struct ExpM1;
 ///
-/// impl Operator for Sinh {
-///     fn name(&self) -> &str { "sinh" }
-///     fn value(&self, x: &[f64]) -> f64 { x[0].sinh() }
-///     fn derivative(&self, x: &[f64], _: usize) -> f64 { x[0].cosh() }
-///     fn rust(&self, x: &[&str]) -> String { format!("{}.sinh()", x[0]) }
-///     fn sympy(&self, x: &[&str]) -> String { format!("sinh({})", x[0]) }
+/// impl Operator for ExpM1 {
+///     fn name(&self) -> &str { "expm1" }
+///     fn value(&self, x: &[f64]) -> f64 { x[0].exp_m1() }
+///     fn derivative(&self, x: &[f64], _: usize) -> f64 { x[0].exp() }
+///     fn rust(&self, x: &[&str]) -> String { format!("{}.exp_m1()", x[0]) }
+///     fn sympy(&self, x: &[&str]) -> String { format!("(exp({}) - 1)", x[0]) }
 /// }
 ///
-/// symcore::register!(operator: Sinh);
+/// symcore::register!(operator: ExpM1);
 ///
-/// assert_eq!(Expr::parse("sinh(x) + 1", &["x"])?.evaluate(&[0.0]), 1.0);
+/// assert_eq!(Expr::parse("expm1(x) + 1", &["x"])?.evaluate(&[0.0]), 1.0);
 /// # Ok::<(), symcore::ParseError>(())
 /// ```
 pub trait Operator: Send + Sync + 'static {

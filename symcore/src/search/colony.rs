@@ -10,7 +10,7 @@ use super::island::Island;
 use super::problem::Problem;
 use super::stage::{Lens, Plan, Stage};
 use crate::backend::fit_checked;
-use crate::solve::median;
+use crate::numbers::median;
 use crate::units::Groups;
 use crate::{Cancel, Dataset, Error, Expr, Fitter, Job, Likelihood, Rng, cpu};
 

@@ -2,38 +2,38 @@
 
 use super::problem::Problem;
 use crate::cpu::{self, Objective};
-use crate::linear::Quadratic;
-use crate::solve::median;
-use crate::{Constant, Expr, Likelihood, Link, Loss, SquaredError};
+
+use crate::numbers::median;
+use crate::{Constant, Expr, Job, Likelihood, Link, Loss, SquaredError};
 
 /// The rows cannot tell a constant from the others if freeing those widens its variance this much.
-const MOST_WIDENING: f64 = 1e11;
+const MOST_WIDENING: f64 = 1e20;
 
 impl Problem<'_> {
-    /// `expr` is in the user's inputs, and has this loss on all rows.
-    pub(super) fn constants(&self, expr: &Expr, loss: f64) -> Vec<Constant> {
-        let (errors, units) = (self.standard_errors(expr, loss), self.demands.units(expr));
-        let constant = |(index, &value): (usize, &f64)| {
+    /// `expr` is in the user's inputs, and has this loss on all rows. The `fixed` parameters were
+    /// never fitted.
+    pub(super) fn constants(&self, expr: &Expr, loss: f64, fixed: &[usize]) -> Vec<Constant> {
+        let (values, units) = (expr.parameters(), self.demands.units(expr));
+        let listed = || (0..values.len()).filter(|index| !fixed.contains(index));
+        let is_free = |&index: &usize| {
+            let bounds = self.bounds().get(index).unwrap_or(&Job::UNBOUNDED);
+            let is_at_bound = [bounds.start(), bounds.end()].contains(&&values[index]);
+            !is_at_bound && !self.shifts.is_origin(values[index])
+        };
+        let errors = self.standard_errors(expr, loss, &Vec::from_iter(listed().filter(is_free)));
+        let constant = |index: usize| {
             let name = match self.form.as_ref().and_then(|form| form.constants.get(index)) {
                 Some(unknown) => Some(unknown.name.clone()?),
                 None => None,
             };
             let unit = units.as_ref().map(|units| units[index].to_string());
-            Some(Constant { name, value, error: errors[index], unit })
+            Some(Constant { name, value: values[index], error: errors[index], unit })
         };
-        expr.parameters().iter().enumerate().filter_map(constant).collect()
+        listed().filter_map(constant).collect()
     }
 
-    fn standard_errors(&self, expr: &Expr, loss: f64) -> Vec<Option<f64>> {
+    fn standard_errors(&self, expr: &Expr, loss: f64, free: &[usize]) -> Vec<Option<f64>> {
         let (values, evidence, own) = (expr.parameters(), &self.all.evidence, &*self.settings.loss);
-        let is_held = |index: usize| {
-            let at_bound = self
-                .bounds()
-                .get(index)
-                .is_some_and(|range| [range.start(), range.end()].contains(&&values[index]));
-            at_bound || self.shifts.is_origin(values[index])
-        };
-        let free: Vec<usize> = (0..values.len()).filter(|&index| !is_held(index)).collect();
         let has_known_scale = evidence.likelihood == Likelihood::Absolute;
         let is_robust = !own.is_squared_error() && !has_known_scale && own.link() == Link::Identity;
         // Each fitted constant hides a row's worth of the errors.
@@ -45,13 +45,14 @@ impl Problem<'_> {
             (own, 0.5 / evidence.nats_per_loss(evidence.floor + inflation * evidence.excess(loss)))
         };
 
-        let mut model = Quadratic::default();
-        Objective::new(expr, &self.check.sample, modelled).model(values, &mut model);
+        let model = Objective::new(expr, &self.check.sample, modelled).precise_model(values, free);
+        // A slight ridge shares the doubt among all the constants that can stand in for one another.
+        let model = model.part(&Vec::from_iter(0..free.len()), |_| 0.1 / MOST_WIDENING.sqrt());
         let mut errors = vec![None; values.len()];
-        for (&index, row) in free.iter().zip(model.inverse(&free)) {
+        for (place, (&index, variance)) in free.iter().zip(model.variances()).enumerate() {
             let is_distinct =
-                (0.5..MOST_WIDENING).contains(&(row[index] * model.curvature(index, index)));
-            let error = (scale * row[index]).sqrt();
+                (0.5..MOST_WIDENING).contains(&(variance * model.length(place).powi(2)));
+            let error = (scale * variance).sqrt();
             errors[index] = (is_distinct && inflation > 0.0 && error.is_finite()).then_some(error);
         }
         errors

@@ -6,39 +6,41 @@
 use rand::RngExt;
 
 use super::finish::divisors;
-use super::prior::Prior;
+use super::problem::Problem;
 use crate::data::{BLOCK, Column, Source, range};
 use crate::expr::Node;
-use crate::units::Balance;
-use crate::{Dataset, Error, Expr, Link, Op, Rng, SettingsError, Unary, Unit, View, cpu};
+use crate::template::Form;
+use crate::units::{Balance, Groups};
+use crate::{Dataset, Error, Expr, Op, Rng, SettingsError, Unary, Unit, View, cpu};
 
 const PROBES: usize = 512;
 
 /// Every expression here is in the user's inputs, without shifted copies.
 #[derive(Default)]
 pub(super) struct Demands {
-    /// For each required input, the inputs that count as using it: itself first.
+    /// For each required input, the inputs that count as using it.
     required: Vec<Vec<usize>>,
     pub balance: Option<Balance>,
+    /// Set if the inputs can make the target's unit, and there is no template.
+    pub groups: Option<Groups>,
     dimensionless: bool,
     /// Points in and around the data. The first half are corners.
     probes: Option<Vec<Column>>,
 }
 
 impl Demands {
-    /// `allowed` are the inputs that formulas can use.
-    pub(super) fn new(
-        prior: &Prior,
-        data: &Dataset,
-        (target, link): (&str, Link),
-        allowed: &[usize],
-        rng: &mut Rng,
-    ) -> Result<Self, Error> {
+    pub(super) fn new(problem: &Problem, target: &str, rng: &mut Rng) -> Result<Self, Error> {
+        let (Problem { settings, data, form, check, .. }, prior) =
+            (problem, &problem.settings.prior);
+        let allowed = form.as_ref().map_or_else(|| data.usable(), Form::inputs);
         let users = |name: &String| {
-            let input = data.schema().position(name)?;
-            let uses = |&other: &usize| {
-                let written_out = data.schema().written_out(&Expr::input(other));
-                other == input || written_out.inputs().contains(&input)
+            let mut own = Vec::from_iter(data.schema().levels(name).map(|(input, _)| input));
+            if own.is_empty() {
+                own.push(data.schema().position(name)?);
+            }
+            let uses = |other: &usize| {
+                let sources = data.schema().written_out(&Expr::input(*other)).inputs();
+                own.contains(other) || sources.iter().any(|source| own.contains(source))
             };
             let users: Vec<usize> = allowed.iter().copied().filter(uses).collect();
             if users.is_empty() {
@@ -47,11 +49,18 @@ impl Demands {
                 Ok(users)
             }
         };
-        let balance = data.balance(target, link)?;
+        let balance = data.balance(target, settings.loss.link())?;
         if prior.dimensionless_constants && balance.is_none() {
             return Err(SettingsError::NoUnits.into());
         }
+        let searched = balance.as_ref().filter(|_| form.is_none());
+        let groups =
+            searched.and_then(|balance| Groups::new(balance, &allowed, &check.sample, rng));
+        if prior.dimensionless_constants && searched.is_some() && groups.is_none() {
+            return Err(SettingsError::Unreachable(target.to_owned()).into());
+        }
         Ok(Self {
+            groups,
             required: prior.required.iter().map(users).collect::<Result<_, Error>>()?,
             balance,
             dimensionless: prior.dimensionless_constants,
@@ -59,16 +68,22 @@ impl Demands {
         })
     }
 
-    pub(super) fn are_met_by(&self, expr: &Expr) -> bool {
-        self.missing_inputs(expr).next().is_none()
-            && (self.balance.is_none() || self.units(expr).is_some())
-            && self.is_finite(expr, PROBES)
-            && self.probes.as_ref().is_none_or(|probes| {
-                divisors(expr).iter().all(|divisor| {
-                    let (low, high) = range(&cpu::evaluate(divisor, probes, PROBES));
-                    low > 0.0 || high < 0.0
-                })
-            })
+    /// The demand that a formula fails, in words.
+    pub(super) fn broken_by(&self, expr: &Expr) -> Option<&'static str> {
+        let keeps_sign = |probes: &[Column], divisor: &Expr| {
+            let (low, high) = range(&cpu::evaluate(divisor, probes, PROBES));
+            low > 0.0 || high < 0.0
+        };
+        let has_pole = |probes: &Vec<Column>| !divisors(expr).iter().all(|d| keeps_sign(probes, d));
+        if self.missing_inputs(expr).next().is_some() {
+            Some("it lacks a required input")
+        } else if self.balance.is_some() && self.units(expr).is_none() {
+            Some("its units do not agree")
+        } else if !self.is_finite(expr, PROBES) || self.probes.as_ref().is_some_and(has_pole) {
+            Some("once fitted, it is not finite everywhere within the margin")
+        } else {
+            None
+        }
     }
 
     /// A quick test of the margin, which rules out most formulas that would fail it.
@@ -88,15 +103,56 @@ impl Demands {
         (!self.dimensionless || units.iter().all(|unit| unit.is_dimensionless())).then_some(units)
     }
 
-    pub(super) fn missing_inputs(&self, expr: &Expr) -> impl Iterator<Item = usize> {
+    fn missing_inputs(&self, expr: &Expr) -> impl Iterator<Item = usize> {
         let is_used = |&input: &usize| expr.nodes().contains(&Node::Input(input));
         self.required.iter().filter(move |users| !users.iter().any(is_used)).map(|users| users[0])
     }
 }
 
+impl Problem<'_> {
+    pub(super) fn meets_demands(&self, expr: &Expr) -> bool {
+        self.demands.broken_by(&self.shifts.written_out(expr)).is_none()
+    }
+
+    /// With a term for each required input that it lacks, and any constants that its units need.
+    pub(super) fn mended(&self, mut expr: Expr) -> Option<Expr> {
+        for input in Vec::from_iter(self.demands.missing_inputs(&self.shifts.written_out(&expr))) {
+            expr = self.with_input(expr, input)?;
+        }
+        if self.demands.balance.is_some() && !self.meets_demands(&expr) {
+            expr = self.each_part(&expr, |part| Some(with_scaled_logarithms(part)))?;
+        }
+        Some(expr)
+    }
+
+    /// Nearly the same formula, but with this input in it.
+    fn with_input(&self, expr: Expr, input: usize) -> Option<Expr> {
+        let slight = |term: Expr, size: f64| {
+            let values = cpu::evaluate(&term, &self.check.sample.inputs, self.check.sample.rows());
+            let (low, high) = range(&values);
+            Expr::parameter(1e-6 * size / high.max(-low)) * term
+        };
+        let term = slight(Expr::input(input), self.small_target);
+        match (&self.form, &self.demands.groups) {
+            (Some(form), _) => {
+                let mut filling = form.split(&expr)?;
+                let part =
+                    &mut filling.parts[form.parts.iter().position(|own| own.contains(&input))?];
+                *part = part.clone() + term;
+                Some(form.fill(&filling))
+            }
+            (None, Some(Groups { groups, .. })) if self.demands.dimensionless => {
+                let group = groups.iter().find(|group| group.inputs().contains(&input))?;
+                self.algebra().merged(&(expr * (Expr::integer(1) + slight(group.clone(), 1.0))))
+            }
+            (None, _) => Some(expr + term),
+        }
+    }
+}
+
 /// With a constant inside each logarithm. Candidates lack one, as it cannot change their fit, but
 /// it can cancel the unit of the argument.
-pub(super) fn with_scaled_logarithms(expr: &Expr) -> Expr {
+fn with_scaled_logarithms(expr: &Expr) -> Expr {
     if !expr.operators().any(|op| *op == Op::Unary(Unary::Log)) {
         return expr.clone();
     }

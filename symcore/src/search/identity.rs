@@ -61,6 +61,17 @@ impl Identity {
         Self(aspects.map(|(aspect, value)| (aspect.to_owned(), value)).collect())
     }
 
+    /// With the budgets too, on which the processes of one search must agree.
+    pub(super) fn with_budgets(mut self, search: &Search) -> Self {
+        let budgets = [
+            ("the limit on rounds", optional(search.rounds)),
+            ("a time limit", search.time.is_some().to_string()),
+            ("a checkpoint", search.checkpoint.is_some().to_string()),
+        ];
+        self.0.extend(budgets.map(|(aspect, value)| (aspect.to_owned(), value)));
+        self
+    }
+
     /// Each aspect of this one that `other` does not share, in words.
     pub(super) fn differences(&self, other: &Self) -> Option<String> {
         let difference = |(aspect, own): (&String, &String)| {

@@ -47,7 +47,7 @@ use crate::{Cancel, Dataset, Equation, Error, Grammar};
 impl Search {
     /// Searches for equations that predict each target of `data`.
     ///
-    /// However it stops, every target gets a front.
+    /// However it stops, every target gets a front, unless nothing meets the prior knowledge.
     pub fn run(&self, data: &Dataset) -> Result<Outcome, Error> {
         self.run_observed(data, &mut |_: &Progress| {})
     }
@@ -72,6 +72,7 @@ impl Search {
     ///
     /// The front holds the equations and what is left of them as parts are cut away, and the pick
     /// keeps only what the data supports. Their operators are allowed beside the grammar's.
+    /// A [template](Self::template) is refused.
     ///
     /// ```
     /// use symcore::{Dataset, Equation, Search};
@@ -95,7 +96,7 @@ impl Search {
             search.prior.guesses.iter().map(|guess| link.inside(guess.expr().clone())).collect();
         let operators = formulas.iter().flat_map(|formula| formula.operators().cloned());
         search.grammar = operators.fold(search.grammar, Grammar::with);
-        (search.only_refits, search.prior.template) = (true, None);
+        search.only_refits = true;
         // It is short work, and may be what saves a search that was cut short.
         (search.checkpoint, search.cluster, search.time) = (None, None, None);
         search.cancel = Cancel::new();

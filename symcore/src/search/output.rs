@@ -23,7 +23,7 @@ pub(super) struct Standing {
     pub exact: bool,
 }
 
-/// The front of formulas that were found in some other way, scored just as they are.
+/// The front of sums whose coefficients were fitted in some other way, scored just as they are.
 pub(crate) fn front_of(
     settings: &Search,
     data: &Dataset,
@@ -35,14 +35,16 @@ pub(crate) fn front_of(
     let output = Output { problem, target };
     let member = |expr: Expr| {
         let scored = Finisher::thorough(problem, &problem.check, &never).scored(expr.clone())?;
-        Some(output.member(&Entry::as_it_is(scored), expr))
+        let (linear, all) = (expr.linear_parameters(), 0..expr.parameters().len());
+        let fixed = Vec::from_iter(all.filter(|index| !linear.contains(index)));
+        Some(output.member(&Entry::as_it_is(scored), expr, &fixed))
     };
     output.assemble(formulas.into_par_iter().filter_map(member).collect())
 }
 
 impl Output<'_> {
     pub(super) fn standing(&self, entry: &Entry) -> Standing {
-        let member = self.member(entry, entry.scored.expr.clone());
+        let member = self.member(entry, entry.scored.expr.clone(), &[]);
         let exact = entry.exact && self.problem.all.evidence.is_exact(member.loss);
         Standing { source: entry.scored.expr.clone(), member, exact }
     }
@@ -58,12 +60,15 @@ impl Output<'_> {
             let refitted = match &problem.form {
                 _ if cancel.is_cancelled() => None,
                 // Here the constants are the answer, so they are fitted to the last digit.
-                Some(_) => (!is_settled()).then(|| all.fitted_to(expr.clone(), 1e-15).0),
+                Some(_) => {
+                    (!is_settled()).then(|| all.polished(all.fitted_to(expr.clone(), 1e-15).0).0)
+                }
                 None => (has_more_rows && !is_settled()).then(|| all.fitted(expr.clone()).0),
             };
             self.member(
                 entry,
                 refitted.filter(|new| problem.meets_demands(new)).unwrap_or(expr.clone()),
+                &[],
             )
         };
         self.assemble(entries.into_par_iter().map(member).collect())
@@ -74,7 +79,7 @@ impl Output<'_> {
             .ok_or_else(|| Error::NoFormula(self.target.to_owned()))
     }
 
-    fn member(&self, entry: &Entry, shifted: Expr) -> Member {
+    fn member(&self, entry: &Entry, shifted: Expr, fixed: &[usize]) -> Member {
         let (problem, never) = (self.problem, Cancel::new());
         let (all, evidence) =
             (Finisher::thorough(problem, &problem.all, &never), &problem.all.evidence);
@@ -92,7 +97,7 @@ impl Output<'_> {
         }
         let saved = NATS_PER_NODE * (entry.scored.complexity - complexity) as f64;
         let length = entry.length(problem, &problem.all, loss) - saved;
-        let constants = problem.constants(&expr, loss);
+        let constants = problem.constants(&expr, loss, fixed);
         let shown = if problem.form.is_some() { expr.with_plain_signs() } else { expr };
         let shown = problem.settings.loss.link().around(shown);
         let equation = Equation::new(self.target, shown, problem.data.schema().clone());

@@ -23,13 +23,15 @@ impl Search {
     /// Starts from these equations too, such as those of an earlier [`Model`](crate::Model).
     ///
     /// Each serves the target of its name, or the only target. Its inputs are found by name, and
-    /// its constants are fitted again. One that breaks a limit or the template is not used.
+    /// its constants are fitted again. One that breaks a limit is not used. A template takes
+    /// [starting values](Template::start) instead.
     pub fn guesses(mut self, guesses: impl IntoIterator<Item = Equation>) -> Self {
         self.prior.guesses = guesses.into_iter().collect();
         self
     }
 
-    /// Returns only equations that use this input, directly or through a derived one.
+    /// Returns only equations that use this input, directly or through a derived one. For a
+    /// category, any of its labels will do.
     pub fn require(mut self, input: &str) -> Self {
         self.prior.required.push(input.to_owned());
         self
@@ -45,9 +47,11 @@ impl Search {
     /// Returns only equations that stay finite, in f32 too, on a box that reaches this share of
     /// each input's range beyond either end of it.
     ///
-    /// That is tested at 512 points, half of them corners, and no divisor may change sign.
+    /// That is tested at 512 points, half of them corners, and no divisor may change sign. Of
+    /// several margins, the widest counts.
     pub fn margin(mut self, share: f64) -> Self {
-        self.prior.margin = Some(share);
+        let wider = self.prior.margin.filter(|margin| *margin > share);
+        self.prior.margin = wider.or(Some(share));
         self
     }
 }

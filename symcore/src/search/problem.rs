@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::demands::{Demands, with_scaled_logarithms};
+use super::demands::Demands;
 use super::evidence::{Evidence, NATS_PER_NODE};
 use super::precision::Precision;
 use super::shift::Shifts;
@@ -49,7 +49,7 @@ pub(super) struct Problem<'a> {
     pub small_target: f64,
     pub shifts: Shifts,
     /// The lowest value of each input.
-    lowest: Vec<f64>,
+    pub lowest: Vec<f64>,
     precision: Precision,
 }
 
@@ -99,12 +99,7 @@ impl<'a> Problem<'a> {
     }
 
     pub(super) fn with_demands(self, target: &str, rng: &mut Rng) -> Result<Self, Error> {
-        let allowed = self.form.as_ref().map_or_else(|| self.data.usable(), Form::inputs);
-        let (prior, link) = (&self.settings.prior, self.settings.loss.link());
-        Ok(Self {
-            demands: Demands::new(prior, &self.data, (target, link), &allowed, rng)?,
-            ..self
-        })
+        Ok(Self { demands: Demands::new(&self, target, rng)?, ..self })
     }
 
     /// Whether there is anything for islands to do.
@@ -152,35 +147,6 @@ impl<'a> Problem<'a> {
     /// The bounds of the template's own constants, which come first in every formula.
     pub(super) fn bounds(&self) -> &[RangeInclusive<f64>] {
         self.form.as_ref().map_or(&[], |form| &form.bounds)
-    }
-
-    pub(super) fn meets_demands(&self, expr: &Expr) -> bool {
-        self.demands.are_met_by(&self.shifts.written_out(expr))
-    }
-
-    /// With a term for each required input that it lacks, and any constants that its units need.
-    pub(super) fn mended(&self, mut expr: Expr) -> Option<Expr> {
-        for input in
-            self.demands.missing_inputs(&self.shifts.written_out(&expr)).collect::<Vec<_>>()
-        {
-            let size =
-                self.check.sample.inputs[input].iter().fold(0.0, |most, x| x.abs().max(most));
-            let term = Expr::parameter(1e-6 * self.small_target / size) * Expr::input(input);
-            expr = match &self.form {
-                None => expr + term,
-                Some(form) => {
-                    let mut filling = form.split(&expr)?;
-                    let part = &mut filling.parts
-                        [form.parts.iter().position(|own| own.contains(&input))?];
-                    *part = part.clone() + term;
-                    form.fill(&filling)
-                }
-            };
-        }
-        if self.demands.balance.is_some() && !self.meets_demands(&expr) {
-            expr = self.each_part(&expr, |part| Some(with_scaled_logarithms(part)))?;
-        }
-        Some(expr)
     }
 
     /// The nats to state a formula's tree. Arithmetic is far more common in laws than any function.

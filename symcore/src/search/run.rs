@@ -15,7 +15,7 @@ use super::problem::Problem;
 use super::stage::Plan;
 use crate::data::BLOCK;
 use crate::units::Groups;
-use crate::{Cancel, Dataset, Error, Expr, Front, Member, Rng, SettingsError};
+use crate::{Cancel, Dataset, Error, Expr, Front, Member, Rng, Unit};
 
 /// The islands get this many rows, over the fall in the logarithm of the loss for a further node.
 const ROWS_TIMES_SLOPE: f64 = 5.0;
@@ -67,21 +67,16 @@ impl<'a> Run<'a> {
         let loosened = |guess| problem.each_part(guess, |part| problem.algebra().loosened(part));
         let loose: Vec<Expr> = guesses.iter().filter_map(loosened).collect();
         let mut seeds = match &problem.form {
-            Some(form) => problem.fitted_form(form, &mut rng)?,
+            Some(form) => Vec::from_iter(problem.fitted_form(form, &mut rng)?),
             None => problem.leaves(),
         };
         if settings.only_refits {
             seeds.extend(problem.trimmed(&guesses, &mut rng, cancel));
         }
-        let (mut homes, scale) = Self::homes(Arc::new(problem), target, &mut rng)?;
-        let problem = homes[0].0.clone();
-        seeds.extend(scale.and_then(|scale| problem.algebra().loosened(&scale)));
-        homes.retain(|(own, groups)| {
-            own.can_search()
-                && (groups.is_some()
-                    || !settings.prior.dimensionless_constants
-                    || problem.form.is_some())
-        });
+        let scale = problem.demands.groups.as_ref().map(|groups| &groups.scale);
+        seeds.extend(scale.and_then(|scale| problem.algebra().loosened(scale)));
+        let problem = Arc::new(problem);
+        let homes = Self::homes(&problem, &mut rng);
 
         let (mut plans, mut colonies) = (Vec::new(), Vec::new());
         for (own, groups) in homes {
@@ -106,29 +101,21 @@ impl<'a> Run<'a> {
         Ok(run)
     }
 
-    /// The problems that colonies could work on, the whole one first, and any product of the
-    /// inputs that has the target's unit.
-    #[expect(clippy::type_complexity, reason = "it is taken apart at once")]
-    fn homes(
-        whole: Arc<Problem<'a>>,
-        target: &str,
-        rng: &mut Rng,
-    ) -> Result<(Vec<(Arc<Problem<'a>>, Option<Groups>)>, Option<Expr>), Error> {
-        let mut homes = vec![(whole.clone(), None)];
-        let Some(balance) = whole.demands.balance.as_ref().filter(|_| whole.form.is_none()) else {
-            return Ok((homes, None));
+    /// The problems that colonies work on: the whole one, and the one in dimensionless groups.
+    fn homes(whole: &Arc<Problem<'a>>, rng: &mut Rng) -> Vec<(Arc<Problem<'a>>, Option<Groups>)> {
+        let reduced = whole.demands.groups.as_ref().and_then(|groups| {
+            Some((Arc::new(Colony::reduced(whole, groups, rng)?), Some(groups.clone())))
+        });
+        // Groups hide the sign of an input that has a unit, and a law may depend on that.
+        let is_positive = |&input: &usize| {
+            let mut units = whole.demands.balance.iter().map(|balance| balance.inputs[input]);
+            whole.lowest[input] > 0.0 || units.all(Unit::is_dimensionless)
         };
-        let Some(groups) = Groups::new(balance, &whole.data.usable(), &whole.check.sample, rng)
-        else {
-            return match whole.settings.prior.dimensionless_constants {
-                true => Err(SettingsError::Unreachable(target.to_owned()).into()),
-                false => Ok((homes, None)),
-            };
-        };
-        let scale = groups.scale.clone();
-        homes
-            .extend(Colony::reduced(&whole, &groups, rng).map(|own| (Arc::new(own), Some(groups))));
-        Ok((homes, Some(scale)))
+        let groups_suffice = whole.settings.prior.dimensionless_constants
+            && reduced.is_some()
+            && whole.data.usable().iter().all(is_positive);
+        let homes = (!groups_suffice).then(|| (whole.clone(), None)).into_iter().chain(reduced);
+        homes.filter(|(own, _)| own.can_search()).collect()
     }
 
     pub(super) fn problem(&self) -> &Problem<'a> {

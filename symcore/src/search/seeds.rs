@@ -13,7 +13,7 @@ use super::sampling;
 use crate::algebra::Algebra;
 use crate::data::range;
 use crate::template::{Filling, Form};
-use crate::{Cancel, DataError, Equation, Error, Expr, Grammar, Job, Rng, SettingsError};
+use crate::{Cancel, DataError, Equation, Error, Expr, Grammar, Job, Link, Rng, SettingsError};
 
 /// The starting values that are tried for a template's constants, and those that are followed up.
 const STARTS: usize = 400;
@@ -80,14 +80,10 @@ impl Problem<'_> {
     }
 
     /// The template with a constant for each part, fitted from many starting values.
-    pub(super) fn fitted_form(&self, form: &Form, rng: &mut Rng) -> Result<Vec<Expr>, Error> {
+    pub(super) fn fitted_form(&self, form: &Form, rng: &mut Rng) -> Result<Option<Expr>, Error> {
         let parts = vec![Expr::parameter(1.0); form.parts.len()];
         let filled = |constants| form.fill(&Filling { constants, parts: parts.clone() });
         let first = filled(form.constants.iter().map(|c| c.start.unwrap_or(1.0)).collect());
-        if form.parts.is_empty() && !self.demands.are_met_by(&first) {
-            let reason = "it breaks the units or the margin, or lacks a required input";
-            return Err(SettingsError::Template(reason.to_owned()).into());
-        }
         let is_open = form.constants.iter().any(|constant| constant.start.is_none());
         let drawn =
             |_| filled((0..form.constants.len()).map(|i| self.drawn(form, i, rng)).collect());
@@ -95,10 +91,7 @@ impl Problem<'_> {
         let starts: Vec<Expr> = [first].into_iter().chain(others).collect();
 
         let never = Cancel::new();
-        let ranked = |exprs: Vec<Expr>, rows: &Rows, max_steps: usize| {
-            let finisher = Finisher { problem: self, rows, max_steps, cancel: &never };
-            let mut fits: Vec<_> =
-                exprs.into_par_iter().map(|expr| finisher.fitted(expr)).collect();
+        let ranked = |mut fits: Vec<(Expr, f64)>, rows: &Rows| {
             // Signs and whole periods give many equal fits, and the plainest should win.
             let merit = |(expr, loss): &(Expr, f64)| {
                 let values = expr.parameters().iter();
@@ -107,10 +100,26 @@ impl Problem<'_> {
             };
             fits.retain(|(_, loss)| loss.is_finite());
             fits.sort_by(|a, b| merit(a).total_cmp(&merit(b)));
-            fits.into_iter().map(|(expr, _)| expr)
+            Vec::from_iter(fits.into_iter().take(FINALISTS).map(|(expr, _)| expr))
         };
-        let finalists = ranked(starts, &self.few_rows(rng), 40).take(FINALISTS).collect();
-        Ok(ranked(finalists, &self.check, 500).take(1).collect())
+        let few = self.few_rows(rng);
+        let quick = Finisher { problem: self, rows: &few, max_steps: 40, cancel: &never };
+        let finalists =
+            ranked(starts.into_par_iter().map(|expr| quick.fitted(expr)).collect(), &few);
+        let slow = Finisher { rows: &self.check, max_steps: 500, ..quick };
+        let fits = finalists.into_par_iter().map(|expr| slow.polished(slow.fitted(expr).0));
+        let best = ranked(fits.collect(), &self.check).into_iter().next();
+
+        let flaw = match (&best, self.settings.loss.link()) {
+            _ if !form.parts.is_empty() => None,
+            (Some(best), _) => self.demands.broken_by(best),
+            (None, Link::Identity) => Some("it has no value on some row, from any starting values"),
+            (None, Link::Exp) => Some("under this loss it must give a positive rate on every row"),
+            (None, Link::Sigmoid) => {
+                Some("under this loss it must give a probability on every row")
+            }
+        };
+        flaw.map_or(Ok(best), |flaw| Err(SettingsError::Template(flaw.to_owned()).into()))
     }
 
     /// A starting value for a constant of the template. It is on the scale of the data, or of its

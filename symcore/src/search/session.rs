@@ -52,8 +52,8 @@ impl<'a> Session<'a> {
             serial: Duration::ZERO,
         };
         let saved = session.prepare(data);
-        let mut all =
-            session.team.exchange(saved.map(|saved| (session.identity.clone(), saved)))?;
+        let own = session.identity.clone().map(|identity| identity.with_budgets(settings));
+        let mut all = session.team.exchange(saved.map(|saved| (own, saved)))?;
         for (rank, (identity, _)) in all.iter().enumerate() {
             if let Some((own, first)) = identity.as_ref().zip(all[0].0.as_ref())
                 && let Some(differences) = own.differences(first)

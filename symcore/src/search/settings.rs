@@ -221,7 +221,6 @@ impl Search {
     }
 
     /// Shares the work with other processes, which must run the same search on the same data.
-
     pub fn cluster(self, cluster: Arc<dyn Cluster>) -> Self {
         Self { cluster: Some(cluster), ..self }
     }
@@ -251,6 +250,10 @@ impl Search {
 
     pub(super) fn check(&self, data: &Dataset) -> Result<(), Error> {
         self.check_ranges()?;
+        if self.prior.template.is_some() && (self.only_refits || !self.prior.guesses.is_empty()) {
+            let reason = "it does not go with guesses, a refit or a forest";
+            return Err(SettingsError::Template(reason.to_owned()).into());
+        }
         let has_error_bars = matches!(data.weighting(), Weighting::ErrorBars(_));
         if has_error_bars && self.loss.likelihood() == Likelihood::Absolute {
             return Err(SettingsError::ErrorBars(self.loss.name().to_owned()).into());

@@ -7,8 +7,8 @@
 use std::borrow::Cow;
 
 use crate::data::{Column, is_far_from_zero, range};
-use crate::equation::significant;
 use crate::expr::Node;
+use crate::numbers::significant;
 use crate::{Dataset, Exact, Expr, Grammar};
 
 pub(super) struct Shifts {

@@ -23,10 +23,3 @@ fn least_squares(columns: &[Vec<Block>], target: &[Block]) -> Vec<f64> {
     Solver::default().step(&Quadratic::new(columns, target), &all, |_| 0.0, &mut solution);
     solution
 }
-
-/// The median of at least one value.
-pub(crate) fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<f64> = values.collect();
-    let middle = values.len() / 2;
-    *values.select_nth_unstable_by(middle, f64::total_cmp).1
-}

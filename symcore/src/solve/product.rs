@@ -2,9 +2,10 @@
 
 use super::bank::Item;
 use super::screen::{Screen, times};
-use super::{blocks, least_squares, median};
+use super::{blocks, least_squares};
 use crate::data::Block;
 use crate::init::Context;
+use crate::numbers::median;
 use crate::{Binary, Exact, Expr, Unary, cpu};
 
 /// Up to this many inputs are all fitted at once. Beyond it they are chosen one by one.

@@ -163,8 +163,8 @@ impl SparseRegression {
         for target in data.targets().names() {
             let sample = Sample::whole(data, target, &SquaredError)?;
             let selector = Selector::new(self, &terms, &sample);
-            undefined = selector.undefined();
             fronts.push(front_of(&settings, data, target, selector.formulas())?);
+            undefined = selector.undefined;
         }
         let named = |term: &Expr| Equation::new("term", term.clone(), data.schema().clone());
         Ok(SparseFit {

@@ -1,16 +1,15 @@
-//! Thresholds the terms. The rows are read once, into the normal equations, and never held as a
-//! matrix.
+//! Thresholds the terms. The rows are read once, into a triangle, and never held as a matrix.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
-use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 use super::SparseRegression;
-use crate::cpu::kernels::fill;
-use crate::cpu::{self, Evaluator};
-use crate::data::{Block, Column};
-use crate::linear::{Quadratic, Solver};
+use crate::cpu::Evaluator;
+use crate::data::{BLOCK, Block};
+use crate::expr::Node;
+use crate::linear::Triangle;
 use crate::{Binary, Expr, Op, Sample};
 
 /// The penalties that a sweep tries. A little of one keeps nearly collinear terms from blowing up.
@@ -19,16 +18,17 @@ const ALPHAS: [f64; 3] = [0.0, 1e-6, 1e-3];
 const RUNS: usize = 8;
 /// Above this many terms, a sweep drops a tenth of them at a time.
 const FEW_TERMS: usize = 40;
-/// A fit that leaves less than this share of the target's squares is limited by rounding.
-const NEARLY_EXACT: f64 = 1e-8;
+/// The blocks of each term that go into the triangle at a time.
+const HEIGHT: usize = 2;
 
 pub(super) struct Selector<'a> {
     settings: &'a SparseRegression,
     terms: &'a [Expr],
-    sample: &'a Sample,
+    rows: f64,
     /// Of the mean squared error. The penalty is on the sum.
-    normal: Quadratic,
-    squares: f64,
+    triangle: Triangle,
+    /// The terms that have no finite square on some row.
+    pub undefined: Vec<usize>,
 }
 
 /// Some of the terms, and a coefficient for each of all.
@@ -39,28 +39,27 @@ struct Selection {
 }
 
 impl<'a> Selector<'a> {
-    pub(super) fn new(
-        settings: &'a SparseRegression,
-        terms: &'a [Expr],
-        sample: &'a Sample,
-    ) -> Self {
-        let normal = normal_equations(&Vec::from_iter(terms), sample, &sample.target);
-        Self { settings, terms, sample, normal, squares: sample.mean(|y| y * y) }
-    }
-
-    pub(super) fn undefined(&self) -> Vec<usize> {
-        (0..self.terms.len())
-            .filter(|&term| !self.normal.curvature(term, term).is_finite())
-            .collect()
+    pub(super) fn new(settings: &'a SparseRegression, terms: &'a [Expr], sample: &Sample) -> Self {
+        let blocks = sample.target.blocks().len();
+        let run =
+            |run: usize| factored(terms, sample, run * blocks / RUNS..(run + 1) * blocks / RUNS);
+        let (mut triangle, mut undefined) = (Triangle::new(terms.len()), BTreeSet::new());
+        for (part, more) in Vec::from_par_iter((0..RUNS).into_par_iter().map(run)) {
+            triangle.add(&part);
+            undefined.extend(more);
+        }
+        let (rows, undefined) = (sample.rows() as f64, Vec::from_iter(undefined));
+        Self { settings, terms, rows, triangle, undefined }
     }
 
     /// The model for the threshold, or the best at each size that any threshold gives.
     pub(super) fn formulas(&self) -> Vec<Expr> {
-        let usable = (0..self.terms.len()).filter(|&t| self.normal.curvature(t, t).is_normal());
-        let usable: Vec<usize> = usable.collect();
+        let is_usable =
+            |term: &usize| self.length(*term).is_normal() && !self.undefined.contains(term);
+        let usable = Vec::from_iter((0..self.terms.len()).filter(is_usable));
         if let Some(threshold) = self.settings.threshold {
             let alpha = self.settings.alpha.unwrap_or(0.0);
-            return vec![self.formula(self.finished(self.thresholded(usable, alpha, threshold)))];
+            return vec![self.sum(&self.finished(self.thresholded(usable, alpha, threshold)))];
         }
         let alphas = self.settings.alpha.map_or(ALPHAS.to_vec(), |alpha| vec![alpha]);
         let sweeps =
@@ -73,13 +72,11 @@ impl<'a> Selector<'a> {
             }
         }
         let mut lowest = f64::INFINITY;
-        // Near 0 these losses are mostly rounding, so there they rule nothing out.
         by_size.retain(|_, selection| {
             lowest = lowest.min(selection.loss);
             selection.loss == lowest
-                || (self.is_nearly_exact(selection) && selection.active.len() <= FEW_TERMS)
         });
-        by_size.into_par_iter().map(|(_, selection)| self.formula(selection)).collect()
+        by_size.values().map(|selection| self.sum(selection)).collect()
     }
 
     /// Raises the threshold until no term is left.
@@ -118,14 +115,15 @@ impl<'a> Selector<'a> {
 
     fn solved(&self, active: Vec<usize>, alpha: f64) -> Selection {
         let mut coefficients = vec![0.0; self.terms.len()];
-        let damping = |term| alpha * (self.unit(term) / self.length(term)).powi(2);
-        let fall = Solver::default().step(&self.normal, &active, damping, &mut coefficients);
-        Selection { active, coefficients, loss: self.squares - fall }
+        let ridge = |term| alpha.sqrt() * self.unit(term) / self.length(term);
+        let (solution, loss) = self.triangle.part(&active, ridge).solution();
+        active.iter().zip(solution).for_each(|(&term, value)| coefficients[term] = value);
+        Selection { active, coefficients, loss }
     }
 
     /// The Euclidean length of a term's column.
     fn length(&self, term: usize) -> f64 {
-        (self.sample.rows() as f64 * self.normal.curvature(term, term)).sqrt()
+        self.rows.sqrt() * self.triangle.length(term)
     }
 
     /// What a coefficient is multiplied by, for the penalty and the threshold.
@@ -138,31 +136,6 @@ impl<'a> Selector<'a> {
         (selection.coefficients[term] * self.unit(term)).abs()
     }
 
-    fn is_nearly_exact(&self, selection: &Selection) -> bool {
-        selection.loss < NEARLY_EXACT * self.squares
-    }
-
-    /// Normal equations lose digits, and a second solve on the errors gets them back.
-    fn formula(&self, mut selection: Selection) -> Expr {
-        if self.settings.refit && self.is_nearly_exact(&selection) && !selection.active.is_empty() {
-            let values =
-                cpu::evaluate(&self.sum(&selection), &self.sample.inputs, self.sample.rows());
-            let errors: Vec<f64> =
-                self.sample.target().iter().zip(values).map(|(y, v)| y - v).collect();
-            let terms: Vec<&Expr> =
-                selection.active.iter().map(|&term| &self.terms[term]).collect();
-            let (all, mut steps) = (Vec::from_iter(0..terms.len()), vec![0.0; terms.len()]);
-            let normal = normal_equations(&terms, self.sample, &Column::new(&errors));
-            Solver::default().step(&normal, &all, |_| 0.0, &mut steps);
-            selection
-                .active
-                .iter()
-                .zip(steps)
-                .for_each(|(&t, step)| selection.coefficients[t] += step);
-        }
-        self.sum(&selection)
-    }
-
     fn sum(&self, selection: &Selection) -> Expr {
         let terms =
             selection.active.iter().map(|&t| scaled(selection.coefficients[t], &self.terms[t]));
@@ -173,7 +146,7 @@ impl<'a> Selector<'a> {
 /// `c*a*b` rather than `c*(a*b)`, and `c` rather than `c*1`.
 fn scaled(coefficient: f64, term: &Expr) -> Expr {
     let mut first = term.root();
-    while term.nodes()[first] == crate::expr::Node::Apply(Op::Binary(Binary::Mul)) {
+    while term.nodes()[first] == Node::Apply(Op::Binary(Binary::Mul)) {
         first = term.arguments(first)[0];
     }
     match term.subtree(first) {
@@ -182,30 +155,29 @@ fn scaled(coefficient: f64, term: &Expr) -> Expr {
     }
 }
 
-fn normal_equations(terms: &[&Expr], sample: &Sample, target: &Column) -> Quadratic {
-    let (blocks, level) = (target.blocks().len(), Level::new());
-    let empty = || {
-        let mut normal = Quadratic::default();
-        normal.reset(terms.len());
-        normal
+/// The triangle of some blocks of rows, and the terms that are undefined on them.
+fn factored(terms: &[Expr], sample: &Sample, blocks: Range<usize>) -> (Triangle, BTreeSet<usize>) {
+    let mut evaluators =
+        Vec::from_iter(terms.iter().map(|term| Evaluator::new(term, &sample.inputs)));
+    let (mut triangle, mut undefined) = (Triangle::new(terms.len()), BTreeSet::new());
+    let weighted = |values: &Block, block: usize| {
+        let roots = &sample.root_weights.blocks()[block];
+        Block(std::array::from_fn::<_, BLOCK, _>(|row| roots[row] * values[row]))
     };
-    let run = |run: usize| {
-        let mut evaluators: Vec<_> =
-            terms.iter().map(|term| Evaluator::new(term, &sample.inputs)).collect();
-        let (mut normal, mut columns, mut weighted) =
-            (empty(), vec![Block::ZERO; terms.len()], Block::ZERO);
-        for block in run * blocks / RUNS..(run + 1) * blocks / RUNS {
-            let roots = &sample.root_weights.blocks()[block];
-            for (column, evaluator) in columns.iter_mut().zip(&mut evaluators) {
-                let values = evaluator.forward(block);
-                fill(column, |row| roots[row] * values[row]);
+    let mut columns = Vec::new();
+    for first in blocks.clone().step_by(HEIGHT) {
+        let some = first..blocks.end.min(first + HEIGHT);
+        for (term, evaluator) in evaluators.iter_mut().enumerate() {
+            for block in some.clone() {
+                let values = weighted(evaluator.forward(block), block);
+                let is_defined = values.iter().fold(true, |all, value| all & (value.abs() < 1e150));
+                undefined.extend((!is_defined).then_some(term));
+                columns.push(if is_defined { values } else { Block::ZERO });
             }
-            fill(&mut weighted, |row| roots[row] * target.blocks()[block][row]);
-            dispatch!(level, simd => normal.add_rows(simd, &columns, &weighted));
         }
-        normal
-    };
-    let mut total = empty();
-    (0..RUNS).into_par_iter().map(run).collect::<Vec<_>>().iter().for_each(|part| total.add(part));
-    total
+        columns.extend(some.map(|block| weighted(&sample.target.blocks()[block], block)));
+        triangle.add_rows(&mut columns);
+        columns.clear();
+    }
+    (triangle, undefined)
 }

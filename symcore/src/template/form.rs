@@ -129,7 +129,13 @@ impl Form {
         if levels.is_empty() {
             return Err(mistake(format!("{category:?} has not been given as a category")));
         }
+        let rows = data.counted_rows();
         for (place, (input, label)) in levels.into_iter().enumerate() {
+            if rows.iter().all(|&row| data.inputs().columns()[input][row] == 0.0) {
+                return Err(mistake(format!(
+                    "no row is left to fit {name}[{label}] to: those of that label are held out, or have no weight"
+                )));
+            }
             self.push_named(template, name, format!("{name}[{label}]"))?;
             self.pieces.extend([Piece::Fixed(Node::Input(input)), apply(Binary::Mul)]);
             self.pieces.extend((place > 0).then(|| apply(Binary::Add)));

@@ -47,7 +47,6 @@ pub struct Template {
 pub struct Names {
     /// The inputs.
     pub inputs: Vec<String>,
-
     /// The constants.
     pub constants: Vec<String>,
     /// The parts.

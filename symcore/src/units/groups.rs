@@ -12,6 +12,7 @@ const CHOICES: usize = 64;
 /// Every power is a whole number of these parts.
 const PARTS: i64 = 60;
 
+#[derive(Clone)]
 pub(crate) struct Groups {
     /// A product with the target's dimensions.
     pub scale: Expr,

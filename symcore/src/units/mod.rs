@@ -10,9 +10,12 @@ use std::ops::{Div, Mul};
 pub(crate) use balance::Balance;
 pub(crate) use groups::Groups;
 
-use crate::equation::significant;
+use crate::numbers::significant;
 
 const BASE_UNITS: [&str; 7] = ["kg", "m", "s", "A", "K", "mol", "cd"];
+const TIME: usize = 2;
+/// A unit is shown with the first of these that leaves its multiple a power of ten.
+const TIMES: [(&str, f64); 4] = [("s", 1.0), ("min", 60.0), ("h", 3600.0), ("d", 86400.0)];
 /// Powers that differ by less than this are equal.
 const TOLERANCE: f64 = 1e-9;
 
@@ -82,8 +85,19 @@ impl Div for Unit {
 
 impl fmt::Display for Unit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let multiple = |seconds: f64| {
+            significant(
+                10f64.powf(self.powers[BASE_UNITS.len()]) / seconds.powf(self.powers[TIME]),
+                10,
+            )
+        };
+        let is_round =
+            |(_, seconds): &(_, f64)| significant(multiple(*seconds).log10(), 8).fract() == 0.0;
+        let (time, seconds) = TIMES.into_iter().find(is_round).unwrap_or(TIMES[0]);
+        let mut bases = BASE_UNITS;
+        bases[TIME] = time;
         let side = |sign: f64| {
-            let powers = BASE_UNITS.iter().zip(self.powers.map(|power| sign * power));
+            let powers = bases.iter().zip(self.powers.map(|power| sign * power));
             let factor = |(base, power): (&&str, f64)| match significant(power, 10) {
                 1.0 => base.to_string(),
                 power => format!("{base}^{power}"),
@@ -91,7 +105,7 @@ impl fmt::Display for Unit {
             powers.filter(|(_, power)| *power > TOLERANCE).map(factor).collect::<Vec<_>>()
         };
         let (mut above, below) = (side(1.0), side(-1.0));
-        match significant(10f64.powf(self.powers[BASE_UNITS.len()]), 10) {
+        match multiple(seconds) {
             1.0 => above.extend(above.is_empty().then(|| "1".to_owned())),
             multiple => above.insert(0, format!("{multiple:e}")),
         }

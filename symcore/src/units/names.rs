@@ -80,7 +80,8 @@ mod tests {
         for (text, expected) in [
             ("F", "s^4*A^2/(kg*m^2)"),
             ("mm", "1e-3*m"),
-            ("min", "6e1*s"),
+            ("min", "min"),
+            ("km/h", "1e3*m/h"),
             ("kW·h", "3.6e6*kg*m^2/s^2"),
             ("hPa", "1e2*kg/(m*s^2)"),
             ("mmol/L", "mol/m^3"),

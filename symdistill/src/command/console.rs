@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use super::failure::Failure;
+use crate::report::readable::printable;
 use crate::{Cluster, Error};
 
 /// Open MPI, MPICH and Slurm's PMIx each set one of these for the processes that they launch.
@@ -59,9 +60,4 @@ impl Console {
             None => Ok(value),
         }
     }
-}
-
-/// A column's name must not steer the terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }

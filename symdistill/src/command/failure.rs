@@ -10,7 +10,11 @@ use crate::{
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
-    #[error("column {0:?} is given more than one role")]
+    #[error("the formula names none of the columns {0:?}")]
+    NoColumnInFormula(Vec<String>),
+    #[error(
+        "column {0:?} is given more than one role, but can be only one of target, input, weights, category and ignored"
+    )]
     TwoRoles(String),
     #[error("the model has no output {name:?}; it has {known:?}")]
     UnknownOutput { name: String, known: Vec<String> },
@@ -18,6 +22,8 @@ pub enum Failure {
     Destination { path: PathBuf, reason: String },
     #[error("{0:?} is not an operator; to search for it as a part, use --template")]
     PartInFormula(String),
+    #[error("the saved model needs the column {0:?}, which is not among the inputs")]
+    GuessNeeds(String),
     #[error("the back end gpu needs a build with the feature wgpu or cuda")]
     NoGpu,
     #[error(transparent)]

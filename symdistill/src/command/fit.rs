@@ -91,8 +91,7 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     };
     let (outcome, interruption) = match result {
         Ok(outcome) => (outcome, None),
-        // A front from the forest alone would show losses that are not against the real rows.
-        Err(Error::Interrupted { cause, outcome }) if forest.is_none() => {
+        Err(Error::Interrupted { cause, outcome }) => {
             ((*outcome).clone(), Some(Error::Interrupted { cause, outcome }))
         }
         Err(error) => return Err(rows.locate(error)),

@@ -53,7 +53,7 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
         (0..table.rows()).filter(|&row| predictions.iter().any(|values| values[row].is_nan()));
     if let Some(first) = undefined.next() {
         console.note(format_args!(
-            "{} row(s) have no value, first row {}: an input is missing, or out of the domain",
+            "{} row(s) have no value, first row {}: an input is missing or out of the domain, or a label is not one that was fitted",
             1 + undefined.count(),
             first + 1
         ));

@@ -4,8 +4,7 @@ use std::io::{self, Write};
 
 use serde_json::{Map, Value, json};
 
-use super::console::printable;
-use crate::report::readable::{Readable, constant};
+use crate::report::readable::{Readable, details, printable};
 use crate::report::{further_losses, reason, summary};
 use crate::{Equation, Format, Front, Member, Outcome};
 
@@ -46,13 +45,8 @@ pub fn text(
             let formula = printable(&readable.rounded(equation).to_string());
             writeln!(out, "{mark} {complexity:>4} {loss:>11.4e}{losses} {score:>7.3}  {formula}")?;
         }
-        let Member { equation, constants, .. } = front.chosen();
-        writeln!(out, "\n{}", statement(equation, readable))?;
-        let definitions =
-            equation.definitions().map(|derived| format!("{} = {derived}", derived.target()));
-        // A bare value says nothing that the equation has not.
-        let details = constants.iter().map(constant).filter(|line| line.parse::<f64>().is_err());
-        definitions.chain(details).try_for_each(|line| writeln!(out, "  {}", printable(&line)))?;
+        writeln!(out, "\n{}", statement(&front.chosen().equation, readable))?;
+        details(front.chosen()).try_for_each(|line| writeln!(out, "  {}", printable(&line)))?;
     }
     Ok(())
 }

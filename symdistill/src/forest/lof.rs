@@ -1,6 +1,6 @@
 //! The Local Outlier Factor of Breunig, Kriegel, Ng and Sander.
 
-use linfa_nn::distance::L2Dist;
+use linfa_nn::distance::{Distance, L2Dist};
 use linfa_nn::{BallTree, NearestNeighbour};
 use ndarray::{Array2, ArrayView2, Axis};
 use rand::SeedableRng;
@@ -18,7 +18,7 @@ pub(super) const MOST_REFERENCE_ROWS: usize = 10_000;
 /// It is about 1 for an ordinary row. Distances are Euclidean, on the columns as they are. Beyond
 /// 10,000 rows, the neighbours are drawn from a sample of that many.
 pub fn local_outlier_factors(rows: ArrayView2<f64>, neighbours: usize) -> Result<Vec<f64>, Error> {
-    Ok(judge(&rows.as_standard_layout().into_owned(), neighbours, |factor, _| factor)?)
+    judge(&rows.as_standard_layout().into_owned(), neighbours, |factor, _| factor)
 }
 
 /// A row of the table, and its distance.
@@ -39,7 +39,7 @@ pub(super) fn judge<T: Send>(
         ));
     }
     if let Some(((row, column), &value)) =
-        rows.indexed_iter().find(|(_, value)| !(value.abs() < 1e150))
+        rows.indexed_iter().find(|(_, value)| !(0.0..1e150).contains(&value.abs()))
     {
         let requirement = "its square must be finite".to_owned();
         return Err(DataError::Value { row, column: column.to_string(), value, requirement }.into());
@@ -56,10 +56,8 @@ pub(super) fn judge<T: Send>(
             .into_iter()
             .map(|(point, place)| (reference[place], point))
             .filter(|(other, _)| *other != row);
-        let distance = |point: ndarray::ArrayView1<f64>| {
-            point.iter().zip(rows.row(row)).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt()
-        };
-        others.take(neighbours).map(|(other, point)| (other, distance(point))).collect()
+        let measured = |(other, point)| (other, L2Dist.distance(point, rows.row(row)));
+        others.take(neighbours).map(measured).collect()
     };
 
     let mut known: Vec<Vec<Neighbour>> = vec![Vec::new(); rows.nrows()];

@@ -160,11 +160,22 @@ impl FittedForest {
         let taught = real
             .clone()
             .with_targets([(only_target(real)?.0, self.trees.predict(real.inputs())?)])?;
-        let mut outcome = search.run_observed(&taught, observer)?;
-        let refitted = search.refit(real, outcome.model.equations().cloned())?;
-        (outcome.model, outcome.elapsed) = (refitted.model, outcome.elapsed + refitted.elapsed);
-        outcome.model.compare_with_teacher(&taught, search.loss_function())?;
-        Ok(outcome)
+        // What would stop the refit, such as a template, should not wait for the search.
+        if let Err(error @ Error::Settings(_)) = search.refit(real, []) {
+            return Err(error);
+        }
+        let refitted = |outcome: &mut Outcome| {
+            let refitted = search.refit(real, outcome.model.equations().cloned())?;
+            (outcome.model, outcome.elapsed) = (refitted.model, outcome.elapsed + refitted.elapsed);
+            Ok::<_, Error>(outcome.model.compare_with_teacher(&taught, search.loss_function())?)
+        };
+        let mut result = search.run_observed(&taught, observer);
+        match &mut result {
+            Ok(outcome) => refitted(outcome)?,
+            Err(Error::Interrupted { outcome, .. }) => refitted(outcome)?,
+            Err(_) => {}
+        }
+        result
     }
 }
 

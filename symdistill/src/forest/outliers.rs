@@ -3,7 +3,7 @@
 use symcore::{Dataset, Error};
 
 use super::lof::{MOST_REFERENCE_ROWS, judge};
-use crate::matrix::{columns, counted_rows, from_columns, only_target, out_of_range};
+use crate::matrix::{columns, from_columns, only_target, out_of_range};
 use crate::statistics::{quantile, standardised};
 
 /// Wild rows hide one another, and milder ones. So while many are found, the rest are looked at again.
@@ -72,7 +72,7 @@ impl OutlierFilter {
         if !(1.0..=f64::INFINITY).contains(&self.threshold) {
             return Err(out_of_range("the outlier threshold", self.threshold, "at least 1"));
         }
-        let (mut rows, mut removed) = (counted_rows(data)?, Vec::new());
+        let (mut rows, mut removed) = (data.counted_rows(), Vec::new());
         for _ in 0..MOST_PASSES {
             let mut found = self.outliers(&data.select(&rows)?)?;
             found.iter_mut().for_each(|outlier| outlier.row = rows[outlier.row]);
@@ -99,7 +99,7 @@ impl OutlierFilter {
             })?
             .into_iter()
             .unzip();
-        let scale = Scale::new(&Vec::from_iter(usual.iter().map(|[_, median, _]| *median)));
+        let scale = Scale::new(target, &Vec::from_iter(usual.iter().map(|[_, median, _]| *median)));
         columns.push(standardised(&Vec::from_iter(target.iter().map(|&y| scale.of(y)))));
         let factors = judge(&from_columns(&columns), neighbours, |factor, _| factor)?;
 
@@ -127,10 +127,20 @@ enum Scale {
 
 impl Scale {
     /// `medians` are those of each row's neighbours, which follow the law but not the outliers.
-    fn new(medians: &[f64]) -> Self {
-        let size = |share| quantile(medians.iter().map(|median| median.abs()), share);
-        let is_skewed = size(0.99) > SKEWED * size(0.5) && size(0.1) > 0.0;
-        if is_skewed { Self::Logarithmic(size(0.1)) } else { Self::Linear }
+    fn new(targets: &[f64], medians: &[f64]) -> Self {
+        let size = |values: &[f64], share| quantile(values.iter().map(|value| value.abs()), share);
+        let is_skewed = |values: &[f64]| size(values, 0.99) > SKEWED * size(values, 0.5);
+        // Among few rows the medians flatten a peak, but its rows still have the highest of them.
+        let tail = size(targets, 0.98);
+        let peak = targets.iter().zip(medians).filter(|(target, _)| target.abs() >= tail);
+        let has_peak = is_skewed(targets)
+            && quantile(peak.map(|(_, median)| median.abs()), 0.5) > size(medians, 0.8);
+        let small = size(medians, 0.1);
+        if (is_skewed(medians) || has_peak) && small > 0.0 {
+            Self::Logarithmic(small)
+        } else {
+            Self::Linear
+        }
     }
 
     fn of(&self, target: f64) -> f64 {

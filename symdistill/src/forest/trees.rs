@@ -9,7 +9,7 @@ use smartcore::linalg::basic::matrix::DenseMatrix;
 use symcore::{DataError, Dataset, Error, Table};
 
 use crate::matrix::only_target;
-use crate::statistics::{deviation, mean};
+use crate::statistics::{deviation, mean, quantile};
 
 const TREES_PER_GROVE: usize = 5;
 
@@ -30,6 +30,8 @@ pub(super) struct Trees {
     /// The mean and deviation of each input, and last of the target. The trees see standardised
     /// values, since smartcore takes any that differ by less than 2e-16 to be equal.
     scales: Vec<(f64, f64)>,
+    /// The least and the greatest target. Rounding must not take a probability past them.
+    range: [f64; 2],
 }
 
 impl Trees {
@@ -46,6 +48,7 @@ impl Trees {
         let scales: Vec<_> =
             data.inputs().iter().map(|(_, values)| values).chain([target]).map(scale).collect();
         let (centre, spread) = scales[scales.len() - 1];
+        let range = [0.0, 1.0].map(|share| quantile(target.iter().copied(), share));
         let target: Vec<f64> = target.iter().map(|y| (y - centre) / spread).collect();
         let inputs = matrix(data.inputs(), &scales)?;
         let grove = |first: usize| {
@@ -61,7 +64,7 @@ impl Trees {
             ))
         };
         let groves = (0..count).into_par_iter().step_by(TREES_PER_GROVE).map(grove);
-        Ok(Self { groves: groves.collect::<Result<_, DataError>>()?, scales })
+        Ok(Self { groves: groves.collect::<Result<_, DataError>>()?, scales, range })
     }
 
     /// `inputs` must have the columns that it was fitted on, in their order.
@@ -78,7 +81,9 @@ impl Trees {
                 .map(|(own, (_, share))| share * own[row])
                 .sum::<f64>()
         };
-        Ok((0..rows).map(|row| centre + spread * mixed(row)).collect())
+        Ok((0..rows)
+            .map(|row| (centre + spread * mixed(row)).clamp(self.range[0], self.range[1]))
+            .collect())
     }
 }
 

@@ -4,7 +4,7 @@ mod plot;
 pub(crate) mod readable;
 
 pub use plot::{Plot, PlotError};
-use readable::Readable;
+use readable::{Readable, details, printable};
 use symcore::{Dataset, Format, Front, Member, Outcome, Stop};
 
 use crate::r_squared;
@@ -51,10 +51,7 @@ pub(crate) fn summary(Outcome { stop, rounds, elapsed, .. }: &Outcome) -> String
 }
 
 fn escaped(text: &str) -> String {
-    text.replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace(char::is_control, " ")
+    printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 
 impl<'a> Report<'a> {
@@ -100,30 +97,30 @@ impl<'a> Report<'a> {
     }
 
     fn section(&self, front: &Front, readable: &Readable) -> Result<String, PlotError> {
-        let Member { equation, constants, complexity, loss, .. } = front.chosen();
-        let fit = r_squared(
-            &equation.predict(self.data.inputs())?,
-            self.data.targets().column(front.target())?,
-        );
+        let Member { equation, complexity, loss, .. } = front.chosen();
+        let data = &self.data.select(&self.data.counted_rows())?;
+        let fit =
+            r_squared(&equation.predict(data.inputs())?, data.targets().column(front.target())?);
         let plots = [
-            Plot::curve(equation, self.data)?.map(|plot| ("The fitted curve", plot)),
+            Plot::curve(equation, data)?.map(|plot| ("The fitted curve", plot)),
             Some(("The front", Plot::front(front))),
-            Some(("Predicted against actual", Plot::predictions(equation, self.data)?)),
-            Some(("Residuals", Plot::residuals(equation, self.data)?)),
+            Some(("Predicted against actual", Plot::predictions(equation, data)?)),
+            Some(("Residuals", Plot::residuals(equation, data)?)),
         ];
         let figure = |(caption, plot): (&str, Plot)| {
             Ok(format!("<figure><figcaption>{caption}</figcaption>{}</figure>\n", plot.svg()?))
         };
         let figures: String =
             plots.into_iter().flatten().map(figure).collect::<Result<_, PlotError>>()?;
-        let definitions =
-            equation.definitions().map(|derived| format!("{} = {derived}", derived.target()));
-        let notes = definitions.chain(constants.iter().map(readable::constant));
-        let notes: String = notes.map(|note| format!("<li>{}</li>", escaped(&note))).collect();
+        let notes = details(front.chosen()).map(|note| format!("<li>{}</li>", escaped(&note)));
+        let notes = Some(String::from_iter(notes)).filter(|notes| !notes.is_empty());
+        let notes = notes.map_or(String::new(), |notes| {
+            format!("<h3>Constants and derived inputs</h3>\n<ul>{notes}</ul>\n")
+        });
         Ok(format!(
             "<h2>{}</h2>\n<div class=\"scrolls\">{}</div>\n<p>Complexity {complexity}, loss {loss:.4e}, R² {fit:.6}.</p>\n\
-             <ul>{notes}</ul>\n<div class=\"plots\">\n{figures}</div>\n<h3>The best equation of each size</h3>\n\
-             <div class=\"scrolls\">{}</div>\n",
+             {notes}<div class=\"plots\">\n{figures}</div>\n<h3>The best equation of each size</h3>\n\
+             {}\n",
             escaped(front.target()),
             readable.rounded(equation).export(Format::MathMl),
             table(front, readable),

@@ -5,6 +5,8 @@ use std::ops::Range;
 use plotters::prelude::*;
 use symcore::{DataError, Dataset, Equation, Front, Table};
 
+use super::readable::printable;
+
 /// Colours that people with any common kind of colour blindness can tell apart.
 const COLOURS: [RGBColor; 6] = [
     RGBColor(0, 114, 178),
@@ -167,6 +169,9 @@ impl Plot {
         let all: Vec<(f64, f64)> = self.series.iter().flat_map(placed).collect();
         let [across, up] =
             [extent(all.iter().map(|p| p.0)), extent(all.iter().map(|p| p.1))].map(padded);
+        // plotters finds no ticks on a very short axis, so each is drawn in a unit near its length.
+        let [x_unit, y_unit] =
+            [&across, &up].map(|axis| 10f64.powf((axis.end - axis.start).log10().floor()));
         let area = SVGBackend::with_string(svg, (480, 340)).into_drawing_area();
         area.fill(&WHITE)?;
         let mut chart = ChartBuilder::on(&area)
@@ -174,12 +179,15 @@ impl Plot {
             .margin_right(28)
             .x_label_area_size(42)
             .y_label_area_size(78)
-            .build_cartesian_2d(across.clone(), up.clone())?;
+            .build_cartesian_2d(
+                across.start / x_unit..across.end / x_unit,
+                up.start / y_unit..up.end / y_unit,
+            )?;
         let height = |&y: &f64| {
             if self.is_logarithmic {
-                format!("{:.1e}", 10f64.powf(y)).replace(".0e", "e")
+                format!("{:.1e}", 10f64.powf(y * y_unit)).replace(".0e", "e")
             } else {
-                tick(y, &up)
+                tick(y * y_unit, &up)
             }
         };
         chart
@@ -188,14 +196,15 @@ impl Plot {
             .y_desc(&self.labels[1])
             .x_labels(6)
             .y_labels(7)
-            .x_label_formatter(&|&x| tick(x, &across))
+            .x_label_formatter(&|&x| tick(x * x_unit, &across))
             .y_label_formatter(&height)
             .label_style(("sans-serif", 17))
             .max_light_lines(0)
             .bold_line_style(BLACK.mix(0.08))
             .draw()?;
         for (series, &colour) in self.series.iter().zip(COLOURS.iter().cycle()) {
-            let points = placed(series);
+            let points =
+                Vec::from_iter(placed(series).iter().map(|(x, y)| (x / x_unit, y / y_unit)));
             let (radius, opacity) = if points.len() > 100 { (2, 0.45) } else { (4, 0.9) };
             let drawn = if series.is_line {
                 chart.draw_series(LineSeries::new(points, colour.stroke_width(2)))?
@@ -234,10 +243,6 @@ impl Plot {
         }
         Ok(area.present()?)
     }
-}
-
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }
 
 fn extent(values: impl Iterator<Item = f64>) -> Range<f64> {

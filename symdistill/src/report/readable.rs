@@ -1,6 +1,6 @@
 //! Equations and constants with as few digits as keep them true.
 
-use symcore::{Constant, DataError, Dataset, Equation, Table};
+use symcore::{Constant, DataError, Dataset, Equation, Member, Table};
 
 const FEWEST_DIGITS: usize = 5;
 const PROBE_ROWS: usize = 256;
@@ -36,8 +36,20 @@ impl Readable {
     }
 }
 
+/// A column's name must not steer a terminal, or break a page.
+pub(crate) fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// The lines that go under an equation: its derived inputs, and its constants.
+pub(crate) fn details(Member { equation, constants, .. }: &Member) -> impl Iterator<Item = String> {
+    let definitions = equation.definitions().map(|own| format!("{} = {own}", own.target()));
+    // A bare value says nothing that the equation has not.
+    definitions.chain(constants.iter().map(constant).filter(|line| line.parse::<f64>().is_err()))
+}
+
 /// Such as `b = 0.2513 ± 0.0021 1/s`, with the value cut where its error has two digits.
-pub(crate) fn constant(Constant { name, value, error, unit, .. }: &Constant) -> String {
+fn constant(Constant { name, value, error, unit, .. }: &Constant) -> String {
     let rounded = |number: f64, digits: usize| {
         let number: f64 = format!("{number:.*e}", digits - 1).parse().unwrap_or(number);
         if number == 0.0 || (1e-4..1e7).contains(&number.abs()) {

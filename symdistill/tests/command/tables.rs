@@ -4,6 +4,35 @@ use crate::desk::{Desk, product, table};
 
 const WORKBOOK: &[u8] = include_bytes!("../files/two-sheets.xlsx");
 
+fn sum(rows: &str, column: usize) -> f64 {
+    rows.lines().map(|line| line.split(',').nth(column).unwrap().parse::<f64>().unwrap()).sum()
+}
+
+#[test]
+fn thousands_separators_are_read_where_they_are_certain() {
+    for (table, option) in [
+        ("x,y\n1,\"1,200.0\"\n2,\"2,400.0\"\n0.5,600.0\n1000,\"1,200,000\"\n", ""),
+        ("x;y\n1;1.200,0\n2;2.400,0\n0,5;600,0\n", ""),
+        ("x;y\n1;1 200\n2;2\u{a0}400\n3;3'600\n", ""),
+        ("x;y\n1;1.200\n2;2.400\n3;3.600\n", " --decimal comma"),
+        ("x\ty\n1\t1,200\n2\t2,400\n3\t3,600\n", " --decimal point"),
+        ("t, s;x;y\n0,5;0,5;600\n0,5;1,5;1800\n0,5;2,5;3000\n", " --inputs x"),
+    ] {
+        assert_eq!(Desk::with(table).best(&format!("--target y{option}")), "1200*x", "{table}");
+    }
+}
+
+#[test]
+fn a_label_like_a_total_is_data_if_it_also_stands_among_the_rows() {
+    let desk = Desk::with("kind,x,y\nsum,1,2\npart,2,4\npart,3,NA\nsum,4,8\n");
+    let notes = desk.run("fit t.csv --target y --output m.json", 0).1;
+    assert!(
+        notes.contains("1 row(s) with a missing value") && !notes.contains("sums up"),
+        "{notes}"
+    );
+    assert_eq!(desk.run("predict m.json t.csv", 0).0, "y\n2.0\n4.0\n6.0\n8.0\n");
+}
+
 #[test]
 fn every_way_to_save_a_table_gives_the_same_front() {
     let clean = table("a,b,y", |a, b| format!("{:.2}", a * b + (1e3 * a * a).sin()));
@@ -32,6 +61,9 @@ fn every_way_to_save_a_table_gives_the_same_front() {
         each_line(&|row, line| {
             format!("{line},{}", if row == 0 { "remark" } else { "\"fine; really, it is\"" })
         }),
+        format!("{clean}\nTotal:,120,315\nMean,6,15.75\n"),
+        format!("{clean}{}\n", [0, 1, 2].map(|column| sum(body, column).to_string()).join(",")),
+        format!("a,b,y\ndays,ppm,-\n{body}"),
         format!("Run 3, March\n\n{clean}"),
         format!("y,,\n{clean}"),
         format!("Results\n{}", clean.replace(',', ";").replace('.', ",")),
@@ -60,10 +92,10 @@ fn what_is_ambiguous_or_wrong_is_named() {
             "row 1 of column \"a\" is \"1,234\", where the comma could mark decimals or thousands",
         ),
         (b"a;y\n1.234;1,5\n999;2,5\n", "\"1.234\", where the point could"),
-        (
-            b"a,y\n\"1,234.5\",1\n2,2\n3,3\n",
-            "row 1 of column \"a\" is \"1,234.5\", which is not a number",
-        ),
+        (b"a;y\n1;250\n2;1.000\n3;2.250\n", "\"1.000\", where the point could"),
+        (b"a\ty\n1\t1.234.567\n2\t12.345\n", "\"12.345\", where the point could"),
+        (b"id,y\nA,<0.1\nB,2\nC,3\n", "row 1 of column \"y\" is \"<0.1\""),
+        (b"a,y,n\n1,2,p\n2,4,q\n3,6,\"r\n4,16,s\n", "a quote on line 4 is not closed"),
         (b"a,y\nabc,7\n2,2\n3,3\n", "row 1 of column \"a\" is \"abc\""),
         (b"1,2\n3,4\n", "needs a row of names"),
         (b"a\xb0,y\n1,2\n3,4\n", "line 1 is not UTF-8"),

@@ -19,15 +19,15 @@ type Function = fn(&Scope, NativeExpand<f32>, NativeExpand<f32>) -> NativeExpand
 ///
 /// #[cube]
 /// fn value(x: f32, _unused: f32) -> f32 {
-///     x.sinh()
+///     x.exp() - 1.0
 /// }
 ///
 /// #[cube]
 /// fn slope(x: f32, _unused: f32) -> f32 {
-///     x.cosh()
+///     x.exp()
 /// }
 ///
-/// symnn::register!(kernel: "sinh", value, [slope]);
+/// symnn::register!(kernel: "expm1", value, [slope]);
 /// # fn main() {}
 /// ```
 pub struct KernelForm {

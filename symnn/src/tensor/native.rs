@@ -9,7 +9,7 @@ use crate::Error;
 /// A native operator as tensor operations, which saves it the trip to the host.
 ///
 /// ```
-/// symnn::register!(tensor: "sinh", |x| x[0].clone().sinh());
+/// symnn::register!(tensor: "expm1", |x| x[0].clone().exp() - 1.0);
 /// ```
 pub struct TensorForm {
     /// The name of the operator.

@@ -120,6 +120,8 @@ fn misuse_is_an_error_and_changes_nothing() {
         net.f.try_forward(Tensor::<2>::ones([1, 3], device)),
         Err(Error::Width { expected: 2, found: 3 })
     ));
+    let too_wide = |net: &Wide| net.forward(Tensor::ones([1, 3], device));
+    assert!(matches!(record(&net, |net| &mut net.f, too_wide), Err(Error::Width { .. })));
     assert!(matches!(net.g.then(&net.f), Err(Error::Width { expected: 2, found: 1 })));
     let misnamed = Net::new(SymbolicConfig::new().with_inputs(vec!["a".into()]), device);
     assert!(matches!(

@@ -121,5 +121,14 @@ fn equations_that_cannot_be_restored_fail_the_load() {
     net.last.distill(&net.rows(&inputs(50, &device)), &search).unwrap();
     let error = Net::plain(&device).try_load_record(net.clone().into_record()).unwrap_err();
     assert!(error.to_string().contains("which this program lacks"), "{error}");
-    assert!(Net::plain(&device).try_load_record(net.into_record().allow_partial(true)).is_err());
+    assert!(
+        Net::plain(&device).try_load_record(net.clone().into_record().allow_partial(true)).is_err()
+    );
+
+    // This store, told to allow gaps, has no way to fail.
+    let (folder, mut loaded) = (tempfile::tempdir().unwrap(), Net::plain(&device));
+    let store = || SafetensorsStore::from_file(folder.path().join("net.safetensors"));
+    net.save_into(&mut store()).unwrap();
+    loaded.load_from(&mut store().allow_partial(true)).unwrap();
+    assert!(matches!(loaded.last.try_forward(inputs(5, &device)), Err(Error::NotRestored(_))));
 }

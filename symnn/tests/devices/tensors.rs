@@ -7,33 +7,33 @@ use symnn::{Error, evaluate};
 use crate::net::{assert_close, values};
 
 /// Native code under this name.
-struct Sinh(&'static str);
+struct ExpM1(&'static str);
 
-impl Operator for Sinh {
+impl Operator for ExpM1 {
     fn name(&self) -> &str {
         self.0
     }
     fn value(&self, x: &[f64]) -> f64 {
-        x[0].sinh()
+        x[0].exp_m1()
     }
     fn derivative(&self, x: &[f64], _: usize) -> f64 {
-        x[0].cosh()
+        x[0].exp()
     }
     fn rust(&self, x: &[&str]) -> String {
-        format!("{}.sinh()", x[0])
+        format!("{}.exp_m1()", x[0])
     }
     fn sympy(&self, x: &[&str]) -> String {
-        format!("sinh({})", x[0])
+        format!("(exp({}) - 1)", x[0])
     }
 }
 
-symcore::register!(operator: Sinh("sinh"));
-symcore::register!(operator: Sinh("formed"));
-symnn::register!(tensor: "formed", |x| x[0].clone().sinh());
+symcore::register!(operator: ExpM1("expm1"));
+symcore::register!(operator: ExpM1("formed"));
+symnn::register!(tensor: "formed", |x| x[0].clone().exp() - 1.0);
 
-const FUNCTIONS: &str = "sqrt exp log sin cos tan tanh asin acos atan abs step square cube inv relu sigmoid sinh formed";
+const FUNCTIONS: &str = "sqrt exp log sin cos tan tanh asin acos atan abs step square cube inv ln log10 sinh cosh relu sigmoid expm1 formed";
 const OTHERS: &str = "a+b a-b a*b a/b a^b min(a,b) max(a,b) -a 2-a 2/a a/0 2^a a^3 a^-3 a^1.5 a^0 sqrt(a)^0 \
-    min(sqrt(a),b) max(b,sqrt(a)) step(sqrt(a)) sinh(sqrt(a)) exp(log(a)) 1/(1/a)";
+    min(sqrt(a),b) max(b,sqrt(a)) step(sqrt(a)) expm1(sqrt(a)) exp(log(a)) 1/(1/a)";
 
 fn equations() -> impl Iterator<Item = Equation> {
     let calls = FUNCTIONS.split(' ').map(|name| format!("{name}(a)*b"));

@@ -10,9 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::problem::{Problem, Rows};
 use crate::cpu::{self, Objective};
-use crate::equation::significant;
 use crate::linear::Quadratic;
+use crate::numbers::significant;
 use crate::{Cancel, Expr, Job};
+
+const POLISHING_STEPS: usize = 30;
 
 /// A formula that the grammar admits, scored on some rows.
 #[derive(Clone, Serialize, Deserialize)]
@@ -64,6 +66,38 @@ impl<'a> Finisher<'a> {
         let fit = cpu::fit(&job, &*self.problem.settings.loss, self.cancel);
         expr.parameters_mut().copy_from_slice(&fit.parameters);
         (expr, fit.loss)
+    }
+
+    /// Takes Gauss–Newton steps along what the back end's normal equations cannot resolve, such as
+    /// the slope and the intercept of a line through Unix times.
+    pub(super) fn polished(&self, mut expr: Expr) -> (Expr, f64) {
+        let bounds = |index: usize| self.problem.bounds().get(index).unwrap_or(&Job::UNBOUNDED);
+        let mut loss = self.loss(&expr);
+        for _ in (0..POLISHING_STEPS).take_while(|_| !self.cancel.is_cancelled()) {
+            let values = expr.parameters();
+            let is_inside =
+                |&i: &usize| *bounds(i).start() < values[i] && values[i] < *bounds(i).end();
+            let free = Vec::from_iter((0..values.len()).filter(is_inside));
+            let mut objective =
+                Objective::new(&expr, &self.rows.sample, &*self.problem.settings.loss);
+            let model = objective.precise_model(values, &free);
+            let steps = model.part(&Vec::from_iter(0..free.len()), |_| 0.0).solution().0;
+            let stepped = |share: f64| {
+                let mut next = expr.clone();
+                for (&i, step) in free.iter().zip(&steps) {
+                    let moved = values[i] + share * step;
+                    next.parameters_mut()[i] = moved.max(*bounds(i).start()).min(*bounds(i).end());
+                }
+                let is_finite = next.parameters().iter().all(|value| value.is_finite());
+                let new = objective.value(next.parameters());
+                let excess = |loss| self.rows.evidence.excess(loss);
+                (is_finite && excess(new) < (1.0 - 1e-12) * excess(loss)).then_some((next, new))
+            };
+            let Some(better) = [1.0, 0.3, 0.1, 0.01].into_iter().find_map(stepped) else { break };
+            drop(objective);
+            (expr, loss) = better;
+        }
+        (expr, loss)
     }
 
     pub(super) fn scored(&self, expr: Expr) -> Option<Scored> {

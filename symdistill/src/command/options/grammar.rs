@@ -8,8 +8,8 @@ use crate::{Formula, Grammar, Operator, PluginError};
 pub struct GrammarOptions {
     /// The operators to use [default: +,-,*,/,^,sqrt,exp,log,sin,cos]
     ///
-    /// There are also tan, tanh, asin, acos, atan, abs, step, min, max, square, cube, inv, relu and
-    /// sigmoid.
+    /// There are also tan, tanh, asin, acos, atan, abs, step, min, max, square, cube, inv, ln, log10,
+    /// sinh, cosh, relu and sigmoid.
     #[arg(long, value_name = "NAMES", value_delimiter = ',', allow_hyphen_values = true)]
     operators: Vec<String>,
     /// Define one more operator to use, such as 'inv(x)=1/x'

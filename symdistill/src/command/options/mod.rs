@@ -5,6 +5,7 @@ mod pick;
 mod prior;
 mod results;
 mod roles;
+mod rows;
 mod search;
 mod teacher;
 
@@ -15,7 +16,8 @@ pub use grammar::GrammarOptions;
 pub use pick::PickOption;
 pub use prior::PriorOptions;
 pub use results::ResultOptions;
-pub use roles::{Roles, Rows};
+pub use roles::Roles;
+pub use rows::Rows;
 pub use search::SearchOptions;
 pub use teacher::TeacherOptions;
 

@@ -5,10 +5,12 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::{Set, assignment, roles};
+use super::{Set, assignment};
 use crate::command::console::Console;
 use crate::command::failure::Failure;
-use crate::{Dataset, Equation, Grammar, Model, Search, Template, Unit};
+use crate::{
+    DataError, Dataset, Equation, Error, Grammar, Model, Search, SettingsError, Template, Unit,
+};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Prior knowledge", group(clap::ArgGroup::new("form")))]
@@ -38,7 +40,7 @@ pub struct PriorOptions {
     #[arg(long, value_name = "NAME")]
     require: Vec<String>,
     /// The SI unit of a column, such as v=m/s; every input and target then needs one
-    #[arg(long, value_name = "NAME=UNIT", value_parser = roles::unit)]
+    #[arg(long, value_name = "NAME=UNIT", value_parser = unit)]
     pub unit: Vec<(String, Unit)>,
     /// Allow only constants that are pure numbers
     #[arg(long, requires = "unit")]
@@ -46,6 +48,11 @@ pub struct PriorOptions {
     /// Return only formulas that stay finite this share of each input's range beyond its ends
     #[arg(long, value_name = "SHARE")]
     margin: Option<f64>,
+}
+
+fn unit(text: &str) -> Result<(String, Unit), String> {
+    let (name, unit) = assignment::<String>(text)?;
+    Ok((name, unit.parse().map_err(|error: DataError| error.to_string())?))
 }
 
 fn bounds(text: &str) -> Result<(String, RangeInclusive<f64>), String> {
@@ -98,10 +105,20 @@ impl PriorOptions {
             if let Some(part) = template.names(data.inputs().names())?.parts.pop() {
                 return Err(Failure::PartInFormula(part));
             }
-            guesses.extend(fitter.clone().template(template).run(data)?.model.equations().cloned());
+            match fitter.clone().template(template).run(data) {
+                Err(Error::Settings(SettingsError::Template(reason))) => {
+                    console.note(format_args!("the guess {text:?} is left out: {reason}"))
+                }
+                fitted => guesses.extend(fitted?.model.equations().cloned()),
+            }
         }
         if let Some(path) = &self.guesses_from {
-            guesses.extend(Model::load(path)?.equations().cloned());
+            let model = Model::load(path)?;
+            let mut needed = model.equations().flat_map(Equation::columns);
+            if let Some(name) = needed.find(|name| data.inputs().column(name).is_err()) {
+                return Err(Failure::GuessNeeds(name.to_owned()));
+            }
+            guesses.extend(model.equations().cloned());
         }
         let link = fitter.loss_function().link();
         let breaks =

@@ -96,9 +96,11 @@ fn resolved(path: &Path) -> Option<PathBuf> {
 
 /// This process's command, with a number of rounds in place of whatever the clock decided.
 fn repeating(outcome: &Outcome) -> String {
-    let mut words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let mut words = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
+    let program =
+        words.next().and_then(|path| Some(Path::new(&path).file_stem()?.to_str()?.to_owned()));
     let (mut kept, mut counts_rounds) = (
-        vec!["symdistill".to_owned()],
+        Vec::from_iter(program),
         matches!(outcome.stop, Stop::Time | Stop::Cancelled | Stop::Failed),
     );
     while let Some(word) = words.next() {

@@ -1,13 +1,13 @@
-//! Which column of a table is what, and which rows count.
+//! Which column of a table is what.
 
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::assignment;
+use super::rows::{HoldOut, Rows, complete_rows, located};
 use crate::command::console::Console;
 use crate::command::failure::Failure;
 use crate::command::table::{Sheet, TableError, TableOptions, Wanted};
-use crate::{DataError, Dataset, Error, Split, Template, Unit};
+use crate::{DataError, Dataset, Template, Unit};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Columns")]
@@ -33,69 +33,13 @@ pub struct Roles {
     /// A column of labels, each of which becomes an input that is 1 or 0
     #[arg(long, value_name = "NAME")]
     category: Vec<String>,
-    /// Hold out this share of the rows, and show each equation's loss on them
-    #[arg(long, value_name = "SHARE", help_heading = "Held-out rows")]
-    validate: Option<f64>,
-    /// Which rows to hold out
-    #[arg(
-        long,
-        value_name = "HOW",
-        default_value = "random",
-        requires = "validate",
-        help_heading = "Held-out rows"
-    )]
-    split: Order,
-    /// Hold out whole groups of rows, by the labels in this column
-    #[arg(
-        long,
-        value_name = "NAME",
-        requires = "validate",
-        conflicts_with = "split",
-        help_heading = "Held-out rows"
-    )]
-    group: Option<String>,
+    #[command(flatten)]
+    holding: HoldOut,
     /// The seed of all randomness
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Options")]
     pub seed: u64,
     #[command(flatten)]
     table: TableOptions,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Order {
-    Random,
-    Last,
-}
-
-/// The usable rows of a table.
-pub struct Rows {
-    /// Those to search on.
-    pub data: Dataset,
-    pub held_out: Option<Dataset>,
-    /// The place in the table of each row of `data`.
-    places: Vec<usize>,
-}
-
-impl Rows {
-    /// As messages count them.
-    pub fn number(&self, row: usize) -> usize {
-        self.places[row] + 1
-    }
-
-    /// Makes an error about a row of `data` refer to that row of the table.
-    pub fn locate(&self, error: Error) -> Failure {
-        match error {
-            Error::Data(error) => located(error, &self.places),
-            other => other.into(),
-        }
-    }
-}
-
-fn located(mut error: DataError, places: &[usize]) -> Failure {
-    if let DataError::Value { row, .. } = &mut error {
-        *row = places.get(*row).copied().unwrap_or(*row);
-    }
-    error.into()
 }
 
 /// The names of the columns, by role.
@@ -109,7 +53,7 @@ struct Cast {
 
 impl Roles {
     pub fn validates(&self) -> bool {
-        self.validate.is_some()
+        self.holding.validate.is_some()
     }
 
     /// Under a template, only the columns that it names are read.
@@ -128,7 +72,7 @@ impl Roles {
         let labelled: Vec<String> = categories
             .iter()
             .cloned()
-            .chain(self.group.iter().map(|name| name.trim().to_owned()))
+            .chain(self.holding.group.iter().map(|name| name.trim().to_owned()))
             .collect();
         let names = self.target.iter().flat_map(|list| list.split(',').chain([list.as_str()]));
         let wanted = Wanted {
@@ -152,7 +96,7 @@ impl Roles {
             .iter()
             .map(|name| Ok((name.as_str(), sheet.labels(name)?)))
             .collect::<Result<_, TableError>>()?;
-        let places = complete_rows(&numbers, &labels, console);
+        let places = complete_rows(&numbers, &labels, &sheet.void, console);
         for (_, values) in numbers.iter_mut().filter(|_| places.len() < sheet.rows) {
             *values = places.iter().map(|&row| values[row]).collect();
         }
@@ -170,7 +114,8 @@ impl Roles {
                 .with_unit(name, *unit)
                 .or_else(|_| sheet.position(name).map(|_| data))?;
         }
-        self.split(Rows { data, held_out: None, places }, labels.last())
+        let groups = labels.get(cast.categories.len());
+        self.holding.split(Rows { data, held_out: None, places }, groups, self.seed)
     }
 
     fn cast(
@@ -185,7 +130,7 @@ impl Roles {
         let derived: Vec<&str> = definitions().map(|(name, _)| name.trim()).collect();
         let known: Vec<&str> = sheet.names().chain(derived.iter().copied()).collect();
         let mut inputs = match template {
-            Some(template) => template.names(&known)?.inputs,
+            Some(template) => named_inputs(template, &known, console)?,
             None => listed(&self.inputs, sheet),
         };
         inputs.retain(|name| !derived.contains(&name.as_str()));
@@ -206,14 +151,15 @@ impl Roles {
         if sheet.rows == 0 {
             return Err(DataError::TooFewRows(0).into());
         }
-        named.extend(self.group.iter().map(|name| name.trim().to_owned()));
+        named.extend(self.holding.group.iter().map(|name| name.trim().to_owned()));
         let takes_all = self.inputs.is_empty() && template.is_none();
         for kind in sheet.kinds().filter(|(name, _)| takes_all && !named.contains(*name)) {
             match kind {
                 ("", _) => console.note("a column without a name is left out"),
-                (name, false) => console
-                    .note(format_args!("column {name:?} is not one of numbers, and is left out")),
-                (name, true) => inputs.push(name.to_owned()),
+                (name, Some(word)) => console.note(format_args!(
+                    "column {name:?} is not one of numbers, and is left out: it has {word:?}"
+                )),
+                (name, None) => inputs.push(name.to_owned()),
             }
         }
         let sources =
@@ -255,26 +201,30 @@ impl Roles {
             self.derive.iter().try_fold(data, |data, definition| data.with_derived(definition))?;
         cast.hidden.iter().try_fold(data, |data, name| data.with_hidden(name))
     }
-
-    fn split(&self, rows: Rows, last_labels: Option<&Vec<String>>) -> Result<Rows, Failure> {
-        let Some(share) = self.validate else { return Ok(rows) };
-        let split = match (self.group.as_ref().and(last_labels), self.split) {
-            (Some(groups), _) => Split::Groups(groups, self.seed),
-            (None, Order::Random) => Split::Random(self.seed),
-            (None, Order::Last) => Split::Last,
-        };
-        let (kept, held) = split.rows(rows.data.rows(), share)?;
-        Ok(Rows {
-            data: rows.data.select(&kept)?,
-            held_out: Some(rows.data.select(&held)?),
-            places: kept.iter().map(|&row| rows.places[row]).collect(),
-        })
-    }
 }
 
-pub fn unit(text: &str) -> Result<(String, Unit), String> {
-    let (name, unit) = assignment::<String>(text)?;
-    Ok((name, unit.parse().map_err(|error: DataError| error.to_string())?))
+fn named_inputs(
+    template: &Template,
+    columns: &[&str],
+    console: &Console,
+) -> Result<Vec<String>, Failure> {
+    let names = template.names(columns)?;
+    if names.inputs.is_empty() && template.categories().is_empty() {
+        return Err(Failure::NoColumnInFormula(
+            columns.iter().map(|name| name.to_string()).collect(),
+        ));
+    }
+    for constant in &names.constants {
+        let unused = |column: &&&str| !names.inputs.iter().any(|input| input == **column);
+        if let Some(column) =
+            columns.iter().filter(unused).find(|own| own.eq_ignore_ascii_case(constant))
+        {
+            console.note(format_args!(
+                "{constant:?} is taken for a constant, and not for the column {column:?}"
+            ));
+        }
+    }
+    Ok(names.inputs)
 }
 
 /// The names in lists with commas between. A list that is itself the name of a column is not split.
@@ -284,30 +234,4 @@ fn listed(lists: &[String], sheet: &Sheet) -> Vec<String> {
         list.split(move |c| c == ',' && !is_one_name)
     });
     names.map(|name| name.trim().to_owned()).collect()
-}
-
-fn complete_rows(
-    numbers: &[(String, Vec<f64>)],
-    labels: &[(&str, &[String])],
-    console: &Console,
-) -> Vec<usize> {
-    let gaps = |row: usize| {
-        let numbers = numbers
-            .iter()
-            .filter(move |(_, values)| values[row].is_nan())
-            .map(|(name, _)| name.as_str());
-        numbers
-            .chain(labels.iter().filter(move |(_, own)| own[row].is_empty()).map(|(name, _)| *name))
-    };
-    let (complete, mut partial): (Vec<usize>, Vec<usize>) =
-        (0..numbers[0].1.len()).partition(|&row| gaps(row).next().is_none());
-    // A row with nothing in it is not worth a notice.
-    partial.retain(|&row| gaps(row).count() < numbers.len() + labels.len());
-    if let Some(&first) = partial.first() {
-        let (count, row, names) = (partial.len(), first + 1, Vec::from_iter(gaps(first)));
-        console.note(format_args!(
-            "{count} row(s) with a missing value are left out, first row {row}: {names:?}"
-        ));
-    }
-    complete
 }

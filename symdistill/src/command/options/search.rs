@@ -60,7 +60,11 @@ pub struct SearchOptions {
 impl SearchOptions {
     /// With only what it takes to fit a given formula.
     pub fn fitter(&self, seed: u64) -> Result<Search, PluginError> {
-        let is_formula = self.loss.contains("prediction");
+        // Of the registered losses, only a number in brackets can follow the name.
+        let (name, argument) = self.loss.split_once('(').unwrap_or((&self.loss, ""));
+        let is_formula = name.contains(['*', '/', '^'])
+            || self.loss.contains("prediction")
+            || argument.contains('y');
         let loss = if is_formula {
             Arc::new(self.loss.parse::<LossFormula>()?)
         } else {

@@ -65,8 +65,15 @@ impl TeacherOptions {
         lines.extend(
             (removed.len() > MOST_LISTED).then(|| "  ... and more, which --json lists".to_owned()),
         );
-        lines.push(format!("The forest has a held-out R² of {:.4}, with {leaf} row(s) to a leaf and {inputs} input(s) to a split.", forest.r_squared()));
-        let entry = |own: &Outlier| json!({"row": rows.number(own.row), "factor": own.factor, "target": own.target, "expected": own.expected});
+        let shape = format!("{leaf} row(s) to a leaf and {inputs} input(s) to a split");
+        lines.push(format!(
+            "The forest has a held-out R² of {:.4}, with {shape}.",
+            forest.r_squared()
+        ));
+        let entry = |&Outlier { row, factor, target, expected }: &Outlier| {
+            let row = rows.number(row);
+            json!({"row": row, "factor": factor, "target": target, "expected": expected})
+        };
         (
             lines,
             json!({"r_squared": forest.r_squared(), "removed": Vec::from_iter(removed.iter().map(entry))}),

@@ -1,35 +1,15 @@
-//! Cells as numbers, with either decimal mark.
+//! The cells of one column, and what they say about its decimal mark.
 
 use super::TableError;
+use super::number::{Cell, Mark, plain, ungrouped};
 
-/// What spreadsheets and statistics programs write where there is no value. `NaN` parses as itself.
-const MISSING: [&str; 6] = ["", "NA", "N/A", "null", "#N/A", "#DIV/0!"];
-
-pub(super) enum Cell {
-    Missing,
-    Number(f64),
-    Word,
-}
-
-impl Cell {
-    pub(super) fn read(text: &str) -> Self {
-        match text.parse::<f64>().or_else(|_| text.replacen(',', ".", 1).replace('−', "-").parse())
-        {
-            Ok(number) if number.is_nan() => Self::Missing,
-            Ok(number) => Self::Number(number),
-            Err(_) if MISSING.iter().any(|missing| missing.eq_ignore_ascii_case(text)) => {
-                Self::Missing
-            }
-            Err(_) => Self::Word,
-        }
-    }
-}
-
-/// Which decimal marks a table surely uses.
+/// What is known of the decimal mark of a whole table.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Marks {
-    pub point: bool,
-    pub comma: bool,
+    /// What the user said.
+    pub given: Option<Mark>,
+    /// For each mark, whether a column surely uses it.
+    pub is_used: [bool; 2],
     /// Semicolons between the cells are there because the comma is taken.
     pub prefers_comma: bool,
 }
@@ -37,23 +17,25 @@ pub(super) struct Marks {
 /// How a column uses one mark.
 #[derive(Default)]
 struct Usage {
-    /// The first number that has it, and its row.
+    /// The first number that was read with it as the decimal mark, and its row.
     first: Option<(usize, String)>,
     /// Whether it has been where no thousands separator could be.
     is_decimal: bool,
+    /// Whether it has been where no decimal mark could be.
+    is_thousands: bool,
 }
 
 pub(super) struct Column {
     pub name: String,
     /// NaN where the cell is missing or is text.
-    values: Vec<f64>,
+    pub values: Vec<f64>,
     pub labels: Option<Vec<String>>,
     numbers: usize,
     words: usize,
     /// The first cell that is text, and its row.
-    first_word: Option<(usize, String)>,
-    point: Usage,
-    comma: Usage,
+    pub first_word: Option<(usize, String)>,
+    /// By [`Mark`].
+    usage: [Usage; 2],
 }
 
 impl Column {
@@ -65,13 +47,13 @@ impl Column {
             numbers: 0,
             words: 0,
             first_word: None,
-            point: Usage::default(),
-            comma: Usage::default(),
+            usage: Default::default(),
         }
     }
 
-    pub(super) fn push(&mut self, text: &str, row: usize) {
-        let (cell, quoted) = (Cell::read(text), || (row, text.chars().take(60).collect()));
+    pub(super) fn push(&mut self, text: &str, row: usize, decimal: Option<Mark>) {
+        let number = plain(text, decimal);
+        let (cell, quoted) = (Cell::read(&number), || (row, text.chars().take(60).collect()));
         if let Some(labels) = &mut self.labels {
             labels.push(if matches!(cell, Cell::Missing) { "" } else { text }.to_owned());
         }
@@ -84,14 +66,17 @@ impl Column {
             }
             Cell::Number(_) => {
                 self.numbers += 1;
-                let Some(at) = text.bytes().position(|byte| matches!(byte, b'.' | b',')) else {
-                    return;
-                };
-                let usage =
-                    if text[at..].starts_with('.') { &mut self.point } else { &mut self.comma };
-                usage.first.get_or_insert_with(quoted);
-                usage.is_decimal =
-                    usage.is_decimal || !could_be_thousands(&text[..at], &text[at + 1..]);
+                let mut marks = number.bytes().filter_map(|byte| Mark::of(byte.into()));
+                let Some(first) = marks.next() else { return };
+                let last = marks.next_back();
+                self.usage[first as usize].is_thousands |= last.is_some();
+                if last != Some(first) {
+                    let mark = last.unwrap_or(first);
+                    let usage = &mut self.usage[mark as usize];
+                    usage.first.get_or_insert_with(quoted);
+                    usage.is_decimal = usage.is_decimal
+                        || ungrouped(&number).is_none_or(|(_, own)| Mark::of(own) != Some(mark));
+                }
             }
         }
     }
@@ -105,10 +90,10 @@ impl Column {
         self.numbers > 0 && 3 * self.numbers >= self.words
     }
 
-    pub(super) fn add_to(&self, marks: Marks) -> Marks {
-        let [point, comma] =
-            [&self.point, &self.comma].map(|usage| usage.is_decimal && self.words == 0);
-        Marks { point: marks.point || point, comma: marks.comma || comma, ..marks }
+    pub(super) fn add_to(&self, marks: &mut Marks) {
+        for (is_used, usage) in marks.is_used.iter_mut().zip(&self.usage) {
+            *is_used |= usage.is_decimal && self.words == 0;
+        }
     }
 
     pub(super) fn take_numbers(&mut self, table: Marks) -> Result<Vec<f64>, TableError> {
@@ -116,28 +101,19 @@ impl Column {
         if let Some((row, text)) = self.first_word.take() {
             return Err(TableError::NotANumber { row, column, text });
         }
-        let (has_points, has_commas) = (self.point.first.is_some(), self.comma.first.is_some());
-        let commas_are_usual = !table.point && (table.comma || table.prefers_comma) && !has_points;
-        let doubtful = match () {
-            () if has_commas && !self.comma.is_decimal && !commas_are_usual => {
-                self.comma.first.take().zip(Some("comma"))
+        for (mark, name) in [(Mark::Comma, "comma"), (Mark::Point, "point")] {
+            let [own, other] = [mark, mark.other()].map(|mark| &self.usage[mark as usize]);
+            let is_usual =
+                table.is_used[mark as usize] || table.prefers_comma == (mark == Mark::Comma);
+            let has_rival = table.is_used[mark.other() as usize]
+                || other.first.is_some() && mark == Mark::Comma;
+            let is_sure = table.given.map_or(is_usual && !has_rival, |given| given == mark);
+            if let Some((row, text)) = own.first.clone()
+                && (own.is_thousands || !(own.is_decimal || is_sure))
+            {
+                return Err(TableError::Ambiguous { row, column, text, mark: name });
             }
-            () if has_points && !self.point.is_decimal && table.comma => {
-                self.point.first.take().zip(Some("point"))
-            }
-            () => None,
-        };
-        match doubtful {
-            Some(((row, text), mark)) => Err(TableError::Ambiguous { row, column, text, mark }),
-            None => Ok(std::mem::take(&mut self.values)),
         }
+        Ok(std::mem::take(&mut self.values))
     }
-}
-
-fn could_be_thousands(before: &str, after: &str) -> bool {
-    let before = before.trim_start_matches(['+', '-', '−']);
-    (1..=3).contains(&before.len())
-        && !before.starts_with('0')
-        && after.len() == 3
-        && after.bytes().all(|byte| byte.is_ascii_digit())
 }

@@ -1,6 +1,6 @@
 //! Tells the header from a title above it, and from a row of units below it.
 
-use super::column::Cell;
+use super::number::Cell;
 use crate::Unit;
 
 /// The header is among this many rows from the top.
@@ -46,8 +46,9 @@ fn are_units(row: &[String], below: &[Vec<String>]) -> bool {
         cells().filter(|cell| matches!(cell, Cell::Number(_))).count()
             > cells().filter(|cell| matches!(cell, Cell::Word)).count()
     };
-    let cells =
-        row.iter().enumerate().filter(|(column, _)| is_numeric(*column)).map(|(_, cell)| cell);
+    let (above_numbers, above_text): (Vec<_>, Vec<_>) =
+        row.iter().enumerate().partition(|(column, _)| is_numeric(*column));
+    let cells = above_numbers.into_iter().map(|(_, cell)| cell);
     let (words, others): (Vec<&String>, Vec<&String>) =
         cells.partition(|cell| matches!(Cell::read(cell), Cell::Word));
     let is_clearly_unit =
@@ -62,5 +63,12 @@ fn are_units(row: &[String], below: &[Vec<String>]) -> bool {
             && !is_clearly_unit(word)
             && !word.starts_with("1/")
     };
-    !words.is_empty() && others.iter().all(may_stand_beside) && !words.iter().any(is_typo)
+    // Unknown words, such as `days` and `ppm`, could also be remarks in a row of data.
+    let is_wordy = |word: &&String| *word == "-" || word.starts_with(char::is_alphabetic);
+    let could_be_units = words.len() >= 2
+        && words.iter().all(is_wordy)
+        && above_text.iter().all(|(_, cell)| ["", "-"].contains(&cell.as_str()));
+    (could_be_units || words.iter().any(is_clearly_unit))
+        && others.iter().all(may_stand_beside)
+        && !words.iter().any(is_typo)
 }

@@ -2,7 +2,9 @@
 
 mod column;
 mod heading;
+mod number;
 mod source;
+mod totals;
 
 use std::path::{Path, PathBuf};
 
@@ -29,7 +31,7 @@ pub enum TableError {
     NotANumber { row: usize, column: String, text: String },
     #[error(
         "row {row} of column {column:?} is {text:?}, where the {mark} could mark decimals or \
-         thousands: save the table with one decimal mark and no thousands separator"
+         thousands: say which mark is the decimal one with --decimal"
     )]
     Ambiguous { row: usize, column: String, text: String, mark: &'static str },
 }
@@ -37,8 +39,20 @@ pub enum TableError {
 pub struct Sheet {
     columns: Vec<Column>,
     pub rows: usize,
+    /// The rows, from 0, that are empty or are totals. All their values are missing.
+    pub void: Vec<usize>,
     /// What all columns together say about the decimal mark.
     marks: Marks,
+}
+
+/// The rows that are held back, since what they are depends on whether data follows.
+#[derive(Default)]
+struct Tail {
+    /// `None` for an empty row. The others are labelled as totals.
+    records: Vec<Option<csv::StringRecord>>,
+    labelled: usize,
+    /// Whether such a label has turned out to be among the data.
+    has_labelled_data: bool,
 }
 
 /// What the reader is told beforehand.
@@ -87,55 +101,99 @@ impl Sheet {
         }
 
         let column = |name: &String| Column::new(name, wanted.labels.contains(name));
-        let marks = Marks { prefers_comma: source.has_semicolons(), ..Marks::default() };
-        let mut sheet =
-            Self { columns: start[header].iter().map(column).collect(), rows: 0, marks };
-        // Empty rows count only once a row with something in it follows.
-        let mut blanks = 0;
+        let marks = Marks {
+            given: options.decimal,
+            prefers_comma: source.has_semicolons(),
+            is_used: [false; 2],
+        };
+        let columns = start[header].iter().map(column).collect();
+        let (mut sheet, mut tail) =
+            (Self { columns, rows: 0, void: Vec::new(), marks }, Tail::default());
         for record in &start[data..] {
-            sheet.add(&csv::StringRecord::from(&record[..]), &mut blanks)?;
+            sheet.add(&csv::StringRecord::from(&record[..]), &mut tail)?;
         }
         while let Some(record) = source.next().map_err(|reason| failure(&reason))? {
-            sheet.add(record, &mut blanks)?;
+            sheet.add(record, &mut tail)?;
         }
-        sheet.marks = sheet.columns.iter().fold(sheet.marks, |marks, column| column.add_to(marks));
+        if let Some(row) = sheet.end(tail)? {
+            console.note(format_args!(
+                "from row {} on, the table sums up the rows above, and is left out",
+                row + 1
+            ));
+        }
+        sheet.columns.iter().for_each(|column| column.add_to(&mut sheet.marks));
         Ok(sheet)
     }
 
-    fn add(&mut self, record: &csv::StringRecord, blanks: &mut usize) -> Result<(), TableError> {
+    fn add(&mut self, record: &csv::StringRecord, tail: &mut Tail) -> Result<(), TableError> {
+        let has_label = totals::has_label(record);
+        tail.labelled += usize::from(has_label);
         if is_blank(record) {
-            *blanks += 1;
+            tail.records.push(None);
+            return Ok(());
+        } else if has_label && tail.labelled <= totals::MOST_ROWS {
+            tail.records.push(Some(record.clone()));
             return Ok(());
         }
-        for _ in 0..std::mem::take(blanks) {
-            self.push(std::iter::empty());
+        for held in tail.records.drain(..) {
+            tail.has_labelled_data |= held.is_some();
+            self.push(held.as_ref())?;
         }
+        self.push(Some(record))
+    }
+
+    /// Gives the first row of any totals.
+    fn end(&mut self, mut tail: Tail) -> Result<Option<usize>, TableError> {
+        while tail.records.pop_if(|record| record.is_none()).is_some() {}
+        let labelled = tail.records.iter().position(Option::is_some).map(|place| self.rows + place);
+        let totals = labelled.filter(|_| !tail.has_labelled_data);
+        for held in &tail.records {
+            self.push(held.as_ref().filter(|_| totals.is_none()))?;
+        }
+        if labelled.is_some() || !totals::ends_in_sums(&self.columns) {
+            return Ok(totals);
+        }
+        let last = self.rows - 1;
+        self.columns.iter_mut().for_each(|column| column.values[last] = f64::NAN);
+        self.void.push(last);
+        Ok(Some(last))
+    }
+
+    fn push(&mut self, record: Option<&csv::StringRecord>) -> Result<(), TableError> {
+        match record {
+            Some(record) => self.check_width(record)?,
+            None => self.void.push(self.rows),
+        }
+        self.rows += 1;
+        let mut cells = record.into_iter().flatten();
+        for column in &mut self.columns {
+            column.push(cells.next().unwrap_or("").trim(), self.rows, self.marks.given);
+        }
+        Ok(())
+    }
+
+    fn check_width(&self, record: &csv::StringRecord) -> Result<(), TableError> {
         // A delimiter at the end of a line adds no column.
         let is_short = self.columns.iter().skip(record.len()).any(|column| !column.name.is_empty());
         if is_short || record.iter().skip(self.columns.len()).any(|cell| !cell.trim().is_empty()) {
             let names = self.names().map(str::to_owned).collect();
             return Err(TableError::Ragged { row: self.rows + 1, found: record.len(), names });
         }
-        self.push(record.iter());
         Ok(())
-    }
-
-    fn push<'a>(&mut self, mut cells: impl Iterator<Item = &'a str>) {
-        self.rows += 1;
-        self.columns
-            .iter_mut()
-            .for_each(|column| column.push(cells.next().unwrap_or("").trim(), self.rows));
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.columns.iter().map(|column| column.name.as_str())
     }
 
-    /// The name of each column that is not empty and nameless, and whether it is one of numbers.
-    pub fn kinds(&self) -> impl Iterator<Item = (&str, bool)> {
+    /// The name of each column that is not empty and nameless, and its first word if it is one of text.
+    pub fn kinds(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
         let columns =
             self.columns.iter().filter(|column| !(column.name.is_empty() && column.is_empty()));
-        columns.map(|column| (column.name.as_str(), column.is_numeric()))
+        columns.map(|column| {
+            let word = column.first_word.as_ref().map_or("", |(_, word)| word);
+            (column.name.as_str(), (!column.is_numeric()).then_some(word))
+        })
     }
 
     /// Moves a column's values out of the sheet, with NaN where one is missing.

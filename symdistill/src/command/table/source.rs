@@ -7,6 +7,8 @@ use std::path::Path;
 use calamine::{Data, Reader};
 use encoding_rs_io::DecodeReaderBytes;
 
+use super::number::{Cell, Mark};
+
 /// The dialect is judged on whole lines from the start, of about this many bytes.
 const SAMPLE_BYTES: usize = 16 << 10;
 const WORKBOOKS: [&str; 5] = ["xlsx", "xlsm", "xlsb", "xls", "ods"];
@@ -20,6 +22,9 @@ pub struct TableOptions {
     /// What stands between cells: a character, or tab [default: comma, semicolon or tab, as found]
     #[arg(long, value_name = "CHARACTER", value_parser = delimiter)]
     delimiter: Option<u8>,
+    /// The decimal mark, which makes the other one a thousands separator [default: as found]
+    #[arg(long, value_name = "MARK")]
+    pub(super) decimal: Option<Mark>,
 }
 
 fn delimiter(text: &str) -> Result<u8, &'static str> {
@@ -86,7 +91,14 @@ impl TableOptions {
             Some(csv_nose::Sniffer::new().sniff_bytes(&start).ok()?.dialect.delimiter)
                 .filter(|own| b",;\t".contains(own))
         };
-        let delimiter = self.delimiter.or_else(sniffed).unwrap_or(b',');
+        // Decimal commas under names such as `t, s` look to the sniffer like columns.
+        let is_on_every_line = |delimiter: &u8| {
+            let mut lines =
+                start.split(|&byte| byte == b'\n').filter(|line| !line.trim_ascii().is_empty());
+            !start.contains(&b'"') && lines.all(|line| line.contains(delimiter))
+        };
+        let evident = || [b'\t', b';'].into_iter().find(is_on_every_line);
+        let delimiter = self.delimiter.or_else(evident).or_else(sniffed).unwrap_or(b',');
         // The reader skips empty lines, but in a table of one column they are missing values.
         if !start.contains(&delimiter) {
             rest.read_to_end(&mut start)?;
@@ -113,7 +125,11 @@ impl Source {
 
     pub(super) fn next(&mut self) -> Result<Option<&csv::StringRecord>, String> {
         match &mut self.rows {
-            Rows::Text { reader, .. } => match reader.read_record(&mut self.record) {
+            Rows::Text { reader, delimiter } => match reader.read_record(&mut self.record) {
+                Ok(true) if swallows_rows(&self.record, char::from(*delimiter)) => {
+                    let line = self.record.position().map_or(0, csv::Position::line);
+                    Err(format!("a quote on line {line} is not closed before the next row"))
+                }
                 Ok(has_more) => Ok(has_more.then_some(&self.record)),
                 Err(error) => Err(match error.kind() {
                     csv::ErrorKind::Utf8 { pos: Some(at), .. } => format!(
@@ -131,6 +147,16 @@ impl Source {
             }
         }
     }
+}
+
+/// Whether a cell runs on over a line that looks like a row of data.
+fn swallows_rows(record: &csv::StringRecord, delimiter: char) -> bool {
+    let is_row = |line: &str| {
+        let mut cells = line.split(delimiter);
+        cells.clone().count() >= record.len()
+            && cells.any(|cell| matches!(Cell::read(cell.trim()), Cell::Number(_)))
+    };
+    record.as_slice().contains('\n') && record.iter().any(|cell| cell.lines().skip(1).any(is_row))
 }
 
 fn text(cell: &Data) -> String {

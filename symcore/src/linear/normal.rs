@@ -50,12 +50,6 @@ impl Quadratic {
         }
     }
 
-    /// Adds the rows of another.
-    pub(crate) fn add(&mut self, other: &Self) {
-        let entries = self.a.iter_mut().chain(&mut self.b);
-        entries.zip(other.a.iter().chain(&other.b)).for_each(|(own, more)| *own += more);
-    }
-
     pub(crate) fn curvature(&self, i: usize, j: usize) -> f64 {
         self.a[i.max(j) * self.b.len() + i.min(j)]
     }

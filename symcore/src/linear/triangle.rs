@@ -1,0 +1,152 @@
+//! Least squares by Householder reflections, which resolves columns that are nearly parallel, such
+//! as the powers of a year.
+
+use fearless_simd::{Level, Simd, dispatch};
+
+use crate::cpu::kernels::dot;
+use crate::data::{BLOCK, Block};
+
+/// A column with less than this share of its length outside the earlier ones is redundant.
+const LEAST_NEW_SHARE: f64 = 1e-12;
+
+/// The factor `R` of `[J r] = Q·R`. It stands in for all the rows that have been added.
+pub(crate) struct Triangle {
+    /// Column `j` has `j + 1` entries. The last is that of the residual.
+    columns: Vec<Vec<f64>>,
+}
+
+impl Triangle {
+    pub(crate) fn new(unknowns: usize) -> Self {
+        Self { columns: (0..=unknowns).map(|column| vec![0.0; column + 1]).collect() }
+    }
+
+    /// Takes the columns of `J` one after another, and then `r`, and leaves them spoilt. Their
+    /// squares must be finite.
+    pub(crate) fn add_rows(&mut self, blocks: &mut [Block]) {
+        dispatch!(Level::new(), simd => self.reflect(simd, blocks));
+    }
+
+    #[inline(always)]
+    fn reflect<S: Simd>(&mut self, simd: S, blocks: &mut [Block]) {
+        let height = blocks.len() / self.columns.len();
+        let mut squares = Vec::with_capacity(self.columns.len());
+        for column in blocks.chunks(height) {
+            squares.push(dot(simd, column, column));
+        }
+        for j in 0..self.columns.len() {
+            let (own, later) = blocks[j * height..].split_at_mut(height);
+            let (rest, top) = (dot(simd, own, own), self.columns[j][j]);
+            if rest <= LEAST_NEW_SHARE.powi(2) * squares[j] && !later.is_empty() || rest == 0.0 {
+                continue;
+            }
+            let diagonal = -top.mul_add(top, rest).sqrt().copysign(top);
+            let head = top - diagonal;
+            self.columns[j][j] = diagonal;
+            for (column, entries) in later.chunks_mut(height).zip(&mut self.columns[j + 1..]) {
+                let multiple = head.mul_add(entries[j], dot(simd, own, column)) / (diagonal * head);
+                entries[j] = multiple.mul_add(head, entries[j]);
+                for (block, own) in column.iter_mut().zip(&*own) {
+                    for row in 0..BLOCK {
+                        block[row] = multiple.mul_add(own[row], block[row]);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Adds the rows of another.
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.add_part(other, &Vec::from_iter(0..other.unknowns()), |_| 0.0);
+    }
+
+    /// The problem in some unknowns alone. Each is held back by a further row, whose entry is
+    /// `ridge` times the length of its column.
+    pub(crate) fn part(&self, unknowns: &[usize], ridge: impl Fn(usize) -> f64) -> Self {
+        let mut part = Self::new(unknowns.len());
+        part.add_part(self, unknowns, ridge);
+        part
+    }
+
+    fn add_part(&mut self, other: &Self, unknowns: &[usize], ridge: impl Fn(usize) -> f64) {
+        let has_ridge = unknowns.iter().any(|&unknown| ridge(unknown) != 0.0);
+        let rows = other.columns.len() + if has_ridge { unknowns.len() } else { 0 };
+        let height = rows.div_ceil(BLOCK);
+        let mut blocks = vec![Block::ZERO; height * (unknowns.len() + 1)];
+        let sources = unknowns.iter().copied().chain([other.unknowns()]).enumerate();
+        for (column, (place, source)) in blocks.chunks_mut(height).zip(sources) {
+            let values: &mut [f64] = bytemuck::cast_slice_mut(column);
+            values[..=source].copy_from_slice(&other.columns[source]);
+            if has_ridge && place < unknowns.len() {
+                values[other.columns.len() + place] = ridge(source) * other.length(source);
+            }
+        }
+        self.add_rows(&mut blocks);
+    }
+
+    fn unknowns(&self) -> usize {
+        self.columns.len() - 1
+    }
+
+    /// The Euclidean length of an unknown's column.
+    pub(crate) fn length(&self, unknown: usize) -> f64 {
+        self.columns[unknown].iter().map(|entry| entry * entry).sum::<f64>().sqrt()
+    }
+
+    /// The unknowns that minimise `|J·x − r|²`, and that minimum. In a [`part`](Self::part), one
+    /// that earlier ones make redundant gets exactly 0.
+    pub(crate) fn solution(&self) -> (Vec<f64>, f64) {
+        let (right, left_over) = self.columns[self.unknowns()].split_at(self.unknowns());
+        (self.solved(right.to_vec()), left_over[0].powi(2))
+    }
+
+    /// The diagonal of `(JᵀJ)⁻¹`.
+    pub(crate) fn variances(&self) -> Vec<f64> {
+        let mut variances = vec![0.0; self.unknowns()];
+        for j in 0..self.unknowns() {
+            let column = self.solved((0..=j).map(|i| f64::from(i == j)).collect());
+            variances.iter_mut().zip(column).for_each(|(sum, entry)| *sum += entry * entry);
+        }
+        variances
+    }
+
+    fn solved(&self, mut right: Vec<f64>) -> Vec<f64> {
+        for (j, column) in self.columns[..right.len()].iter().enumerate().rev() {
+            let value = if column[j] == 0.0 { 0.0 } else { right[j] / column[j] };
+            right[..j].iter_mut().zip(column).for_each(|(rest, entry)| *rest -= value * entry);
+            right[j] = value;
+        }
+        right
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::Column;
+
+    fn triangle(columns: &[[f64; 3]]) -> Triangle {
+        let block = |values: &[f64; 3]| Column::padded(values, 0.0).blocks()[0];
+        let mut triangle = Triangle::new(columns.len() - 1);
+        triangle.add_rows(&mut Vec::from_iter(columns.iter().map(block)));
+        triangle
+    }
+
+    #[test]
+    fn a_line_through_unix_times_keeps_its_slope() {
+        let times = [1.7e9, 1.7e9 + 1.0, 1.7e9 + 2.0];
+        let whole = triangle(&[[1.0; 3], [2.0; 3], times, [1.0, 2.0, 4.0]]);
+        let (solution, squares) = whole.part(&[0, 1, 2], |_| 0.0).solution();
+        assert_eq!(solution[1], 0.0);
+        assert!((solution[2] - 1.5).abs() < 1e-5 && (squares - 1.0 / 6.0).abs() < 1e-5);
+    }
+
+    #[test]
+    fn twice_the_rows_halve_the_variances() {
+        let columns = [[1.0; 3], [0.0, 1.0, 2.0], [0.0; 3]];
+        let mut twice = triangle(&columns);
+        twice.add(&triangle(&columns));
+        for (found, expected) in twice.variances().iter().zip([5.0 / 12.0, 0.25]) {
+            assert!((found - expected).abs() < 1e-14);
+        }
+    }
+}

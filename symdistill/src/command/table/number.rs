@@ -1,0 +1,70 @@
+//! The text of one cell as a number.
+
+use std::borrow::Cow;
+
+/// What spreadsheets and statistics programs write where there is no value. `NaN` parses as itself.
+const MISSING: [&str; 6] = ["", "NA", "N/A", "null", "#N/A", "#DIV/0!"];
+const THOUSANDS: [char; 7] = [',', '.', ' ', '\u{a0}', '\u{202f}', '\'', '’'];
+
+pub(super) enum Cell {
+    Missing,
+    Number(f64),
+    Word,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(super) enum Mark {
+    Point,
+    Comma,
+}
+
+impl Mark {
+    pub(super) fn of(character: char) -> Option<Self> {
+        match character {
+            '.' => Some(Self::Point),
+            ',' => Some(Self::Comma),
+            _ => None,
+        }
+    }
+
+    pub(super) fn other(self) -> Self {
+        if self == Self::Point { Self::Comma } else { Self::Point }
+    }
+}
+
+impl Cell {
+    /// A single point or comma is read as the decimal mark.
+    pub(super) fn read(text: &str) -> Self {
+        let parse = |text: &str| text.replacen(',', ".", 1).replace('−', "-").parse::<f64>().ok();
+        let number =
+            text.parse().ok().or_else(|| parse(text)).or_else(|| parse(&ungrouped(text)?.0));
+        match number {
+            Some(number) if number.is_nan() => Self::Missing,
+            Some(number) => Self::Number(number),
+            None if MISSING.iter().any(|missing| missing.eq_ignore_ascii_case(text)) => {
+                Self::Missing
+            }
+            None => Self::Word,
+        }
+    }
+}
+
+/// The text without what could be its thousands separator, and that separator.
+pub(super) fn ungrouped(text: &str) -> Option<(String, char)> {
+    let unsigned = text.trim_start_matches(['+', '-', '−']);
+    let (lead, separator) = unsigned.char_indices().find(|(_, c)| !c.is_ascii_digit())?;
+    let digits = |group: &str| group.bytes().take_while(u8::is_ascii_digit).count();
+    let is_grouped = (1..=3).contains(&lead)
+        && !unsigned.starts_with('0')
+        && THOUSANDS.contains(&separator)
+        && unsigned.split(separator).skip(1).all(|group| digits(group) == 3)
+        && !unsigned.contains(['e', 'E']);
+    is_grouped.then(|| (text.replace(separator, ""), separator))
+}
+
+/// Without thousands separators, where the user has said what the decimal mark is.
+pub(super) fn plain(text: &str, decimal: Option<Mark>) -> Cow<'_, str> {
+    let plain =
+        decimal.and_then(|mark| ungrouped(text).filter(|(_, own)| Mark::of(*own) != Some(mark)));
+    plain.map_or(text.into(), |(plain, _)| plain.into())
+}
