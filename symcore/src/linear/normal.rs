@@ -24,13 +24,16 @@ pub(crate) struct Quadratic {
 impl Quadratic {
     /// From the columns of `J`, and `r`.
     pub(crate) fn new(columns: &[Vec<Block>], residual: &[Block]) -> Self {
-        let mut quadratic = Self::default();
-        quadratic.reset(columns.len());
+        let mut quadratic = Self::zero(columns.len());
         for (index, residual) in residual.iter().enumerate() {
             let blocks: Vec<Block> = columns.iter().map(|column| column[index]).collect();
             dispatch!(Level::new(), simd => quadratic.add_rows(simd, &blocks, residual));
         }
         quadratic
+    }
+
+    pub(crate) fn zero(unknowns: usize) -> Self {
+        Self { a: vec![0.0; unknowns * unknowns], b: vec![0.0; unknowns] }
     }
 
     pub(crate) fn reset(&mut self, unknowns: usize) {
@@ -48,6 +51,12 @@ impl Quadratic {
                 *entry += dot(simd, column, slice::from_ref(other));
             }
         }
+    }
+
+    /// Adds the rows of another.
+    pub(crate) fn add(&mut self, other: &Self) {
+        let entries = self.a.iter_mut().chain(&mut self.b);
+        entries.zip(other.a.iter().chain(&other.b)).for_each(|(own, more)| *own += more);
     }
 
     pub(crate) fn curvature(&self, i: usize, j: usize) -> f64 {
@@ -147,7 +156,7 @@ impl Solver {
     }
 }
 
-fn inner(a: &[f64], b: &[f64]) -> f64 {
+pub(super) fn inner(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 

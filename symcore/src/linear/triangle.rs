@@ -3,11 +3,14 @@
 
 use fearless_simd::{Level, Simd, dispatch};
 
+use super::normal::{Quadratic, inner};
 use crate::cpu::kernels::dot;
 use crate::data::{BLOCK, Block};
 
 /// A column with less than this share of its length outside the earlier ones is redundant.
 const LEAST_NEW_SHARE: f64 = 1e-12;
+/// With less than this share of its square outside them, normal equations lose too many digits.
+const SAFE_SHARE: f64 = 1e-5;
 
 /// The factor `R` of `[J r] = Q·R`. It stands in for all the rows that have been added.
 pub(crate) struct Triangle {
@@ -18,6 +21,24 @@ pub(crate) struct Triangle {
 impl Triangle {
     pub(crate) fn new(unknowns: usize) -> Self {
         Self { columns: (0..=unknowns).map(|column| vec![0.0; column + 1]).collect() }
+    }
+
+    /// From the products of the columns of `[J r]`, unless some are nearly dependent.
+    pub(crate) fn from_products(products: &Quadratic, unknowns: usize) -> Option<Self> {
+        let mut columns: Vec<Vec<f64>> = Vec::new();
+        for j in 0..=unknowns {
+            let mut own = Vec::with_capacity(j + 1);
+            for (i, other) in columns.iter().enumerate() {
+                let rest = products.curvature(i, j) - inner(&own, other);
+                own.push(if other[i] == 0.0 { 0.0 } else { rest / other[i] });
+            }
+            let square = products.curvature(j, j);
+            own.push(
+                Some(square - inner(&own, &own)).filter(|new| *new >= SAFE_SHARE * square)?.sqrt(),
+            );
+            columns.push(own);
+        }
+        Some(Self { columns })
     }
 
     /// Takes the columns of `J` one after another, and then `r`, and leaves them spoilt. Their
@@ -89,7 +110,7 @@ impl Triangle {
 
     /// The Euclidean length of an unknown's column.
     pub(crate) fn length(&self, unknown: usize) -> f64 {
-        self.columns[unknown].iter().map(|entry| entry * entry).sum::<f64>().sqrt()
+        inner(&self.columns[unknown], &self.columns[unknown]).sqrt()
     }
 
     /// The unknowns that minimise `|J·x − r|²`, and that minimum. In a [`part`](Self::part), one

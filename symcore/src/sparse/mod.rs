@@ -1,8 +1,10 @@
 //! Sparse regression: a short sum of terms from a fixed library.
 
+mod factor;
 mod select;
 mod terms;
 
+use std::collections::BTreeSet;
 use std::time::Instant;
 
 use rayon::prelude::*;
@@ -159,7 +161,7 @@ impl SparseRegression {
         let terms = self.terms(&data.usable(), self.functions.iter(), self.named_terms(data)?)?;
         let grammar = Grammar::unlimited(terms.iter().flat_map(Expr::operators));
         let (settings, mut undefined, mut fronts) =
-            (Search::new().grammar(grammar), vec![], vec![]);
+            (Search::new().grammar(grammar), BTreeSet::new(), vec![]);
         for target in data.targets().names() {
             let sample = Sample::whole(data, target, &SquaredError)?;
             let selector = Selector::new(self, &terms, &sample);

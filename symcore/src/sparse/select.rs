@@ -1,25 +1,19 @@
-//! Thresholds the terms. The rows are read once, into a triangle, and never held as a matrix.
+//! Thresholds the terms.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::SparseRegression;
-use crate::cpu::Evaluator;
-use crate::data::{BLOCK, Block};
+use super::factor::factor;
 use crate::expr::Node;
 use crate::linear::Triangle;
 use crate::{Binary, Expr, Op, Sample};
 
 /// The penalties that a sweep tries. A little of one keeps nearly collinear terms from blowing up.
 const ALPHAS: [f64; 3] = [0.0, 1e-6, 1e-3];
-/// The rows are summed in this many runs, so that the result is the same on any number of threads.
-const RUNS: usize = 8;
 /// Above this many terms, a sweep drops a tenth of them at a time.
 const FEW_TERMS: usize = 40;
-/// The blocks of each term that go into the triangle at a time.
-const HEIGHT: usize = 2;
 
 pub(super) struct Selector<'a> {
     settings: &'a SparseRegression,
@@ -28,7 +22,7 @@ pub(super) struct Selector<'a> {
     /// Of the mean squared error. The penalty is on the sum.
     triangle: Triangle,
     /// The terms that have no finite square on some row.
-    pub undefined: Vec<usize>,
+    pub undefined: BTreeSet<usize>,
 }
 
 /// Some of the terms, and a coefficient for each of all.
@@ -40,16 +34,8 @@ struct Selection {
 
 impl<'a> Selector<'a> {
     pub(super) fn new(settings: &'a SparseRegression, terms: &'a [Expr], sample: &Sample) -> Self {
-        let blocks = sample.target.blocks().len();
-        let run =
-            |run: usize| factored(terms, sample, run * blocks / RUNS..(run + 1) * blocks / RUNS);
-        let (mut triangle, mut undefined) = (Triangle::new(terms.len()), BTreeSet::new());
-        for (part, more) in Vec::from_par_iter((0..RUNS).into_par_iter().map(run)) {
-            triangle.add(&part);
-            undefined.extend(more);
-        }
-        let (rows, undefined) = (sample.rows() as f64, Vec::from_iter(undefined));
-        Self { settings, terms, rows, triangle, undefined }
+        let (triangle, undefined) = factor(terms, sample);
+        Self { settings, terms, rows: sample.rows() as f64, triangle, undefined }
     }
 
     /// The model for the threshold, or the best at each size that any threshold gives.
@@ -153,31 +139,4 @@ fn scaled(coefficient: f64, term: &Expr) -> Expr {
         one if one == Expr::integer(1) => term.replaced(first, &Expr::parameter(coefficient)),
         factor => term.replaced(first, &(Expr::parameter(coefficient) * factor)),
     }
-}
-
-/// The triangle of some blocks of rows, and the terms that are undefined on them.
-fn factored(terms: &[Expr], sample: &Sample, blocks: Range<usize>) -> (Triangle, BTreeSet<usize>) {
-    let mut evaluators =
-        Vec::from_iter(terms.iter().map(|term| Evaluator::new(term, &sample.inputs)));
-    let (mut triangle, mut undefined) = (Triangle::new(terms.len()), BTreeSet::new());
-    let weighted = |values: &Block, block: usize| {
-        let roots = &sample.root_weights.blocks()[block];
-        Block(std::array::from_fn::<_, BLOCK, _>(|row| roots[row] * values[row]))
-    };
-    let mut columns = Vec::new();
-    for first in blocks.clone().step_by(HEIGHT) {
-        let some = first..blocks.end.min(first + HEIGHT);
-        for (term, evaluator) in evaluators.iter_mut().enumerate() {
-            for block in some.clone() {
-                let values = weighted(evaluator.forward(block), block);
-                let is_defined = values.iter().fold(true, |all, value| all & (value.abs() < 1e150));
-                undefined.extend((!is_defined).then_some(term));
-                columns.push(if is_defined { values } else { Block::ZERO });
-            }
-        }
-        columns.extend(some.map(|block| weighted(&sample.target.blocks()[block], block)));
-        triangle.add_rows(&mut columns);
-        columns.clear();
-    }
-    (triangle, undefined)
 }

@@ -20,8 +20,12 @@ pub(super) fn unary(primitive: Unary, a: Tensor<2>) -> Tensor<2> {
         Unary::Cos => a.cos(),
         Unary::Tan => a.tan(),
         Unary::Tanh => a.tanh(),
-        Unary::Asin => a.asin(),
-        Unary::Acos => a.acos(),
+        // Vulkan lets its own arcsine be wrong in the fourth digit.
+        Unary::Asin => {
+            let cosine = flat_at_zero((1.0 - a.clone()) * (a.clone() + 1.0), Tensor::sqrt);
+            (a / (cosine + 1.0)).atan() * 2.0
+        }
+        Unary::Acos => std::f64::consts::FRAC_PI_2 - unary(Unary::Asin, a),
         Unary::Atan => a.atan(),
         Unary::Abs => a.abs(),
         Unary::Step => {

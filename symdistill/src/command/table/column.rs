@@ -66,6 +66,11 @@ impl Column {
             }
             Cell::Number(_) => {
                 self.numbers += 1;
+                // Nearly every cell of a long table ends here.
+                if self.usage[Mark::Point as usize].is_decimal && !number.as_bytes().contains(&b',')
+                {
+                    return;
+                }
                 let mut marks = number.bytes().filter_map(|byte| Mark::of(byte.into()));
                 let Some(first) = marks.next() else { return };
                 let last = marks.next_back();
