@@ -12,7 +12,7 @@ pub struct GrammarOptions {
     /// sinh, cosh, relu and sigmoid.
     #[arg(long, value_name = "NAMES", value_delimiter = ',', allow_hyphen_values = true)]
     operators: Vec<String>,
-    /// Define one more operator to use, such as 'inv(x)=1/x'
+    /// Define one more operator to use, such as 'gauss(x)=exp(-x^2)'
     #[arg(long, value_name = "DEFINITION")]
     define: Vec<Formula>,
     /// The highest complexity: the sum of the costs of a formula's nodes [default: 60]

@@ -87,18 +87,7 @@ impl TableOptions {
         };
         let (mut rest, mut start) = (BufReader::new(DecodeReaderBytes::new(bytes)), Vec::new());
         while start.len() < SAMPLE_BYTES && rest.read_until(b'\n', &mut start)? > 0 {}
-        let sniffed = || {
-            Some(csv_nose::Sniffer::new().sniff_bytes(&start).ok()?.dialect.delimiter)
-                .filter(|own| b",;\t".contains(own))
-        };
-        // Decimal commas under names such as `t, s` look to the sniffer like columns.
-        let is_on_every_line = |delimiter: &u8| {
-            let mut lines =
-                start.split(|&byte| byte == b'\n').filter(|line| !line.trim_ascii().is_empty());
-            !start.contains(&b'"') && lines.all(|line| line.contains(delimiter))
-        };
-        let evident = || [b'\t', b';'].into_iter().find(is_on_every_line);
-        let delimiter = self.delimiter.or_else(evident).or_else(sniffed).unwrap_or(b',');
+        let delimiter = self.delimiter.unwrap_or_else(|| found_delimiter(&start));
         // The reader skips empty lines, but in a table of one column they are missing values.
         if !start.contains(&delimiter) {
             rest.read_to_end(&mut start)?;
@@ -147,6 +136,19 @@ impl Source {
             }
         }
     }
+}
+
+/// The sniffer takes longer to start than an easy search, and takes decimal commas under names such
+/// as `t, s` for columns. So it gets only the doubtful cases.
+fn found_delimiter(sample: &[u8]) -> u8 {
+    let lines = || sample.split(|&byte| byte == b'\n').filter(|line| !line.trim_ascii().is_empty());
+    let rivals = Vec::from_iter([b'\t', b';'].into_iter().filter(|own| sample.contains(own)));
+    let is_evident = |own: &&u8| !sample.contains(&b'"') && lines().all(|line| line.contains(own));
+    let sniffed = || {
+        let found = (!rivals.is_empty()).then(|| csv_nose::Sniffer::new().sniff_bytes(sample))?;
+        Some(found.ok()?.dialect.delimiter).filter(|own| rivals.contains(own))
+    };
+    rivals.iter().find(is_evident).copied().or_else(sniffed).unwrap_or(b',')
 }
 
 /// Whether a cell runs on over a line that looks like a row of data.
