@@ -3,12 +3,14 @@
 //!
 //! `cargo run --release -p network-examples --example forces -- [SEED]`
 
+use std::sync::Arc;
+
 use burn::nn::{Linear, LinearConfig};
 use burn::optim::{AdamConfig, GradientsParams};
 use burn::prelude::*;
 use burn::tensor::Distribution;
 use network_examples::{Fallible, Mlp, Options, columns};
-use symdistill::{Dataset, Search, SparseRegression, r_squared};
+use symdistill::{Absolute, Dataset, Search, SparseRegression, r_squared};
 use symnn::{PruningConfig, Symbolic, SymbolicConfig};
 
 const BODIES: usize = 4;
@@ -76,9 +78,9 @@ fn main() -> Fallible {
     let mut net = train(Net::new(&device), &device)?;
     let rows =
         symnn::record(&net, |net| &mut net.message, |net| net.forward(positions(400, &device)))?;
-    // The network rounds off the jump at r = 0. This little evidence does not pay for copying that.
-    net.message
-        .distill(&rows.with_independent_rows(22), &Search::new().seed(seed).max_rounds(40))?;
+    // The network rounds off the jump at r = 0. A robust loss does not pay for copying that.
+    let search = Search::new().loss(Arc::new(Absolute)).seed(seed).max_rounds(40);
+    net.message.distill(&rows, &search)?;
     net.message.use_equations()?;
 
     let unseen = positions(1000, &device);
