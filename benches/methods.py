@@ -2,6 +2,7 @@
 """Measures sparse regression, units, forest teachers, several ranks, and memory over a long run."""
 
 import argparse
+import itertools
 import json
 import os
 import statistics
@@ -90,14 +91,14 @@ def forest(program: str, folder: Path) -> None:
     """The median test R² against the noise-free law, on 1,000 rows after 15 rounds."""
     law = "1.7*a*exp(-0.8*b) + 0.6*sin(2.3*b)"
     spoilers: dict[str, Callable[[np.random.Generator], np.ndarray]] = {
-        "2% noise": lambda rng: 0.02 * rng.standard_normal(1000),
-        "50% noise": lambda rng: 0.5 * rng.standard_normal(1000),
-        "Heavy-tailed noise": lambda rng: 0.05 * rng.standard_cauchy(1000),
+        "Gaussian noise of 0.02": lambda rng: 0.02 * rng.standard_normal(1000),
+        "Gaussian noise of 0.5": lambda rng: 0.5 * rng.standard_normal(1000),
+        "Cauchy noise of 0.05": lambda rng: 0.05 * rng.standard_cauchy(1000),
         "3% wild rows": lambda rng: 0.05 * rng.standard_normal(1000) + wild(rng, 0.03),
         "15% wild rows": lambda rng: 0.05 * rng.standard_normal(1000) + wild(rng, 0.15),
     }
     print("| Data | Inputs | Plain | Huber | Forest |")
-    for inputs, (label, spoil) in ((n, case) for n in ("ab", "abcdef") for case in spoilers.items()):
+    for inputs, (label, spoil) in itertools.product(("ab", "abcdef"), spoilers.items()):
         scores: list[list[float]] = [[], [], []]
         for seed in SEEDS:
             rng = np.random.default_rng(seed)
@@ -133,7 +134,8 @@ def ranks(program: str, folder: Path) -> None:
         one, two = (statistics.median(pair[side]["seconds"] for pair in pairs) for side in (0, 1))
         traffic = pairs[0][1]["traffic"]
         assert pairs[0][0]["outputs"] == pairs[0][1]["outputs"]
-        print(f"{islands} islands: {one:.2f} s on one rank, {two:.2f} s on two, ratio {one / two:.2f}")
+        print(f"{islands} islands: {one:.2f} s on one rank, {two:.2f} s on two", end=", ")
+        print(f"ratio {one / two:.2f}")
         print(f"  a round: {1000 * one / rounds:.0f} ms on one rank, of which", end=" ")
         print(f"{1000 * traffic['serial_seconds'] / rounds:.1f} ms are serial;", end=" ")
         print(f"{traffic['bytes'] / rounds / 1000:.0f} kB are exchanged")
