@@ -2,7 +2,6 @@
 
 use super::problem::Problem;
 use crate::cpu::{self, Objective};
-
 use crate::numbers::median;
 use crate::{Constant, Expr, Job, Likelihood, Link, Loss, SquaredError};
 

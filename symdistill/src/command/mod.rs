@@ -3,7 +3,7 @@
 //! Unlike the rest of the library, it prints and takes signals.
 //!
 //! ```no_run
-//! symdistill::register!(formula: "gauss(x) = exp(-x^2)");
+//! symdistill::register!(formula: "logit(p) = log(p/(1 - p))");
 //!
 //! fn main() -> std::process::ExitCode {
 //!     symdistill::command::main()
