@@ -23,10 +23,10 @@ pub(super) fn unary(primitive: Unary, a: Tensor<2>) -> Tensor<2> {
         // Vulkan lets its own arcsine be wrong in the fourth digit.
         Unary::Asin => {
             let cosine = flat_at_zero((1.0 - a.clone()) * (a.clone() + 1.0), Tensor::sqrt);
-            (a / (cosine + 1.0)).atan() * 2.0
+            unary(Unary::Atan, a / (cosine + 1.0)) * 2.0
         }
         Unary::Acos => std::f64::consts::FRAC_PI_2 - unary(Unary::Asin, a),
-        Unary::Atan => a.atan(),
+        Unary::Atan => keeping_nan(a, Tensor::atan),
         Unary::Abs => a.abs(),
         Unary::Step => {
             let (above, rest) = (a.clone().greater_scalar(0.0), a.clone().lower_equal_scalar(0.0));
@@ -60,12 +60,18 @@ pub(super) fn binary(primitive: Binary, a: Tensor<2>, b: Tensor<2>) -> Tensor<2>
 
 /// For an exponent other than 0.
 pub(super) fn power(base: Tensor<2>, exponent: f64) -> Tensor<2> {
+    let raise = |base| keeping_nan(base, |base| base.powf_scalar(exponent));
     match exponent {
-        ..0.0 => without_zero(base).powf_scalar(exponent),
-        ..1.0 => flat_at_zero(base, |base| base.powf_scalar(exponent)),
+        ..0.0 => raise(without_zero(base)),
+        ..1.0 => flat_at_zero(base, raise),
         2.0 => base.square(),
-        _ => base.powf_scalar(exponent),
+        _ => raise(base),
     }
+}
+
+/// For the functions that turn a NaN into a number on Vulkan.
+fn keeping_nan(a: Tensor<2>, function: impl Fn(Tensor<2>) -> Tensor<2>) -> Tensor<2> {
+    function(a.clone()).mask_fill(a.is_nan(), f32::NAN)
 }
 
 /// A root, which is 0 at 0 and infinitely steep there.
