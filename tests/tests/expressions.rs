@@ -203,6 +203,16 @@ fn a_long_formula_does_not_overflow_the_stack() {
 }
 
 #[test]
+fn a_formula_that_would_print_too_deep_is_refused() {
+    for link in ["-", "a^", "2.5/"] {
+        assert!(Expr::parse(&(link.repeat(90) + "a"), &NAMES).is_ok());
+    }
+    for text in ["-".repeat(150), "a^".repeat(150), "2.5/".repeat(300)] {
+        assert_eq!(Expr::parse(&(text + "a"), &NAMES).unwrap_err().problem, ParseProblem::TooDeep);
+    }
+}
+
+#[test]
 fn definitions_are_checked() {
     let error = |text: &str| text.parse::<Formula>().unwrap_err();
     for text in ["1/x", "f(x) = y", "f(x, x) = x", "f(x, y, z) = x", "f() = 1", "f(x) = f(x)"] {

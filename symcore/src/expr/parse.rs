@@ -116,7 +116,12 @@ impl<'a> Parser<'a> {
         inputs: &'a [impl AsRef<str>],
         lookup: Lookup<'a>,
     ) -> Result<Expr, ParseError> {
-        Self::run(text, inputs, lookup, None).map(|(expr, _)| expr)
+        let (expr, _) = Self::run(text, inputs, lookup, None)?;
+        // Printing adds brackets and spaces, and what is printed into a model file must load again.
+        match Parser::run(&expr.text(inputs), inputs, lookup, None) {
+            Ok(_) => Ok(expr),
+            Err(error) => Err(ParseError { position: 1, ..error }),
+        }
     }
 
     /// In the expression, the blanks are numbered as further inputs.
