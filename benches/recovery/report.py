@@ -20,13 +20,13 @@ Result = dict[str, Any]
 
 PEERS = {"Operon": "operon", "RILS-ROLS": "rils_rols", "HROCH": "hroch"}
 MOVES = "crossover subtree hoist point wrap graft exponents recast trim rebracket".split()
-WITHOUT = {
+WITHOUT_SOLVERS = {
     "nothing": "",
     "`products`": "--init sums,ramped",
     "`sums`": "--init products,ramped",
     "both direct solvers": "--init ramped",
-    **{f"`{move}`": f"--move {move}=0" for move in MOVES},
 }
+WITHOUT = WITHOUT_SOLVERS | {f"`{move}`": f"--move {move}=0" for move in MOVES}
 
 
 @dataclass(frozen=True)
@@ -101,19 +101,22 @@ def peers(lab: Lab, engines: dict[str, str], studies: list[Study]) -> None:
 
 
 def parts(lab: Lab) -> None:
-    """Takes one part away at a time, on the laws that the whole search does not solve at once."""
-    print("| Without | Solved in 1 s | Mean time (geometric) |\n| --- | --- | --- |")
-    studies = []
+    """Takes one part away at a time. The solvers serve the easy laws, and the moves the others."""
+    harder = []
     for study in CLEAN:
         results = lab.run("symdistill", lab.program, study, 0)
-        harder = "|".join(r["name"] for r in results if r["solved"] and r["seconds"] > 0.15)
-        studies.append(replace(study, seconds=1, only=f"^({harder})$"))
-    for label, options in WITHOUT.items():
+        names = "|".join(r["name"] for r in results if r["solved"] and r["seconds"] > 0.3)
+        harder.append(replace(study, seconds=1, only=f"^({names})$"))
+    without(lab, WITHOUT_SOLVERS, [replace(SRBENCH, seconds=0.05)], range(1, 2))
+    without(lab, WITHOUT, harder, range(1, len(lab.seeds) + 1))
+
+
+def without(lab: Lab, variants: dict[str, str], studies: list[Study], seeds: range) -> None:
+    print(f"| Without | Solved (tidy) in {studies[0].seconds:g} s |\n| --- | --- |")
+    for label, options in variants.items():
         engine = f"{lab.program} {options}"
-        results = [r for study in studies for r in lab.run(f"without {label}", engine, study, 1)]
-        mean = statistics.geometric_mean(r["seconds"] if r["solved"] else 1 for r in results)
-        solved = sum(r["solved"] for r in results)
-        print(f"| {label} | {solved} of {len(results)} | {mean:.2f} s |", flush=True)
+        runs = (lab.run(f"without {label}", engine, own, seed) for own in studies for seed in seeds)
+        print(f"| {label} | {score([r for run in runs for r in run], len(seeds))} |", flush=True)
 
 
 def plot(lab: Lab, engines: dict[str, str], path: Path) -> None:
