@@ -4,9 +4,12 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::data::{Column, Inputs, Source};
+use crate::cpu;
+use crate::data::{Column, DataError, Dataset, Inputs, Sample, Source, Table};
+use crate::expr::{Expr, ParseError};
+use crate::loss::Loss;
 use crate::numbers::significant;
-use crate::{DataError, Dataset, Expr, Loss, ParseError, Sample, Table, cpu, render};
+use crate::render;
 
 /// A formula that predicts one column from others.
 ///

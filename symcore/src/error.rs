@@ -1,8 +1,12 @@
 //! Why a search could not run.
 
-use std::ops::RangeInclusive;
+use std::io;
+use std::path::PathBuf;
 
-use crate::{BackendError, CheckpointError, DataError, Outcome, PluginError};
+use crate::backend::BackendError;
+use crate::data::DataError;
+use crate::outcome::Outcome;
+use crate::settings_error::SettingsError;
 
 /// Why a search could not run.
 #[derive(Debug, thiserror::Error)]
@@ -17,7 +21,7 @@ pub enum Error {
     /// The back end failed.
     #[error(transparent)]
     Backend(#[from] BackendError),
-    /// No formula that meets all demands has a finite loss for the target of this name.
+    /// No formula that meets all constraints has a finite loss for the target of this name.
     #[error(
         "no formula with a finite loss for {0:?} was found within the limits and prior knowledge"
     )]
@@ -46,67 +50,25 @@ pub enum Error {
     Threads(String),
 }
 
-/// A setting that is mistaken or impossible.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+/// A checkpoint that cannot be read, used or written. The file is left as it was.
+#[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum SettingsError {
-    /// A value is outside the range that makes sense, given the other settings.
-    #[error("{setting} is {value}, but must be {requirement}")]
-    Range {
-        /// The setting, in words.
-        setting: String,
-        /// Its value.
-        value: String,
-        /// What is required of it.
-        requirement: String,
+pub enum CheckpointError {
+    /// The file system refused.
+    #[error("the checkpoint {}: {cause}", path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// What went wrong.
+        cause: io::Error,
     },
-    /// A cost or a limit names an operator that the grammar does not have.
-    #[error("a cost or limit is set for {0:?}, which is not among the allowed operators")]
-    NotAllowed(String),
-    /// The number of argument limits is not the operator's number of arguments.
-    #[error("{operator:?} needs {expected} size limit(s), one for each argument")]
-    LimitCount {
-        /// The operator.
-        operator: String,
-        /// How many arguments it takes.
-        expected: usize,
-    },
-    /// Error bars were given with the loss of this name, which fixes the size of its own errors.
-    #[error("the {0} loss has no use for error bars: give weights instead")]
-    ErrorBars(String),
-    /// A [`Template`](crate::Template) cannot be read, or does not suit the data.
-    #[error("the formula cannot be used: {0}")]
-    Template(String),
-    /// Constants are to be dimensionless, but the data has no units.
-    #[error("dimensionless constants need the units of the inputs and the target")]
-    NoUnits,
-    /// Constants are to be dimensionless, but no product of the inputs has this target's unit.
-    #[error("no product of the inputs has the unit of {0:?}, so a constant must have a dimension")]
-    Unreachable(String),
-    /// An input is required, but is hidden or in no part of the template.
-    #[error("the input {0:?} is required, but no formula may use it")]
-    Required(String),
-    /// An operator cannot be used.
-    #[error(transparent)]
-    Plugin(#[from] PluginError),
-}
-
-impl SettingsError {
-    pub(crate) fn range(setting: &str, value: impl ToString, requirement: &str) -> Self {
-        let (setting, requirement) = (setting.to_owned(), requirement.to_owned());
-        Self::Range { setting, value: value.to_string(), requirement }
-    }
-
-    pub(crate) fn within(
-        setting: &str,
-        value: usize,
-        range: RangeInclusive<usize>,
-    ) -> Result<(), Self> {
-        let requirement = match value {
-            _ if value < *range.start() => format!("at least {}", range.start()),
-            _ if value > *range.end() => format!("at most {}", range.end()),
-            _ => return Ok(()),
-        };
-        Err(Self::range(setting, value, &requirement))
-    }
+    /// The file is damaged, or is something else altogether.
+    #[error("not a valid checkpoint: {0}")]
+    Invalid(String),
+    /// The file is in a version of the format that this release does not know.
+    #[error("the checkpoint has format version {0}, and this release reads versions 1 and 2")]
+    Version(String),
+    /// The file is from other data or settings, which differ in these ways.
+    #[error("the checkpoint is from another search. It has, against this one, {0}")]
+    Different(String),
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Equation;
+use crate::equation::Equation;
 
 /// An equation of a [`Front`], with its figures.
 #[derive(Clone, Debug, PartialEq)]

@@ -22,6 +22,7 @@
 mod algebra;
 mod backend;
 mod cancel;
+mod config;
 mod cpu;
 mod data;
 mod equation;
@@ -30,16 +31,17 @@ mod expr;
 mod file;
 mod front;
 mod grammar;
-pub mod init;
 mod linear;
 mod loss;
 mod model;
 mod numbers;
 mod operator;
+mod outcome;
+mod plugin;
 pub mod registry;
 mod render;
 mod search;
-mod solve;
+mod settings_error;
 mod sparse;
 mod teacher;
 mod template;
@@ -47,28 +49,34 @@ mod units;
 
 pub use backend::{Backend, BackendError, Fit, Fitter, Job, Nonconformance, Task, check_backend};
 pub use cancel::Cancel;
+pub use config::{Evolution, Guess, Move, Prior, Settings};
 pub use cpu::Cpu;
 pub use data::{DataError, Dataset, MOST_COLUMNS, Sample, Split, Table};
 pub use equation::{Equation, Format};
-pub use error::{Error, SettingsError};
+pub use error::{CheckpointError, Error};
 pub use expr::{Exact, Expr, NoDerivative, ParseError, ParseProblem, View};
 pub use front::{Constant, Front, Member, Pick, PickError};
-pub use grammar::Grammar;
-pub use init::Initialization;
+pub use grammar::{Grammar, GrammarSettings, NestingLimit};
 #[doc(hidden)]
 pub use inventory;
 pub use loss::{Likelihood, Link, Loss, LossFormula, SquaredError};
 pub use model::{Model, ModelError};
+pub use numbers::Rng;
 pub use operator::{Arity, Binary, Formula, Op, Operator, Unary};
+pub use outcome::{Outcome, Stop, Traffic};
+pub use plugin::PluginError;
 pub use rand;
-pub use registry::PluginError;
-pub use search::{
-    CheckpointError, Cluster, Move, Observer, Outcome, Progress, Search, Stop, Traffic,
-};
+pub use search::driver::{Cluster, Observer, Progress, Search};
+pub use search::propose::Initialization;
+pub use settings_error::SettingsError;
 pub use sparse::{SparseFit, SparseRegression};
 pub use teacher::Teacher;
 pub use template::{Names, Template};
 pub use units::Unit;
 
-/// The source of all randomness in a search. Its methods come from [`rand::RngExt`].
-pub type Rng = rand::rngs::Xoshiro256PlusPlus;
+/// Where the search starts from.
+pub mod init {
+    pub use crate::search::propose::{
+        Context, Full, Grow, Initialization, Products, RampedHalfAndHalf, Sums,
+    };
+}

@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use crate::{DataError, Dataset, Table};
+use crate::data::{DataError, Dataset, Table};
 
 /// A model's errors are smooth, so its rows are no better evidence than this many noisy ones.
 const INDEPENDENT_ROWS: usize = 40;

@@ -71,6 +71,10 @@ impl Loss for Huber {
         formula(&format!("{slope}*(abs(p - y) - {slope}/2)"))
     }
 
+    fn parameter(&self) -> Option<f64> {
+        Some(self.delta)
+    }
+
     fn with_parameter(&self, delta: f64) -> Result<Arc<dyn Loss>, &'static str> {
         Ok(Arc::new(Self::new(delta).ok_or("needs a threshold above 0")?))
     }
@@ -110,6 +114,10 @@ impl Loss for Quantile {
 
     fn likelihood(&self) -> Likelihood {
         Likelihood::UnknownScale { degree: 1.0 }
+    }
+
+    fn parameter(&self) -> Option<f64> {
+        Some(self.level)
     }
 
     fn with_parameter(&self, level: f64) -> Result<Arc<dyn Loss>, &'static str> {

@@ -69,10 +69,10 @@ fn a_checkpoint_of_another_search_is_refused_and_kept() {
         let message = search.max_rounds(1).run(&data).unwrap_err().to_string();
         assert!(message.contains(cause) && std::fs::read(&path).unwrap() == before, "{message}");
     }
-    let newer = [&b"symdistill-checkpoint 2"[..], &before[23..]].concat();
+    let newer = [&b"symdistill-checkpoint 3"[..], &before[23..]].concat();
     for (content, cause) in [
         (&before[..before.len() / 2], "damaged or cut short"),
-        (&newer, "format version 2"),
+        (&newer, "format version 3"),
         (b"a,b\n1,2\n", "some other kind of file"),
     ] {
         std::fs::write(&path, content).unwrap();

@@ -1,7 +1,7 @@
 //! The normal form: a sum of products of powers.
 
 use super::number::Number;
-use crate::{Op, Unary};
+use crate::operator::{Op, Unary};
 
 /// Terms in order of their factors, no two with the same factors and none with coefficient 0.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

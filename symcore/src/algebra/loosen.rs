@@ -7,7 +7,7 @@ use std::f64::consts::TAU;
 
 use super::form::{Base, Factor, Sum};
 use super::number::Number;
-use crate::{Binary, Op, Unary};
+use crate::operator::{Binary, Op, Unary};
 
 /// Beyond this, a constant stays in its exponential, lest the coefficient overflow.
 const LARGEST_EXPONENT: f64 = 50.0;

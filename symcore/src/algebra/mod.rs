@@ -15,8 +15,10 @@ use form::{Base, Sum};
 use number::Number;
 use rand::seq::IndexedRandom;
 
-use crate::expr::Node;
-use crate::{Arity, Binary, Exact, Expr, Formula, Grammar, Op, Operator, Rng, Unary};
+use crate::expr::{Exact, Expr, Node};
+use crate::grammar::Grammar;
+use crate::numbers::Rng;
+use crate::operator::{Arity, Binary, Formula, Op, Operator, Unary};
 
 /// Trying every bracketing takes cubic time, so longer formulas only have like parts merged.
 const MOST_NODES_TO_REBRACKET: usize = 120;

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::{Add, Mul, Neg};
 
-use crate::{Exact, Expr};
+use crate::expr::{Exact, Expr};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Number {

@@ -3,7 +3,8 @@
 use super::Algebra;
 use super::form::{Base, Factor, Sum, Term};
 use super::number::Number;
-use crate::{Binary, Exact, Expr, Op, Unary, View};
+use crate::expr::{Exact, Expr, View};
+use crate::operator::{Binary, Op, Unary};
 
 impl Algebra<'_> {
     pub(super) fn read(&self, expr: &Expr) -> Sum {

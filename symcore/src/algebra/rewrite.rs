@@ -3,7 +3,7 @@
 use super::Algebra;
 use super::form::{Base, Factor, Sum, Term};
 use super::number::Number;
-use crate::Op;
+use crate::operator::Op;
 
 impl Algebra<'_> {
     /// Every sum that one factoring, expansion or move across brackets gives, at any depth.

@@ -5,7 +5,8 @@
 use super::Algebra;
 use super::form::{Base, Factor, Sum, Term};
 use super::number::Number;
-use crate::{Binary, Exact, Expr, Unary};
+use crate::expr::{Exact, Expr};
+use crate::operator::{Binary, Unary};
 
 /// Higher powers are not spelled as repeated products.
 const MOST_REPEATS: i32 = 8;

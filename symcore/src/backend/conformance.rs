@@ -4,7 +4,11 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::{Backend, BackendError, Fit, Job, Task};
-use crate::{Binary, Cancel, Dataset, Expr, Formula, Loss, Op, SquaredError, Unary};
+use crate::cancel::Cancel;
+use crate::data::Dataset;
+use crate::expr::Expr;
+use crate::loss::{Loss, SquaredError};
+use crate::operator::{Binary, Formula, Op, Unary};
 
 /// A check that a back end did not pass.
 #[derive(Debug, thiserror::Error)]

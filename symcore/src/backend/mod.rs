@@ -7,7 +7,12 @@ use std::sync::Arc;
 
 pub use conformance::{Nonconformance, check_backend};
 
-use crate::{Cancel, DataError, Dataset, Expr, Loss, Op, Sample};
+use crate::cancel::Cancel;
+use crate::data::{DataError, Dataset, Sample};
+use crate::expr::Expr;
+use crate::loss::Loss;
+use crate::operator::Op;
+use crate::plugin::{self, Plugin, PluginError};
 
 /// Evaluates and fits the search's candidates, a batch at a time.
 ///
@@ -25,6 +30,13 @@ pub trait Backend: Send + Sync + 'static {
     fn islands(&self) -> usize {
         8
     }
+}
+
+inventory::collect!(Plugin<Arc<dyn Backend>>);
+
+/// The back end of this name.
+pub fn registered(name: &str) -> Result<Arc<dyn Backend>, PluginError> {
+    plugin::find("back end", name, plugin::all::<Arc<dyn Backend>>(), |backend| backend.name())
 }
 
 /// A back end that has been prepared for one [`Task`].

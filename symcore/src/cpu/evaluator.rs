@@ -7,7 +7,8 @@ use fearless_simd::{Level, dispatch};
 use super::kernels;
 use super::tape::{Operand, Sources, Step, Tape};
 use crate::data::{BLOCK, Block, Column};
-use crate::{Expr, Unary};
+use crate::expr::Expr;
+use crate::operator::Unary;
 
 thread_local! {
     /// Each thread lends the same memory to one evaluator after another, so it stays in cache.

@@ -1,8 +1,10 @@
 //! Fits an expression's parameters: reweighted Levenberg–Marquardt with variable projection.
 
 use super::objective::Objective;
+use crate::backend::{Fit, Job};
+use crate::cancel::Cancel;
 use crate::linear::{Quadratic, Solver};
-use crate::{Cancel, Fit, Job, Loss};
+use crate::loss::Loss;
 
 const FIRST_DAMPING: f64 = 1e-4;
 /// Rejected steps in a row after which the fit is given up.

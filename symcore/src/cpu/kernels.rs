@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 
 use super::math;
 use crate::data::{BLOCK, Block};
-use crate::{Binary, Unary};
+use crate::operator::{Binary, Unary};
 
 #[inline(always)]
 pub(crate) fn fill(out: &mut Block, value: impl Fn(usize) -> f64) {
@@ -164,7 +164,7 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::*;
-    use crate::Rng;
+    use crate::numbers::Rng;
 
     const SPECIAL: [f64; 16] = {
         use f64 as F;

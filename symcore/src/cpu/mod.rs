@@ -18,7 +18,9 @@ pub(crate) use fit::fit;
 pub(crate) use objective::{Linearised, Objective};
 use rayon::prelude::*;
 
-use crate::{Backend, BackendError, Cancel, Fit, Fitter, Job, Loss, Task};
+use crate::backend::{Backend, BackendError, Fit, Fitter, Job, Task};
+use crate::cancel::Cancel;
+use crate::loss::Loss;
 
 /// The default back end, named `cpu`: vectorised f64, with jobs spread over rayon's threads.
 #[derive(Clone, Copy, Debug, Default)]

@@ -4,9 +4,10 @@ use fearless_simd::{Level, Simd, dispatch};
 
 use super::evaluator::Evaluator;
 use super::kernels::{any, dot, fill};
-use crate::data::Block;
+use crate::data::{Block, Sample};
+use crate::expr::Expr;
 use crate::linear::{Quadratic, Triangle};
-use crate::{Expr, Loss, Sample};
+use crate::loss::Loss;
 
 /// The loss as a function of an expression's parameters.
 ///

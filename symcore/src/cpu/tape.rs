@@ -1,6 +1,7 @@
 //! Compiles an expression into straight-line code.
 
-use crate::{Binary, Exact, Expr, Operator, Unary, View};
+use crate::expr::{Exact, Expr, View};
+use crate::operator::{Binary, Operator, Unary};
 
 /// Whole powers up to this are multiplied out, at a cost of under 3 ulp.
 const LARGEST_MULTIPLIED_POWER: i64 = 6;

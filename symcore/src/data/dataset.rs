@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::table::check_length;
 use super::{Column, DataError, Inputs, Source, Table};
-use crate::units::Balance;
-use crate::{Link, Loss, Unit};
+use crate::loss::{Link, Loss};
+use crate::units::{Balance, Unit};
 
 /// Inputs, one or more targets and optional row weights, all finite. Clones share the values.
 ///

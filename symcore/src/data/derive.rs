@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::dataset::require;
 use super::table::check_length;
 use super::{Column, DataError, Dataset, Source};
-use crate::{Expr, ParseProblem, cpu};
+use crate::cpu;
+use crate::expr::{Expr, ParseProblem};
 
 /// The most different labels in a category. Each becomes an input.
 pub(super) const MOST_LEVELS: usize = 200;

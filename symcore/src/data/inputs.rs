@@ -1,8 +1,7 @@
 //! The inputs that formulas refer to by number, and where each gets its values.
 
 use super::{Column, DataError, Table};
-use crate::Expr;
-use crate::expr::{MAX_NODES, Node};
+use crate::expr::{Expr, MAX_NODES, Node};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Inputs {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{Column, DataError, Dataset, Weighting};
-use crate::expr::Node;
-use crate::{Expr, Likelihood, Link, Loss};
+use crate::expr::{Expr, Node};
+use crate::loss::{Likelihood, Link, Loss};
 
 /// Some rows of a [`Dataset`], with one target and a weight for each row. Clones share the values.
 #[derive(Clone, Debug)]

@@ -7,7 +7,7 @@ use rand::seq::SliceRandom;
 
 use super::table::check_length;
 use super::{DataError, Dataset};
-use crate::Rng;
+use crate::numbers::Rng;
 
 /// Which rows [`Dataset::split`] holds out.
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,7 @@
 //! Symbolic differentiation.
 
 use super::{Expr, View};
-use crate::{Binary, Unary};
+use crate::operator::{Binary, Unary};
 
 /// A derivative can have as many nodes as the square of its expression's.
 const MAX_NODES: usize = 1000;

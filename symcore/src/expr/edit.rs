@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{Expr, Node, View};
-use crate::{Binary, Op, Unary};
+use crate::operator::{Binary, Op, Unary};
 
 impl Expr {
     pub(crate) fn root(&self) -> usize {

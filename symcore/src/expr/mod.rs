@@ -15,7 +15,7 @@ pub(crate) use lex::{category_names, is_identifier};
 pub(crate) use parse::{Blank, MAX_NODES, Parser};
 pub use parse::{ParseError, ParseProblem};
 
-use crate::{Binary, Op, Operator, Unary};
+use crate::operator::{Binary, Op, Operator, Unary};
 
 /// A formula over numbered inputs.
 ///

@@ -2,7 +2,8 @@
 
 use super::lex::{Token, tokens};
 use super::{Exact, Expr};
-use crate::{Binary, Op, PluginError};
+use crate::operator::{Binary, Op};
+use crate::plugin::PluginError;
 
 const MAX_BYTES: usize = 1_000_000;
 /// Counted with formula operators and derived inputs written out.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::{Exact, Expr, Node};
-use crate::{Binary, Formula, Op, Operator, Unary};
+use crate::operator::{Binary, Formula, Op, Operator, Unary};
 
 /// The short names keep messages small. They are part of the checkpoint format.
 #[derive(Serialize, Deserialize)]

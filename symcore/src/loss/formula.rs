@@ -2,7 +2,9 @@
 
 use std::str::FromStr;
 
-use crate::{Expr, Likelihood, Loss, PluginError};
+use crate::expr::Expr;
+use crate::loss::{Likelihood, Loss};
+use crate::plugin::PluginError;
 
 /// A loss written as a formula in `prediction` and `y`, which is lowest where the two are equal.
 ///

@@ -1,7 +1,7 @@
 //! The function between a formula and its prediction.
 
-use crate::expr::Node;
-use crate::{Expr, Op, Unary};
+use crate::expr::{Expr, Node};
+use crate::operator::{Op, Unary};
 
 /// The function between a formula and its prediction.
 ///

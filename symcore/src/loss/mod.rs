@@ -8,7 +8,9 @@ use std::sync::Arc;
 pub use formula::LossFormula;
 pub use link::Link;
 
-use crate::{Binary, Expr};
+use crate::expr::Expr;
+use crate::operator::Binary;
+use crate::plugin::{self, Plugin, PluginError};
 
 /// The penalty for one row's prediction. A formula's loss is the weighted mean over the rows.
 ///
@@ -77,6 +79,12 @@ pub trait Loss: Send + Sync + 'static {
         Err("takes no parameter")
     }
 
+    /// The parameter that makes it this member of its family, for [settings](crate::Settings) to
+    /// record.
+    fn parameter(&self) -> Option<f64> {
+        None
+    }
+
     /// [`value`](Self::value) as a formula whose input 0 is the prediction and input 1 the target.
     ///
     /// A back end that cannot call native code, as on a GPU, needs it.
@@ -131,4 +139,35 @@ impl Loss for SquaredError {
     fn is_squared_error(&self) -> bool {
         true
     }
+}
+
+inventory::collect!(Plugin<Arc<dyn Loss>>);
+
+/// The loss of this name. A parameter follows in brackets, as in `quantile(0.9)`.
+pub fn registered(name: &str) -> Result<Arc<dyn Loss>, PluginError> {
+    let call = name.strip_suffix(')').and_then(|call| call.split_once('('));
+    let family = call.map_or(name, |(family, _)| family);
+    let loss = plugin::find("loss", family, plugin::all::<Arc<dyn Loss>>(), |loss| loss.name())?;
+    let Some((_, parameter)) = call else { return Ok(loss) };
+    let parameter = parameter.trim().parse().map_err(|_| "needs a number in its brackets");
+    parameter
+        .and_then(|parameter| loss.with_parameter(parameter))
+        .map_err(|requirement| PluginError::LossParameter { name: name.to_owned(), requirement })
+}
+
+/// A loss as settings spell it: by its registered name, or as a [`LossFormula`].
+pub(crate) fn from_text(text: &str) -> Result<Arc<dyn Loss>, PluginError> {
+    // Of the registered losses, only a number in brackets can follow the name.
+    let (name, argument) = text.split_once('(').unwrap_or((text, ""));
+    if name.contains(['*', '/', '^']) || text.contains("prediction") || argument.contains('y') {
+        Ok(Arc::new(text.parse::<LossFormula>()?))
+    } else {
+        registered(text.trim())
+    }
+}
+
+/// What [`from_text`] reads back.
+pub(crate) fn to_text(loss: &dyn Loss) -> String {
+    let name = loss.name();
+    loss.parameter().map_or(name.to_owned(), |parameter| format!("{name}({parameter})"))
 }

@@ -8,15 +8,17 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Model;
+use crate::config::Settings;
 use crate::data::{Inputs, MOST_COLUMNS, Source};
-use crate::expr::Parser;
-use crate::{
-    Constant, Equation, Expr, Formula, Front, Member, Op, ParseError, ParseProblem, Pick,
-    PluginError, file,
-};
+use crate::equation::Equation;
+use crate::expr::{Expr, ParseError, ParseProblem, Parser};
+use crate::file;
+use crate::front::{Constant, Front, Member, Pick};
+use crate::operator::{Formula, Op};
+use crate::plugin::PluginError;
 
 const FORMAT: &str = "symdistill-model";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const MAX_BYTES: u64 = 256 << 20;
 
 /// A model file that cannot be read or written.
@@ -35,7 +37,9 @@ pub enum ModelError {
     #[error("not a valid model file: {0}")]
     Invalid(String),
     /// The file is in a version of the format that this release does not know.
-    #[error("the model file has format version {0}, and this release reads version {VERSION}")]
+    #[error(
+        "the model file has format version {0}, and this release reads versions 1 to {VERSION}"
+    )]
     Version(u32),
     /// A stored operator cannot be defined.
     #[error("an operator of the model file cannot be read: {0}")]
@@ -72,6 +76,8 @@ struct Stored {
     /// The definitions of the formula operators that the equations use.
     operators: BTreeSet<String>,
     outputs: Vec<StoredFront>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    settings: Option<Box<Settings>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -144,6 +150,7 @@ impl Model {
             levels,
             operators: operators.map(Formula::to_string).collect(),
             outputs: self.fronts.iter().map(StoredFront::new).collect(),
+            settings: self.settings.clone(),
         };
         serde_json::to_string_pretty(&stored).expect("strings and numbers always serialise") + "\n"
     }
@@ -159,7 +166,7 @@ impl Model {
             Header { format, .. } if format != FORMAT => {
                 return Err(ModelError::Invalid(format!("its format is {format:?}")));
             }
-            Header { version: VERSION, .. } => {}
+            Header { version: 1..=VERSION, .. } => {}
             Header { version, .. } => return Err(ModelError::Version(version)),
         }
         let stored: Stored = serde_json::from_str(json).map_err(invalid)?;
@@ -167,8 +174,9 @@ impl Model {
         let defined: Vec<Op> = stored.operators.iter().map(define).collect::<Result<_, _>>()?;
         let inputs = Arc::new(stored.inputs(&defined)?);
         let fronts = stored.outputs.into_iter().map(|front| front.restore(&inputs, &defined));
-        Self::new(fronts.collect::<Result<_, _>>()?)
-            .ok_or_else(|| ModelError::Invalid("it has no outputs".to_owned()))
+        let model = Self::new(fronts.collect::<Result<_, _>>()?)
+            .ok_or_else(|| ModelError::Invalid("it has no outputs".to_owned()))?;
+        Ok(Self { settings: stored.settings, ..model })
     }
 }
 

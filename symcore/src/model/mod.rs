@@ -4,13 +4,18 @@ mod file;
 
 pub use file::ModelError;
 
-use crate::{DataError, Dataset, Equation, Format, Front, Loss, Member, Pick, PickError};
+use crate::config::Settings;
+use crate::data::{DataError, Dataset};
+use crate::equation::{Equation, Format};
+use crate::front::{Front, Member, Pick, PickError};
+use crate::loss::Loss;
 
 /// What a search found: one [`Front`] for each target.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     // Invariant: not empty, and all equations have the same inputs.
     fronts: Vec<Front>,
+    settings: Option<Box<Settings>>,
 }
 
 impl Model {
@@ -18,12 +23,22 @@ impl Model {
     pub fn new(fronts: Vec<Front>) -> Option<Self> {
         let inputs = fronts.first()?.chosen().equation.schema();
         let agree = fronts.iter().all(|front| front.chosen().equation.schema() == inputs);
-        agree.then_some(Self { fronts })
+        agree.then_some(Self { fronts, settings: None })
     }
 
     /// The fronts must all be for one dataset.
     pub(crate) fn of_one_dataset(fronts: Vec<Front>) -> Self {
-        Self { fronts }
+        Self { fronts, settings: None }
+    }
+
+    pub(crate) fn with_settings(self, settings: Settings) -> Self {
+        Self { settings: Some(Box::new(settings)), ..self }
+    }
+
+    /// The settings of the search that found it, with the rounds that it ran as their only budget.
+    /// It has none if it was made in another way, or comes from a file of version 1.
+    pub fn settings(&self) -> Option<&Settings> {
+        self.settings.as_deref()
     }
 
     /// One front for each target, in the order of the dataset. There is at least one.

@@ -4,9 +4,10 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::OnceLock;
 
-use crate::expr::{Parser, is_identifier};
+use crate::expr::{Expr, Parser, is_identifier};
+use crate::operator::{Arity, Op, Operator};
+use crate::plugin::PluginError;
 use crate::render::{Latex, NumPy, Rust, SymPy, operator_body};
-use crate::{Arity, Expr, Op, Operator, PluginError};
 
 /// An operator defined in terms of primitives, such as `inv(x) = 1/x`.
 ///

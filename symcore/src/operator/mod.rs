@@ -6,13 +6,14 @@ mod primitive;
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 pub use formula::Formula;
 pub use primitive::{Binary, Unary};
 
 use crate::expr::is_identifier;
-use crate::{PluginError, Unit, registry};
+use crate::plugin::{self, Plugin, PluginError};
+use crate::units::Unit;
 
 /// How many arguments an operator takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,7 +140,7 @@ pub enum Op {
 impl Op {
     /// The registered operator of this name.
     pub fn named(name: &str) -> Result<Self, PluginError> {
-        registry::operator(name)
+        registered(name)
     }
 
     /// The primitive that formulas call by this name.
@@ -269,4 +270,16 @@ impl fmt::Debug for Op {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
     }
+}
+
+inventory::collect!(Plugin<Result<Op, PluginError>>);
+
+/// The operator of this name.
+pub fn registered(name: &str) -> Result<Op, PluginError> {
+    // Formulas are parsed only once. A malformed one is reported whatever name is asked for.
+    static OPERATORS: LazyLock<Result<Vec<Op>, PluginError>> =
+        LazyLock::new(|| plugin::all::<Result<Op, PluginError>>().into_iter().collect());
+    let op = plugin::find("operator", name, OPERATORS.clone()?, Op::name)?;
+    op.check_name()?;
+    Ok(op)
 }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::name;
-use crate::{Expr, View};
+use crate::expr::{Expr, View};
 
 pub(crate) fn dot(expr: &Expr, inputs: &[String], target: &str) -> String {
     let mut graph = format!("digraph {{\n    label={};\n    ordering=out;\n", quoted(target));

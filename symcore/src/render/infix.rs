@@ -1,6 +1,7 @@
 //! What the infix languages share: precedence and brackets.
 
-use crate::{Binary, Exact, Expr, Operator, Unary, View};
+use crate::expr::{Exact, Expr, View};
+use crate::operator::{Binary, Operator, Unary};
 
 /// How tightly a piece of text holds together, from loosest to tightest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,7 +2,8 @@
 
 use super::infix::{Binding, Dialect, Fragment};
 use super::name;
-use crate::{Binary, Exact, Expr, Operator, Unary};
+use crate::expr::{Exact, Expr};
+use crate::operator::{Binary, Operator, Unary};
 
 pub(crate) struct Latex;
 

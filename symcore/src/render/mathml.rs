@@ -2,7 +2,8 @@
 
 use super::infix::{Binding, Fragment};
 use super::name;
-use crate::{Binary, Exact, Expr, Unary, View};
+use crate::expr::{Exact, Expr, View};
+use crate::operator::{Binary, Unary};
 
 const MINUS: &str = "<mo>−</mo>";
 

@@ -5,7 +5,9 @@ use std::fmt::Write;
 use super::infix::{Dialect, Fragment};
 use super::signature::Signature;
 use super::sympy::python_string;
-use crate::{Binary, Equation, Exact, Expr, Op, Operator, Unary};
+use crate::equation::Equation;
+use crate::expr::{Exact, Expr};
+use crate::operator::{Binary, Op, Operator, Unary};
 
 const RESERVED: &str = "False None True and as assert async await break class continue def del elif \
     else except finally float for from global if import in is lambda nonlocal not np or pass raise \

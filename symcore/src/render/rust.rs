@@ -2,7 +2,9 @@
 
 use super::infix::{Binding, Dialect, Fragment};
 use super::signature::Signature;
-use crate::{Binary, Equation, Exact, Operator, Unary};
+use crate::equation::Equation;
+use crate::expr::Exact;
+use crate::operator::{Binary, Operator, Unary};
 
 const RESERVED: &str = "Err None Ok Self Some abstract as async await become box break const continue \
     crate do dyn else enum extern false final fn for gen if impl in let loop macro main match mod \

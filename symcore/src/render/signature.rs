@@ -1,6 +1,6 @@
 //! Names for an exported function and its arguments.
 
-use crate::Equation;
+use crate::equation::Equation;
 
 /// Identifiers that are legal, distinct and as near to the columns' names as a language allows.
 pub(super) struct Signature<'a> {

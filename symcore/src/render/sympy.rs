@@ -2,7 +2,8 @@
 
 use super::infix::{Dialect, Fragment};
 use super::name;
-use crate::{Binary, Expr, Operator, Unary};
+use crate::expr::Expr;
+use crate::operator::{Binary, Operator, Unary};
 
 pub(crate) struct SymPy;
 

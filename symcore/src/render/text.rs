@@ -2,8 +2,7 @@
 
 use super::infix::Dialect;
 use super::name;
-use crate::Expr;
-use crate::expr::is_identifier;
+use crate::expr::{Expr, is_identifier};
 
 struct Text {
     pi_is_an_input: bool,

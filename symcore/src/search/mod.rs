@@ -1,105 +1,19 @@
-//! The search: islands of evolving formulas, and the front that they feed.
+//! The search, in layers. Each uses only those before it in this table.
 //!
-//! In each generation every [`island`] breeds candidates by the [`moves`], and the back end fits
-//! them in batches, on a few rows. After each round the islands' best are checked on many rows and
-//! [`finish`]ed for the [`hall`], from which the front is made. A [`run`] is all of this for one
-//! target, and a [`session`] takes the runs through their rounds together. The clock only ever ends
-//! the search, and the numbers of threads and processes change nothing.
+//! | Layer | Its job |
+//! | --- | --- |
+//! | [`problem`] | Makes one target ready: its rows, its shifts, and what an answer must obey |
+//! | [`score`] | Says how good a formula is. Nothing else does |
+//! | [`refine`] | Makes one formula as good as it can be |
+//! | [`propose`] | Makes candidates, from the data or from parents |
+//! | [`evolve`] | Keeps populations of them on islands |
+//! | [`select`] | Keeps the best so far, and makes the front of them |
+//! | [`driver`] | Takes all that through its rounds |
 
-mod archive;
-mod checkpoint;
-mod colony;
-mod constants;
-mod demands;
-mod evidence;
-mod finish;
-mod habitat;
-mod hall;
-mod identity;
-mod island;
-mod moves;
-mod observer;
-mod outcome;
-mod output;
-mod precision;
-mod prior;
-mod problem;
-mod run;
-mod sampling;
-mod seeds;
-mod session;
-mod settings;
-mod shift;
-mod stage;
-mod team;
-
-pub use checkpoint::CheckpointError;
-pub use moves::Move;
-pub use observer::{Observer, Progress};
-pub use outcome::{Outcome, Stop, Traffic};
-pub(crate) use output::front_of;
-use session::Session;
-pub use settings::Search;
-pub use team::Cluster;
-
-use crate::{Cancel, Dataset, Equation, Error, Grammar};
-
-impl Search {
-    /// Searches for equations that predict each target of `data`.
-    ///
-    /// However it stops, every target gets a front, unless nothing meets the prior knowledge.
-    pub fn run(&self, data: &Dataset) -> Result<Outcome, Error> {
-        self.run_observed(data, &mut |_: &Progress| {})
-    }
-
-    /// Like [`run`](Self::run), and tells `observer` of its progress on the calling thread.
-    pub fn run_observed(
-        &self,
-        data: &Dataset,
-        observer: &mut dyn Observer,
-    ) -> Result<Outcome, Error> {
-        let mut session = Session::start(self, data)?;
-        match session.search(observer) {
-            Ok(stop) => session.outcome(stop),
-            Err(cause) => Err(match session.outcome(Stop::Failed) {
-                Ok(outcome) => Error::Interrupted { cause: cause.into(), outcome: outcome.into() },
-                Err(_) => cause,
-            }),
-        }
-    }
-
-    /// Fits the constants of given equations to `data`, and trims them, without a search.
-    ///
-    /// The front holds the equations and what is left of them as parts are cut away, and the pick
-    /// keeps only what the data supports. Their operators are allowed beside the grammar's.
-    /// A [template](Self::template) is refused.
-    ///
-    /// ```
-    /// use symcore::{Dataset, Equation, Search};
-    ///
-    /// let x: Vec<f64> = (1..=20).map(f64::from).collect();
-    /// let y: Vec<f64> = x.iter().map(|x| 1.7 * x * x).collect();
-    /// let rough = Equation::parse("y", "1.5*x^2.1 + 0.3*sin(x)", &["x"])?;
-    ///
-    /// let outcome = Search::new().refit(&Dataset::new([("x", x)], [("y", y)])?, [rough])?;
-    /// assert_eq!(outcome.model.equation().to_string(), "1.7*x^2");
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    pub fn refit(
-        &self,
-        data: &Dataset,
-        equations: impl IntoIterator<Item = Equation>,
-    ) -> Result<Outcome, Error> {
-        let mut search = self.clone().guesses(equations);
-        let link = self.loss.link();
-        let formulas: Vec<_> =
-            search.prior.guesses.iter().map(|guess| link.inside(guess.expr().clone())).collect();
-        let operators = formulas.iter().flat_map(|formula| formula.operators().cloned());
-        search.grammar = operators.fold(search.grammar, Grammar::with);
-        search.only_refits = true;
-        // It is short work, and may be what saves a search that was cut short.
-        (search.checkpoint, search.cluster, search.time) = (None, None, None);
-        search.cancel = Cancel::new();
-        search.run(data)
-    }
-}
+pub(crate) mod driver;
+mod evolve;
+pub(crate) mod problem;
+pub(crate) mod propose;
+mod refine;
+pub(crate) mod score;
+pub(crate) mod select;

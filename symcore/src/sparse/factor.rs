@@ -7,9 +7,9 @@ use rayon::prelude::*;
 
 use crate::cpu::Evaluator;
 use crate::cpu::kernels::{any, fill};
-use crate::data::Block;
+use crate::data::{Block, Sample};
+use crate::expr::Expr;
 use crate::linear::{Quadratic, Triangle};
-use crate::{Expr, Sample};
 
 /// The rows are summed in this many runs, so that the result is the same on any number of threads.
 const RUNS: usize = 8;

@@ -5,17 +5,28 @@ mod select;
 mod terms;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Instant;
 
+use rand::SeedableRng;
 use rayon::prelude::*;
 use select::Selector;
 
-use crate::init::Context;
-use crate::search::front_of;
-use crate::{
-    Dataset, Equation, Error, Expr, Grammar, Initialization, Model, Op, Outcome, Rng, Sample,
-    Search, SettingsError, SquaredError,
-};
+use crate::data::{Dataset, Sample};
+use crate::equation::Equation;
+use crate::error::Error;
+use crate::expr::Expr;
+use crate::grammar::Grammar;
+use crate::loss::{Loss, SquaredError};
+use crate::model::Model;
+use crate::numbers::Rng;
+use crate::operator::Op;
+use crate::outcome::Outcome;
+use crate::search::problem::Problem;
+use crate::search::propose::{Context, Initialization};
+use crate::search::score::Scorer;
+use crate::search::select::front_of;
+use crate::settings_error::SettingsError;
 
 /// Sequentially thresholded least squares, over polynomials, functions, steps and their products.
 ///
@@ -160,12 +171,14 @@ impl SparseRegression {
         data.check_for(&SquaredError)?;
         let terms = self.terms(&data.usable(), self.functions.iter(), self.named_terms(data)?)?;
         let grammar = Grammar::unlimited(terms.iter().flat_map(Expr::operators));
-        let (settings, mut undefined, mut fronts) =
-            (Search::new().grammar(grammar), BTreeSet::new(), vec![]);
+        let loss: Arc<dyn Loss> = Arc::new(SquaredError);
+        let (mut undefined, mut fronts) = (BTreeSet::new(), vec![]);
         for target in data.targets().names() {
             let sample = Sample::whole(data, target, &SquaredError)?;
             let selector = Selector::new(self, &terms, &sample);
-            fronts.push(front_of(&settings, data, target, selector.formulas())?);
+            let problem =
+                Problem::new(data, target, &grammar, &loss, None, &mut Rng::seed_from_u64(0))?;
+            fronts.push(front_of(&Scorer::new(problem), selector.formulas())?);
             undefined = selector.undefined;
         }
         let named = |term: &Expr| Equation::new("term", term.clone(), data.schema().clone());

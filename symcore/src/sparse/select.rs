@@ -6,9 +6,10 @@ use rayon::prelude::*;
 
 use super::SparseRegression;
 use super::factor::factor;
-use crate::expr::Node;
+use crate::data::Sample;
+use crate::expr::{Expr, Node};
 use crate::linear::Triangle;
-use crate::{Binary, Expr, Op, Sample};
+use crate::operator::{Binary, Op};
 
 /// The penalties that a sweep tries. A little of one keeps nearly collinear terms from blowing up.
 const ALPHAS: [f64; 3] = [0.0, 1e-6, 1e-3];

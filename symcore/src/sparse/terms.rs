@@ -1,8 +1,13 @@
 //! The library of terms.
 
 use super::SparseRegression;
-use crate::solve::bank::power;
-use crate::{Binary, DataError, Dataset, Error, Expr, Op, SettingsError, Unary};
+
+use crate::data::{DataError, Dataset};
+use crate::error::Error;
+use crate::expr::Expr;
+use crate::operator::{Binary, Op, Unary};
+use crate::search::propose::power;
+use crate::settings_error::SettingsError;
 
 const MOST_TERMS: usize = 2000;
 

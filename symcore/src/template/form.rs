@@ -5,9 +5,13 @@
 
 use std::ops::RangeInclusive;
 
-use super::Template;
-use crate::expr::{Blank, Node};
-use crate::{Binary, Dataset, Expr, Job, Link, Op, SettingsError};
+use super::{Bounds, Template};
+use crate::backend::Job;
+use crate::data::Dataset;
+use crate::expr::{Blank, Expr, Node};
+use crate::loss::Link;
+use crate::operator::{Binary, Op};
+use crate::settings_error::SettingsError;
 
 pub(crate) struct Form {
     /// In postfix order.
@@ -105,7 +109,7 @@ impl Form {
         shown: String,
     ) -> Result<(), SettingsError> {
         let start = template.starts.get(name).copied();
-        let bounds = template.bounds.get(name).cloned().unwrap_or(Job::UNBOUNDED);
+        let bounds = template.bounds.get(name).map_or(Job::UNBOUNDED, Bounds::range);
         if bounds.is_empty() {
             return Err(mistake(format!("the bounds of {name:?} are not in order")));
         }

@@ -6,9 +6,11 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 pub(crate) use form::{Filling, Form};
+use serde::{Deserialize, Serialize};
 
-use crate::expr::{Blank, Parser, category_names};
-use crate::{Dataset, Expr, SettingsError};
+use crate::data::Dataset;
+use crate::expr::{Blank, Expr, Parser, category_names};
+use crate::settings_error::SettingsError;
 
 /// The fixed outer form of every equation that a search returns.
 ///
@@ -33,12 +35,30 @@ use crate::{Dataset, Expr, SettingsError};
 /// assert_eq!(model.equation().rounded(6).to_string(), "3.0*exp(-0.25*t) + 1.0");
 /// # Ok::<(), symcore::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[must_use]
 pub struct Template {
+    #[serde(rename = "formula")]
     text: String,
+    #[serde(default)]
     starts: BTreeMap<String, f64>,
-    bounds: BTreeMap<String, RangeInclusive<f64>>,
+    #[serde(default)]
+    bounds: BTreeMap<String, Bounds>,
+}
+
+/// An open end is left out, since JSON has no infinity.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Bounds {
+    low: Option<f64>,
+    high: Option<f64>,
+}
+
+impl Bounds {
+    fn range(&self) -> RangeInclusive<f64> {
+        self.low.unwrap_or(f64::NEG_INFINITY)..=self.high.unwrap_or(f64::INFINITY)
+    }
 }
 
 /// What the names in a [`Template`] were taken for.
@@ -67,7 +87,9 @@ impl Template {
 
     /// Keeps a constant within a range, whose ends may be infinite.
     pub fn bounds(mut self, constant: &str, range: RangeInclusive<f64>) -> Self {
-        self.bounds.insert(constant.to_owned(), range);
+        let low = Some(*range.start()).filter(|low| *low != f64::NEG_INFINITY);
+        let high = Some(*range.end()).filter(|high| *high != f64::INFINITY);
+        self.bounds.insert(constant.to_owned(), Bounds { low, high });
         self
     }
 
@@ -108,7 +130,7 @@ impl Template {
     /// All that it demands, for a checkpoint to compare.
     pub(crate) fn description(&self) -> String {
         let starts = self.starts.iter().map(|(name, value)| format!(", {name} from {value}"));
-        let bounds = self.bounds.iter().map(|(name, range)| format!(", {name} in {range:?}"));
+        let bounds = self.bounds.iter().map(|(name, own)| format!(", {name} in {:?}", own.range()));
         self.text.clone() + &String::from_iter(starts.chain(bounds))
     }
 

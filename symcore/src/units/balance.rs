@@ -4,7 +4,8 @@
 //! function adds an equation between them.
 
 use super::{Constraint, Unit, solve};
-use crate::{Binary, Expr, Unary, View};
+use crate::expr::{Expr, View};
+use crate::operator::{Binary, Unary};
 
 /// The units of the inputs, and the one that a formula over them must have.
 #[derive(Clone, Debug)]

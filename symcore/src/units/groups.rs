@@ -4,8 +4,10 @@
 use rand::seq::SliceRandom;
 
 use super::{BASE_UNITS, Balance, Constraint, Unit, solve};
-use crate::data::range;
-use crate::{Binary, Exact, Expr, Rng, Sample};
+use crate::data::{Sample, range};
+use crate::expr::{Exact, Expr};
+use crate::numbers::Rng;
+use crate::operator::Binary;
 
 /// How many choices of the inputs that set the scales are compared.
 const CHOICES: usize = 64;

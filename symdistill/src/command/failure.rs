@@ -24,6 +24,10 @@ pub enum Failure {
     PartInFormula(String),
     #[error("the saved model needs the column {0:?}, which is not among the inputs")]
     GuessNeeds(String),
+    #[error("{}: {reason}", path.display())]
+    Config { path: PathBuf, reason: String },
+    #[error("{option} needs {needed}")]
+    Needs { option: &'static str, needed: &'static str },
     #[error("the back end gpu needs a build with the feature wgpu or cuda")]
     NoGpu,
     #[error(transparent)]

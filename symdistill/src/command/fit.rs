@@ -10,7 +10,8 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use super::console::Console;
 use super::failure::Failure;
 use super::options::{
-    GrammarOptions, PriorOptions, ResultOptions, Roles, Rows, SearchOptions, Set, TeacherOptions,
+    GrammarOptions, Override, PriorOptions, ResultOptions, Roles, Rows, SearchOptions, Set,
+    TeacherOptions, search_from,
 };
 use super::print::Remarks;
 use super::progress::Bar;
@@ -54,27 +55,31 @@ struct Prepared {
 
 fn prepare(arguments: &Arguments, console: &Console) -> Result<Prepared, Failure> {
     let Arguments { table, roles, results, prior, .. } = arguments;
-    let (fitter, grammar) = (arguments.search.fitter(roles.seed)?, arguments.grammar.grammar()?);
-    let search = arguments.search.search(fitter.clone())?.grammar(grammar.clone());
+    let mut settings = arguments.search.settings()?;
+    arguments.grammar.apply(&mut settings.grammar);
+    prior.apply(&mut settings.prior)?;
+    settings.seed.take_from(&roles.seed);
+    // The report says how many rounds repeat the run.
+    settings.whole_rounds |= results.report.is_some();
+    let search = search_from(settings.clone())?;
     if console.leads() {
-        results.check(table, arguments.search.checkpoint.as_ref(), roles)?;
+        results.check(table, settings.checkpoint.as_ref(), roles)?;
     }
-    let rows = roles.rows(table, prior.template().as_ref(), &prior.unit, console)?;
-    let mut remarks = Remarks { seed: roles.seed, ..Remarks::default() };
-    if let Some((line, names)) = prior.reading(&rows.data)? {
+    let (template, seed) = (settings.prior.template.as_ref(), settings.seed);
+    let rows = roles.rows(table, template, &prior.unit, seed, console)?;
+    let mut remarks = Remarks { seed, ..Remarks::default() };
+    if let Some((line, names)) = prior.reading(template, &rows.data)? {
         remarks.lines.push(line);
         remarks.keys.insert("names".to_owned(), names);
     }
-    let search = prior.apply(search, (&fitter, &grammar), &rows.data, console)?;
-    let forest = arguments.teacher.forest(&rows, roles.seed).map_err(|error| rows.locate(error))?;
+    let search = prior.with_guesses(search, &rows.data, console)?;
+    let forest = arguments.teacher.forest(&rows, seed).map_err(|error| rows.locate(error))?;
     if let Some(forest) = &forest {
         let (lines, account) = TeacherOptions::account(forest, &rows);
         remarks.lines.extend(lines);
         remarks.keys.insert("forest".to_owned(), account);
     }
-    // The report says how many rounds repeat the run.
-    let search =
-        search.whole_rounds(results.report.is_some()).set(console.cluster.clone(), Search::cluster);
+    let search = search.set(console.cluster.clone(), Search::cluster);
     Ok(Prepared { search, rows, forest, remarks })
 }
 
@@ -83,7 +88,7 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     let data = forest.as_ref().map_or(&rows.data, |forest| forest.cleaned().data());
     let search = search.cancel(cancel_on_signal(console));
     let result = {
-        let mut bar = Bar::new(&arguments.search, Readable::new(data)?, console.cluster.is_none());
+        let mut bar = Bar::new(search.settings(), Readable::new(data)?, console.cluster.is_none());
         match &forest {
             Some(forest) => forest.distill_observed(&search, &mut bar),
             None => search.run_observed(data, &mut bar),

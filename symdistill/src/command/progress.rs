@@ -2,23 +2,22 @@
 
 use std::time::Duration;
 
-use super::options::SearchOptions;
 use super::print::statement;
 use crate::report::readable::Readable;
-use crate::{Observer, Progress};
+use crate::{Observer, Progress, Settings};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 const STEPS: u64 = 1000;
 
 pub struct Bar<'a> {
     bar: ProgressBar,
-    options: &'a SearchOptions,
+    settings: &'a Settings,
     readable: Readable,
 }
 
 impl<'a> Bar<'a> {
-    pub fn new(options: &'a SearchOptions, readable: Readable, is_shown: bool) -> Self {
-        let has_budget = options.rounds.is_some() || options.max_seconds.is_some();
+    pub fn new(settings: &'a Settings, readable: Readable, is_shown: bool) -> Self {
+        let has_budget = settings.rounds.is_some() || settings.max_seconds.is_some();
         let gauge = if has_budget { "{bar:20}" } else { "{spinner}" };
         let style =
             ProgressStyle::with_template(&format!("{gauge} {{elapsed}} {{prefix}}\n{{wide_msg}}"))
@@ -28,7 +27,7 @@ impl<'a> Bar<'a> {
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(100));
         }
-        Self { bar, options, readable }
+        Self { bar, settings, readable }
     }
 }
 
@@ -37,8 +36,8 @@ impl Observer for Bar<'_> {
         if self.bar.is_hidden() || progress.best.is_empty() {
             return;
         }
-        let by_rounds = self.options.rounds.map(|rounds| progress.rounds as f64 / rounds as f64);
-        let by_time = self.options.max_seconds.map(|time| progress.elapsed.div_duration_f64(time));
+        let by_rounds = self.settings.rounds.map(|rounds| progress.rounds as f64 / rounds as f64);
+        let by_time = self.settings.max_seconds.map(|time| progress.elapsed.as_secs_f64() / time);
         let share = by_rounds.into_iter().chain(by_time).fold(0.0, f64::max);
         self.bar.set_position((share * STEPS as f64) as u64);
         // Several targets take turns, two seconds each.

@@ -84,7 +84,8 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
         .set(arguments.alpha, SparseRegression::alpha)
         .set(arguments.normalise, SparseRegression::normalise);
     results.check(table, None, roles)?;
-    let rows = roles.rows(table, None, &[], console)?;
+    let seed = roles.seed.unwrap_or_default();
+    let rows = roles.rows(table, None, &[], seed, console)?;
 
     let steps =
         arguments.find_steps.map(|most| find_steps(&regression, &rows.data, most)).transpose()?;
@@ -93,7 +94,7 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     let fit = regression.run(&rows.data).map_err(|error| rows.locate(error))?;
 
     let mut remarks = Remarks {
-        seed: roles.seed,
+        seed,
         lines: vec![format!("Offered {} term(s).", fit.terms.len())],
         ..Remarks::default()
     };

@@ -1,7 +1,8 @@
 //! The options that say which formulas a search may return.
 
-use super::{Set, assignment};
-use crate::{Formula, Grammar, Operator, PluginError};
+use symcore::{Formula, Grammar, GrammarSettings, NestingLimit, Operator};
+
+use super::{Override, assignment};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Formulas")]
@@ -35,52 +36,49 @@ pub struct GrammarOptions {
     variable_cost: Option<usize>,
     /// The highest complexity of each argument of an operator, -1 for any: sin=3, '^=-1,1'
     #[arg(long, value_name = "NAME=N[,N]", value_parser = limits, allow_hyphen_values = true)]
-    limit: Vec<(String, Vec<Option<usize>>)>,
+    limit: Vec<(String, Vec<i64>)>,
     /// How many times one operator may be stacked inside another: sin:sin=0
     #[arg(long, value_name = "OUTER:INNER=N", value_parser = nesting, allow_hyphen_values = true)]
-    nest: Vec<(String, String, usize)>,
+    nest: Vec<NestingLimit>,
 }
 
 impl GrammarOptions {
-    pub fn grammar(&self) -> Result<Grammar, PluginError> {
-        let is_defined = |name: &&str| self.define.iter().any(|f| f.name() == *name);
-        let names = self
-            .operators
-            .iter()
-            .flat_map(|names| names.split_whitespace())
-            .filter(|name| !is_defined(name));
-        let grammar =
-            if self.operators.is_empty() { Grammar::default() } else { Grammar::named(names)? };
-        Ok(grammar
-            .set(self.define.iter().cloned(), Grammar::with)
-            .set(self.max_size, Grammar::max_size)
-            .set(self.max_depth, Grammar::max_depth)
-            .set(self.max_constants, Grammar::max_constants)
-            .set(self.constant_cost, Grammar::constant_cost)
-            .set(self.variable_cost, Grammar::variable_cost)
-            .set(&self.cost, |grammar, (name, cost)| grammar.cost(name, *cost))
-            .set(&self.limit, |grammar, (name, limits)| {
-                grammar.argument_limits(name, limits.clone())
-            })
-            .set(&self.nest, |grammar, (outer, inner, most)| {
-                grammar.nesting_limit(outer, inner, *most)
-            }))
+    pub fn apply(&self, grammar: &mut GrammarSettings) {
+        if !self.operators.is_empty() {
+            let is_defined = |name: &&str| self.define.iter().any(|f| f.name() == *name);
+            let names = self.operators.iter().flat_map(|names| names.split_whitespace());
+            grammar.operators = Some(names.filter(|n| !is_defined(n)).map(str::to_owned).collect());
+        }
+        for formula in &self.define {
+            let stock = || Grammar::default().operators().map(|op| op.name().to_owned()).collect();
+            grammar.operators.get_or_insert_with(stock).push(formula.to_string());
+        }
+        grammar.max_size.take_from(&self.max_size);
+        grammar.max_depth.take_from(&self.max_depth);
+        grammar.max_constants.take_from(&self.max_constants);
+        grammar.constant_cost.take_from(&self.constant_cost);
+        grammar.variable_cost.take_from(&self.variable_cost);
+        grammar.costs.extend(self.cost.iter().cloned());
+        grammar.argument_limits.extend(self.limit.iter().cloned());
+        let is_given = |own: &NestingLimit| {
+            self.nest.iter().any(|given| given.outer == own.outer && given.inner == own.inner)
+        };
+        grammar.nesting_limits.retain(|own| !is_given(own));
+        grammar.nesting_limits.extend(self.nest.iter().cloned());
     }
 }
 
-fn limits(text: &str) -> Result<(String, Vec<Option<usize>>), String> {
+fn limits(text: &str) -> Result<(String, Vec<i64>), String> {
     let (name, list) = assignment::<String>(text)?;
-    let limit = |text: &str| match text.trim() {
-        "-1" => Ok(None),
-        number => {
-            number.parse().map(Some).map_err(|_| format!("{number:?} is neither a size nor -1"))
-        }
+    let limit = |text: &str| {
+        let limit = text.trim().parse().ok().filter(|&limit| limit >= -1);
+        limit.ok_or_else(|| format!("{:?} is neither a size nor -1", text.trim()))
     };
     Ok((name, list.split(',').map(limit).collect::<Result<_, _>>()?))
 }
 
-fn nesting(text: &str) -> Result<(String, String, usize), String> {
+fn nesting(text: &str) -> Result<NestingLimit, String> {
     let (names, most) = assignment(text)?;
     let (outer, inner) = names.split_once(':').ok_or("expected two operators with : between")?;
-    Ok((outer.trim().to_owned(), inner.trim().to_owned(), most))
+    Ok(NestingLimit { outer: outer.trim().to_owned(), inner: inner.trim().to_owned(), most })
 }

@@ -18,7 +18,7 @@ pub use prior::PriorOptions;
 pub use results::ResultOptions;
 pub use roles::Roles;
 pub use rows::Rows;
-pub use search::SearchOptions;
+pub use search::{SearchOptions, search_from};
 pub use teacher::TeacherOptions;
 
 /// Applies a builder's setter for each value that the user gave.
@@ -29,6 +29,17 @@ pub trait Set: Sized {
 }
 
 impl<T> Set for T {}
+
+/// Puts an option in the place of a setting, if the user gave it.
+pub trait Override<T: Clone>: From<T> {
+    fn take_from(&mut self, option: &Option<T>) {
+        if let Some(value) = option {
+            *self = value.clone().into();
+        }
+    }
+}
+
+impl<T: Clone, S: From<T>> Override<T> for S {}
 
 /// A column's name may itself have an equals sign, so the last one counts.
 pub fn assignment<T: FromStr<Err: Display>>(text: &str) -> Result<(String, T), String> {

@@ -4,13 +4,14 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use serde_json::Value;
+use symcore::{
+    DataError, Dataset, Equation, Error, Grammar, Model, Prior, Search, Settings, SettingsError,
+    Template, Unit,
+};
 
-use super::{Set, assignment};
+use super::{Override, Set, assignment};
 use crate::command::console::Console;
 use crate::command::failure::Failure;
-use crate::{
-    DataError, Dataset, Equation, Error, Grammar, Model, Search, SettingsError, Template, Unit,
-};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Prior knowledge", group(clap::ArgGroup::new("form")))]
@@ -25,10 +26,10 @@ pub struct PriorOptions {
     #[arg(long, value_name = "FORMULA", group = "form", allow_hyphen_values = true)]
     template: Option<String>,
     /// The starting value of a constant, such as b=0.1 [default: many are tried]
-    #[arg(long, value_name = "NAME=X", requires = "form", value_parser = assignment::<f64>)]
+    #[arg(long, value_name = "NAME=X", value_parser = assignment::<f64>)]
     start: Vec<(String, f64)>,
     /// The bounds of a constant, such as b=0,1 or b=0,inf
-    #[arg(long, value_name = "NAME=LOW,HIGH", requires = "form", value_parser = bounds)]
+    #[arg(long, value_name = "NAME=LOW,HIGH", value_parser = bounds)]
     bound: Vec<(String, RangeInclusive<f64>)>,
     /// Start the search from this formula too; it may have named constants
     #[arg(long, value_name = "FORMULA", conflicts_with = "form", allow_hyphen_values = true)]
@@ -63,15 +64,34 @@ fn bounds(text: &str) -> Result<(String, RangeInclusive<f64>), String> {
 }
 
 impl PriorOptions {
-    pub fn template(&self) -> Option<Template> {
-        let template = Template::new(self.formula.as_ref().or(self.template.as_ref())?);
-        let template = template.set(&self.start, |own, (name, value)| own.start(name, *value));
-        Some(template.set(&self.bound, |own, (name, range)| own.bounds(name, range.clone())))
+    pub fn apply(&self, prior: &mut Prior) -> Result<(), Failure> {
+        prior.template.take_from(
+            &self.formula.as_ref().or(self.template.as_ref()).map(|text| Template::new(text)),
+        );
+        if prior.template.is_none() && self.start.len() + self.bound.len() > 0 {
+            let (option, needed) = ("--start or --bound", "--formula or --template");
+            return Err(Failure::Needs { option, needed });
+        }
+        prior.template = prior.template.take().map(|template| {
+            template
+                .set(&self.start, |own, (name, value)| own.start(name, *value))
+                .set(&self.bound, |own, (name, range)| own.bounds(name, range.clone()))
+        });
+        if !self.require.is_empty() {
+            prior.require = self.require.iter().map(|input| input.trim().to_owned()).collect();
+        }
+        prior.dimensionless_constants |= self.dimensionless_constants;
+        prior.margin.take_from(&self.margin);
+        Ok(())
     }
 
     /// Which names of the formula were taken for what, for people and for programs.
-    pub fn reading(&self, data: &Dataset) -> Result<Option<(String, Value)>, Failure> {
-        let Some(template) = self.template() else { return Ok(None) };
+    pub fn reading(
+        &self,
+        template: Option<&Template>,
+        data: &Dataset,
+    ) -> Result<Option<(String, Value)>, Failure> {
+        let Some(template) = template else { return Ok(None) };
         let names = template.names(data.inputs().names())?;
         if let Some(part) = names.parts.first().filter(|_| self.formula.is_some()) {
             return Err(Failure::PartInFormula(part.clone()));
@@ -91,14 +111,22 @@ impl PriorOptions {
         )))
     }
 
-    /// `fitter` has only the loss and the threads, and fits the named constants of guesses.
-    pub fn apply(
+    /// Any guesses that are given take the place of those of the settings.
+    pub fn with_guesses(
         &self,
         search: Search,
-        (fitter, grammar): (&Search, &Grammar),
         data: &Dataset,
         console: &Console,
     ) -> Result<Search, Failure> {
+        if self.guess.is_empty() && self.guesses_from.is_none() {
+            return Ok(search);
+        }
+        // It fits the named constants of a guess.
+        let (settings, mut fitter) = (search.settings(), Settings::default());
+        (fitter.loss, fitter.seed, fitter.threads) =
+            (settings.loss.clone(), settings.seed, settings.threads);
+        let (fitter, grammar) =
+            (Search::from_settings(fitter)?, Grammar::from_settings(&settings.grammar)?);
         let mut guesses: Vec<Equation> = Vec::new();
         for text in &self.guess {
             let template = Template::new(text);
@@ -129,11 +157,6 @@ impl PriorOptions {
                 "{count} guess(es) break the operators or limits as they stand, first {guess}"
             ));
         }
-        Ok(search
-            .guesses(guesses)
-            .dimensionless_constants(self.dimensionless_constants)
-            .set(self.template(), Search::template)
-            .set(self.margin, Search::margin)
-            .set(&self.require, |search, input| search.require(input.trim())))
+        Ok(search.guesses(guesses))
     }
 }

@@ -35,9 +35,9 @@ pub struct Roles {
     category: Vec<String>,
     #[command(flatten)]
     holding: HoldOut,
-    /// The seed of all randomness
-    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Options")]
-    pub seed: u64,
+    /// The seed of all randomness [default: 0]
+    #[arg(long, value_name = "N", help_heading = "Options")]
+    pub seed: Option<u64>,
     #[command(flatten)]
     table: TableOptions,
 }
@@ -62,6 +62,7 @@ impl Roles {
         path: &Path,
         template: Option<&Template>,
         units: &[(String, Unit)],
+        seed: u64,
         console: &Console,
     ) -> Result<Rows, Failure> {
         let mut categories: Vec<String> =
@@ -115,7 +116,7 @@ impl Roles {
                 .or_else(|_| sheet.position(name).map(|_| data))?;
         }
         let groups = labels.get(cast.categories.len());
-        self.holding.split(Rows { data, held_out: None, places }, groups, self.seed)
+        self.holding.split(Rows { data, held_out: None, places }, groups, seed)
     }
 
     fn cast(

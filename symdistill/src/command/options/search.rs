@@ -1,39 +1,41 @@
 //! The options that set up a search.
 
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::Duration;
 
-use super::{Set, assignment};
+use symcore::{Move, PluginError, Search, Settings, SettingsError};
+
+use super::{Override, assignment};
 use crate::command::failure::Failure;
-use crate::{LossFormula, Move, PluginError, Search, registry};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Search")]
 pub struct SearchOptions {
-    /// squared, absolute, huber, 'huber(0.5)', quantile, 'quantile(0.9)', poisson or logistic
+    /// Read the settings of the search from this file. Any option that is given overrides it
+    #[arg(long, value_name = "FILE.toml")]
+    config: Option<PathBuf>,
+    /// squared, absolute, huber, 'huber(0.5)', quantile, 'quantile(0.9)', poisson or logistic [default: squared]
     ///
     /// It may also be a formula in prediction and y, such as '((prediction - y)/y)^2'.
-    #[arg(long, value_name = "NAME", default_value = "squared", allow_hyphen_values = true)]
-    loss: String,
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    loss: Option<String>,
     /// Stop after this many seconds [default: when the search is exact or has stalled]
     #[arg(long, value_name = "S", value_parser = seconds, allow_negative_numbers = true)]
-    pub max_seconds: Option<Duration>,
+    max_seconds: Option<f64>,
     /// Stop after this many rounds, which gives the same result on any number of threads
     #[arg(long, value_name = "N")]
-    pub rounds: Option<usize>,
+    rounds: Option<usize>,
     /// The number of threads [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
-    /// What fits the candidates: cpu, or gpu in a build with the feature wgpu or cuda
-    #[arg(long, value_name = "NAME", default_value = "cpu")]
-    backend: String,
+    /// What fits the candidates: cpu, or gpu in a build with the feature wgpu or cuda [default: cpu]
+    #[arg(long, value_name = "NAME")]
+    backend: Option<String>,
     /// Save the whole search to this file as it goes, and resume from it if it exists
     #[arg(long, value_name = "FILE")]
-    pub checkpoint: Option<PathBuf>,
-    /// The seconds between checkpoints
-    #[arg(long, value_name = "S", value_parser = seconds, default_value = "60", requires = "checkpoint")]
-    checkpoint_every: Duration,
+    checkpoint: Option<PathBuf>,
+    /// The seconds between checkpoints [default: 60]
+    #[arg(long, value_name = "S", value_parser = seconds)]
+    checkpoint_every: Option<f64>,
     /// Where islands start from: products, sums, sparse, grow, full, ramped [default: products,sums,ramped]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     init: Vec<String>,
@@ -58,39 +60,54 @@ pub struct SearchOptions {
 }
 
 impl SearchOptions {
-    /// With only what it takes to fit a given formula.
-    pub fn fitter(&self, seed: u64) -> Result<Search, PluginError> {
-        // Of the registered losses, only a number in brackets can follow the name.
-        let (name, argument) = self.loss.split_once('(').unwrap_or((&self.loss, ""));
-        let is_formula = name.contains(['*', '/', '^'])
-            || self.loss.contains("prediction")
-            || argument.contains('y');
-        let loss = if is_formula {
-            Arc::new(self.loss.parse::<LossFormula>()?)
-        } else {
-            registry::loss(self.loss.trim())?
+    /// Those of the file, if there is one, with these options in their place.
+    pub fn settings(&self) -> Result<Settings, Failure> {
+        let mut settings = match &self.config {
+            None => Settings::default(),
+            Some(path) => {
+                let failure = |reason| Failure::Config { path: path.clone(), reason };
+                let text = std::fs::read_to_string(path).map_err(|e| failure(e.to_string()))?;
+                toml::from_str(&text).map_err(|error| {
+                    let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
+                    let line = before.split(|&byte| byte == b'\n').count();
+                    failure(format!("line {line}: {}", error.message()))
+                })?
+            }
         };
-        Ok(Search::new().loss(loss).seed(seed).set(self.threads, Search::threads))
-    }
+        settings.loss.take_from(&self.loss);
+        settings.backend.take_from(&self.backend);
+        settings.max_seconds.take_from(&self.max_seconds);
+        settings.rounds.take_from(&self.rounds);
+        settings.threads.take_from(&self.threads);
+        settings.checkpoint.take_from(&self.checkpoint);
+        settings.checkpoint_every.take_from(&self.checkpoint_every);
+        if self.checkpoint_every.is_some() && settings.checkpoint.is_none() {
+            return Err(Failure::Needs { option: "--checkpoint-every", needed: "--checkpoint" });
+        }
 
-    pub fn search(&self, fitter: Search) -> Result<Search, Failure> {
-        let backend = registry::backend(&self.backend)
-            .map_err(|error| if self.backend == "gpu" { Failure::NoGpu } else { error.into() })?;
-        let initializations = self.init.iter().map(|name| registry::initialization(name.trim()));
-        let initializations: Vec<_> = initializations.collect::<Result<_, _>>()?;
-        Ok(fitter
-            .backend(backend)
-            .set(&self.checkpoint, |search, path| search.checkpoint(path, self.checkpoint_every))
-            .set(Some(initializations).filter(|all| !all.is_empty()), Search::initializations)
-            .set(self.max_seconds, Search::max_time)
-            .set(self.rounds, Search::max_rounds)
-            .set(self.islands, Search::islands)
-            .set(self.population, Search::population)
-            .set(self.generations, Search::generations)
-            .set(self.fitting_steps, Search::fitting_steps)
-            .set(self.parsimony, Search::parsimony)
-            .set(&self.moves, |search, &(of, weight)| search.weight(of, weight)))
+        let evolution = &mut settings.evolution;
+        if !self.init.is_empty() {
+            evolution.initializations = self.init.iter().map(|name| name.trim().into()).collect();
+        }
+        evolution.islands.take_from(&self.islands);
+        evolution.population.take_from(&self.population);
+        evolution.generations.take_from(&self.generations);
+        evolution.fitting_steps.take_from(&self.fitting_steps);
+        evolution.parsimony.take_from(&self.parsimony);
+        evolution.moves.extend(self.moves.iter().copied());
+        Ok(settings)
     }
+}
+
+pub fn search_from(settings: Settings) -> Result<Search, Failure> {
+    Search::from_settings(settings).map_err(|error| match error {
+        SettingsError::Plugin(PluginError::Unknown { kind: "back end", name, .. })
+            if name == "gpu" =>
+        {
+            Failure::NoGpu
+        }
+        other => other.into(),
+    })
 }
 
 fn move_weight(text: &str) -> Result<(Move, f64), String> {
@@ -100,7 +117,7 @@ fn move_weight(text: &str) -> Result<(Move, f64), String> {
     Ok((Move::ALL[index.ok_or_else(|| format!("the moves are {}", names.join(", ")))?], weight))
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.ok_or("expected a number of seconds, 0 or more")
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| (0.0..f64::INFINITY).contains(seconds));
+    seconds.ok_or("expected a number of seconds, 0 or more")
 }

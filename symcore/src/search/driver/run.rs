@@ -1,0 +1,311 @@
+//! The search for one target: its archipelagos of islands, its hall, and when it has done enough.
+
+use std::sync::Arc;
+
+use rand::SeedableRng;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::search::Search;
+use crate::cancel::Cancel;
+use crate::config::Settings;
+use crate::data::{BLOCK, Dataset};
+use crate::error::Error;
+use crate::expr::Expr;
+use crate::front::{Front, Member};
+use crate::numbers::Rng;
+use crate::search::evolve::{Archipelago, Draw, Island, Report, Turn};
+use crate::search::problem::Problem;
+use crate::search::propose::{fitted_form, leaves, pruned, renumbered};
+use crate::search::refine::Refiner;
+use crate::search::score::{Scored, Scorer};
+use crate::search::select::{HallOfFame, Trial, member, refitted_front};
+use crate::units::{Groups, Unit};
+
+/// The islands get this many rows, over the fall in the logarithm of the loss for a further node.
+const ROWS_TIMES_SLOPE: f64 = 5.0;
+const MOST_MINIBATCH_ROWS: usize = 16 * BLOCK;
+/// Rounds after which the islands get new rows and a new bank.
+const ROUNDS_PER_MINIBATCH: usize = 4;
+/// What breeding a candidate costs, in rows of fitting it.
+const BREEDING_WORK: usize = 2 * BLOCK;
+/// The work without progress, in candidates times rows, after which a search has stalled.
+const STALL_WORK: f64 = 1e8;
+
+pub(crate) struct Run<'a> {
+    search: &'a Search,
+    scorer: Arc<Scorer<'a>>,
+    archipelagos: Vec<Archipelago<'a>>,
+    state: State,
+    /// The best formula so far, and the same measured on all rows.
+    pick: Option<(Scored, Member)>,
+}
+
+/// All that changes but the islands. Every process has the same.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct State {
+    #[serde(default)]
+    hall: HallOfFame,
+    /// Formulas from a checkpoint of an earlier version, and whether each is exact.
+    unscored: Vec<(Expr, bool)>,
+    rng: Rng,
+    rounds: usize,
+    /// For each archipelago, how its rows were drawn.
+    draws: Vec<Draw>,
+    /// For each archipelago, the smallest median error of any island, which bounds the noise.
+    noise: Vec<f64>,
+    /// The description length when the pick last improved noticeably, and what was spent since.
+    mark: f64,
+    idle_rounds: usize,
+    idle_work: u64,
+}
+
+impl<'a> Run<'a> {
+    /// Seeds the hall of fame and founds the archipelagos.
+    pub(crate) fn start(
+        search: &'a Search,
+        data: &Dataset,
+        target: &'a str,
+        cancel: &Cancel,
+    ) -> Result<Self, Error> {
+        let Search { settings, grammar, loss, .. } = search;
+        let (mut rng, never) = (Rng::seed_from_u64(settings.seed), Cancel::new());
+        let template = settings.prior.template.as_ref();
+        let problem = Problem::new(data, target, grammar, loss, template, &mut rng)?;
+        let scorer = Arc::new(Scorer::new(problem.constrained(&settings.prior, &mut rng)?));
+        let problem = &scorer.problem;
+        let refiner = Refiner::new(&scorer, settings.evolution.fitting_steps, &never);
+
+        let guesses = renumbered(problem, &search.guesses)?;
+        let loosened = |guess| problem.each_part(guess, |part| problem.algebra().loosened(part));
+        let loose: Vec<Expr> = guesses.iter().filter_map(loosened).collect();
+        let mut seeds = match &problem.form {
+            Some(form) => Vec::from_iter(fitted_form(refiner, form, &mut rng)?),
+            None => leaves(problem),
+        };
+        if search.only_refits {
+            seeds.extend(pruned(Refiner { cancel, ..refiner }, &guesses, &mut rng));
+        }
+        let scale = problem.constraints.groups.as_ref().map(|groups| &groups.scale);
+        seeds.extend(scale.and_then(|scale| problem.algebra().loosened(scale)));
+
+        let (mut draws, mut archipelagos) = (Vec::new(), Vec::new());
+        for (own, groups) in Self::homes(search, &scorer, &mut rng) {
+            let draw = Draw::new(BLOCK, own.problem.small_target, Vec::new(), &mut rng);
+            let guesses = if groups.is_none() { &loose[..] } else { &[] };
+            archipelagos.push(Archipelago::new(
+                search.recipe(),
+                own,
+                groups,
+                &draw,
+                guesses,
+                &mut rng,
+            )?);
+            draws.push(draw);
+        }
+        let seeds = [seeds, guesses, loose].concat().into_par_iter();
+        let entries =
+            seeds.filter_map(|seed| Trial::as_it_is(problem, seed)?.refined(refiner)).collect();
+        let state = State {
+            hall: HallOfFame::default(),
+            unscored: Vec::new(),
+            rng,
+            rounds: 0,
+            noise: vec![0.0; draws.len()],
+            draws,
+            mark: f64::INFINITY,
+            idle_rounds: 0,
+            idle_work: 0,
+        };
+        let mut run = Self { search, scorer, archipelagos, state, pick: None };
+        run.admit(entries);
+        Ok(run)
+    }
+
+    /// The problems that archipelagos work on: the whole one, and the one in dimensionless groups.
+    fn homes(
+        search: &Search,
+        scorer: &Arc<Scorer<'a>>,
+        rng: &mut Rng,
+    ) -> Vec<(Arc<Scorer<'a>>, Option<Groups>)> {
+        let whole = &scorer.problem;
+        let reduced = whole.constraints.groups.as_ref().and_then(|groups| {
+            Some((Arc::new(Scorer::new(whole.reduced(groups, rng)?)), Some(groups.clone())))
+        });
+        // Groups hide the sign of an input that has a unit, and a law may depend on that.
+        let is_positive = |&input: &usize| {
+            let mut units = whole.constraints.balance.iter().map(|balance| balance.inputs[input]);
+            whole.lowest[input] > 0.0 || units.all(Unit::is_dimensionless)
+        };
+        let groups_suffice = search.settings.prior.dimensionless_constants
+            && reduced.is_some()
+            && whole.data.usable().iter().all(is_positive);
+        let homes = (!groups_suffice).then(|| (scorer.clone(), None)).into_iter().chain(reduced);
+        homes.filter(|(own, _)| own.problem.has_room() && !search.only_refits).collect()
+    }
+
+    pub(crate) fn refiner<'b>(&'b self, cancel: &'b Cancel) -> Refiner<'b> {
+        Refiner::new(&self.scorer, self.search.settings.evolution.fitting_steps, cancel)
+    }
+
+    pub(crate) fn state(&self) -> &State {
+        &self.state
+    }
+
+    /// The islands of each archipelago that this process holds.
+    pub(crate) fn islands(&self) -> Vec<Vec<Island>> {
+        self.archipelagos.iter().map(|archipelago| archipelago.islands.clone()).collect()
+    }
+
+    /// Asks `keep` once for each island, in order.
+    pub(crate) fn keep_islands(&mut self, mut keep: impl FnMut() -> bool) {
+        self.archipelagos.iter_mut().for_each(|archipelago| archipelago.islands.retain(|_| keep()));
+    }
+
+    pub(crate) fn resume(&mut self, mut state: State, islands: Vec<Vec<Island>>) {
+        for ((archipelago, draw), islands) in
+            self.archipelagos.iter_mut().zip(&state.draws).zip(islands)
+        {
+            archipelago.set_minibatch(draw, false);
+            archipelago.islands = islands;
+            archipelago.islands.sort_by_key(Island::index);
+        }
+        for (expr, exact) in state.unscored.drain(..) {
+            let scored = self.scorer.scored(expr, &self.scorer.check);
+            scored.into_iter().for_each(|own| state.hall.insert(self.scorer.penalised(own, exact)));
+        }
+        self.pick = state.hall.best().map(|best| (best.clone(), member(&self.scorer, best)));
+        self.state = state;
+    }
+
+    pub(crate) fn takes(&self, turn: Turn) -> bool {
+        match turn {
+            Turn::Opening => !self.has_exact(),
+            Turn::Round => !self.is_over(),
+        }
+    }
+
+    /// Gives the islands new rows, if they are due or the front calls for more of them.
+    pub(crate) fn begin(&mut self, turn: Turn) {
+        if turn == Turn::Opening {
+            return;
+        }
+        let (needed, state, recipe) = (self.rows_needed(), &mut self.state, self.search.recipe());
+        for ((archipelago, draw), noise) in
+            self.archipelagos.iter_mut().zip(&mut state.draws).zip(&state.noise)
+        {
+            let rows =
+                needed.min(2 * archipelago.rows()).min(archipelago.scorer.check.sample.rows());
+            let is_due =
+                rows > archipelago.rows() || state.rounds.is_multiple_of(ROUNDS_PER_MINIBATCH);
+            if is_due && state.rounds > 0 {
+                // Targets that are not well above the noise must not be magnified.
+                let small = archipelago.scorer.problem.small_target.max(5.0 * noise);
+                let pick = self.pick.as_ref().filter(|_| !archipelago.is_reduced());
+                let favoured = pick.map_or(Vec::new(), |(pick, _)| pick.expr.inputs());
+                *draw = Draw::new(rows, small, favoured, &mut state.rng);
+                archipelago.set_minibatch(draw, true);
+            }
+            let bred = recipe.evolution.population * recipe.islands();
+            let work = (bred * (archipelago.rows().next_multiple_of(BLOCK) + BREEDING_WORK)) as u64;
+            let batches = (recipe.evolution.generations as u64).saturating_add(u64::from(is_due));
+            state.idle_work = state.idle_work.saturating_add(work.saturating_mul(batches));
+        }
+        (state.rounds, state.idle_rounds) = (state.rounds + 1, state.idle_rounds + 1);
+    }
+
+    /// Enough rows to tell what a further term really gains from what it gains by chance.
+    ///
+    /// While longer formulas still fit much better, a few dozen rows show it. Near the noise, it
+    /// takes many.
+    fn rows_needed(&self) -> usize {
+        let front = self.state.hall.front(&self.scorer);
+        let evidence = &self.scorer.check.evidence;
+        let Some(last) = front.last().filter(|last| !last.exact) else { return BLOCK };
+        let earlier = front.iter().rfind(|entry| 3 * entry.complexity <= 2 * last.complexity);
+        let Some(earlier) = earlier else { return MOST_MINIBATCH_ROWS };
+        let fall = (evidence.excess(earlier.loss) / evidence.excess(last.loss)).ln();
+        let slope = fall / (last.complexity - earlier.complexity) as f64;
+        ((ROWS_TIMES_SLOPE / slope.max(1e-6)) as usize)
+            .next_power_of_two()
+            .clamp(BLOCK, MOST_MINIBATCH_ROWS)
+    }
+
+    /// Evolves the islands that this process holds.
+    pub(crate) fn evolve(&mut self, turn: Turn, cancel: &Cancel) -> Result<Vec<Report>, Error> {
+        let archipelagos = self.archipelagos.par_iter_mut().enumerate();
+        let reports = archipelagos.map(|(index, archipelago)| {
+            archipelago.evolve((&self.scorer.problem, index), turn, cancel)
+        });
+        Ok(reports.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+    }
+
+    /// Takes the reports of all islands, and gives the leaders that the hall has not seen.
+    pub(crate) fn receive(&mut self, turn: Turn, mut reports: Vec<Report>) -> Vec<Expr> {
+        reports.sort_by_key(|report| (report.archipelago, report.island));
+        for own in
+            reports.chunk_by(|a, b| a.archipelago == b.archipelago).filter(|_| turn == Turn::Round)
+        {
+            let errors = own.iter().filter_map(|report| report.error);
+            self.state.noise[own[0].archipelago] = errors.reduce(f64::min).unwrap_or(0.0);
+            self.archipelagos[own[0].archipelago].immigrate(own);
+        }
+        self.state.hall.unseen(reports.into_iter().flat_map(|report| report.leaders))
+    }
+
+    pub(crate) fn promising(&mut self, trials: Vec<Trial>) -> Vec<Trial> {
+        self.state.hall.promising(&self.scorer, trials)
+    }
+
+    /// Offers entries to the hall, and notes any progress.
+    pub(crate) fn admit(&mut self, entries: Vec<Scored>) {
+        entries.into_iter().for_each(|entry| self.state.hall.insert(entry));
+        let is_new =
+            |best: &&Scored| self.pick.as_ref().is_none_or(|(pick, _)| pick.expr != best.expr);
+        let Some(best) = self.state.hall.best().filter(is_new) else { return };
+        self.pick = Some((best.clone(), member(&self.scorer, best)));
+        // A hundredth of a nat for each row is a fall of 2% in squared error.
+        let noticeable =
+            if best.exact { 1.0 } else { (0.01 * self.scorer.check.evidence.rows).max(2.0) };
+        let (length, state) = (best.length, &mut self.state);
+        if length < state.mark - noticeable {
+            (state.mark, state.idle_rounds, state.idle_work) = (length, 0, 0);
+        }
+    }
+
+    pub(crate) fn best(&self) -> Option<Member> {
+        self.pick.as_ref().map(|(_, member)| member.clone())
+    }
+
+    pub(crate) fn has_exact(&self) -> bool {
+        let holds = |member: &Member| self.scorer.all.evidence.is_exact(member.loss);
+        self.pick.as_ref().is_some_and(|(pick, member)| pick.exact && holds(member))
+    }
+
+    pub(crate) fn has_nothing_to_search(&self) -> bool {
+        self.archipelagos.is_empty()
+    }
+
+    /// Whether the pick is exact, and a shorter exact formula has had time to turn up.
+    pub(crate) fn is_settled(&self) -> bool {
+        // A dozen nodes can hardly be bettered, but a long formula with many constants often can.
+        let wait = |expr: &Expr| (expr.nodes().len() + 2 * expr.parameters().len()).pow(2) / 150;
+        self.has_exact()
+            && self.pick.iter().all(|(pick, _)| self.state.idle_rounds >= wait(&pick.expr))
+    }
+
+    pub(crate) fn is_over(&self) -> bool {
+        let Settings { rounds, max_seconds, .. } = self.search.settings;
+        // A small table supports only short formulas, and those are soon tried.
+        let patience = STALL_WORK * (self.scorer.all.evidence.rows / 500.0).clamp(0.1, 1.0);
+        let has_stalled = self.state.idle_work as f64 > patience && self.state.idle_rounds >= 8;
+        self.has_nothing_to_search()
+            || self.is_settled()
+            || (has_stalled && rounds.is_none() && max_seconds.is_none())
+    }
+
+    /// The hall's front, fitted and scored on all rows.
+    pub(crate) fn front(&self, cancel: &Cancel) -> Result<Front, Error> {
+        refitted_front(self.refiner(cancel), self.state.hall.front(&self.scorer))
+    }
+}

@@ -1,0 +1,213 @@
+//! Takes the runs of all targets through their rounds together, on one process or on many.
+//!
+//! Every process goes through the same exchanges in the same order, so whatever decides what comes
+//! next, the clock included, is first agreed on.
+
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+
+use super::checkpoint::Saved;
+use super::fingerprint::Fingerprint;
+use super::observer::{Observer, Progress};
+use super::run::Run;
+use super::search::Search;
+use super::workers::Workers;
+use crate::cancel::Cancel;
+use crate::config::Settings;
+use crate::data::Dataset;
+use crate::error::Error;
+use crate::model::Model;
+use crate::outcome::{Outcome, Stop, Traffic};
+use crate::search::evolve::Turn;
+use crate::search::select::Trial;
+
+/// The rest of a time limit is kept for fitting the front on all rows.
+const SEARCHING_SHARE: f64 = 0.98;
+
+pub(crate) struct Session<'a> {
+    search: &'a Search,
+    workers: Workers<'a>,
+    runs: Vec<Run<'a>>,
+    /// Known only where a checkpoint or a cluster needs it.
+    fingerprint: Option<Fingerprint>,
+    rounds: usize,
+    is_resumed: bool,
+    start: Instant,
+    /// Raised when the search should end.
+    ending: Cancel,
+    /// Raised when a round should be given up.
+    abandon: Cancel,
+    serial: Duration,
+}
+
+impl<'a> Session<'a> {
+    pub(crate) fn start(search: &'a Search, data: &'a Dataset) -> Result<Self, Error> {
+        let start = Instant::now();
+        let ending = search.cancel_after(start, SEARCHING_SHARE);
+        let mut session = Self {
+            search,
+            workers: Workers::new(search.cluster.as_deref()),
+            runs: Vec::new(),
+            fingerprint: search.is_shared().then(|| Fingerprint::new(search, data)),
+            rounds: 0,
+            is_resumed: false,
+            start,
+            abandon: search.within_round(ending.clone()),
+            ending,
+            serial: Duration::ZERO,
+        };
+        let saved = session.prepare(data);
+        let own = session.fingerprint.clone().map(|fingerprint| fingerprint.with_budgets(search));
+        let mut all = session.workers.exchange(saved.map(|saved| (own, saved)))?;
+        for (rank, (fingerprint, _)) in all.iter().enumerate() {
+            if let Some((own, first)) = fingerprint.as_ref().zip(all[0].0.as_ref())
+                && let Some(differences) = own.differences(first)
+            {
+                let message = format!("it has, against rank 0, {differences}");
+                return Err(Error::Rank { rank, message });
+            }
+        }
+        if let Some(saved) = all.swap_remove(0).1 {
+            (session.rounds, session.is_resumed) = (saved.rounds, true);
+            let runs = session.runs.par_iter_mut().zip(saved.runs);
+            session
+                .workers
+                .here(|| runs.for_each(|(run, (state, islands))| run.resume(state, islands)));
+        }
+        let mut places = 0..;
+        for run in &mut session.runs {
+            run.keep_islands(|| places.next().is_some_and(|place| session.workers.owns(place)));
+        }
+        Ok(session)
+    }
+
+    /// Starts the runs, and on rank 0 reads the checkpoint.
+    fn prepare(&mut self, data: &'a Dataset) -> Result<Option<Saved>, Error> {
+        let search = self.search;
+        search.check(data)?;
+        self.workers.start_threads(search.settings.threads)?;
+        let saved = match (&search.settings.checkpoint, &self.fingerprint) {
+            (Some(path), Some(fingerprint)) if self.workers.rank() == 0 => {
+                Saved::read(path, fingerprint)?
+            }
+            _ => None,
+        };
+        let targets = data.targets().names().par_iter();
+        let runs = targets.map(|target| Run::start(search, data, target, &self.abandon));
+        self.runs = self.workers.here(|| runs.collect::<Result<_, _>>())?;
+        Ok(saved)
+    }
+
+    pub(crate) fn run(&mut self, observer: &mut dyn Observer) -> Result<Stop, Error> {
+        let openings = if self.is_resumed { 0 } else { self.search.initializations.len() };
+        for _ in 0..openings {
+            self.take_turn(Turn::Opening)?;
+        }
+        self.workers.bytes = 0;
+        let mut saved_at: Option<Instant> = None;
+        loop {
+            let best: Vec<_> = self.runs.iter().filter_map(Run::best).collect();
+            let (rounds, elapsed) = (self.rounds, self.start.elapsed());
+            let is_stopped = &Cancel::new();
+            observer.progress(&Progress { rounds, elapsed, best: &best, is_stopped });
+
+            let Settings { checkpoint, checkpoint_every, .. } = &self.search.settings;
+            let is_due = checkpoint.is_some()
+                && saved_at.is_none_or(|at| at.elapsed().as_secs_f64() >= *checkpoint_every);
+            let is_cancelled = self.search.cancel.is_cancelled() || is_stopped.is_cancelled();
+            let own = [is_cancelled, self.ending.is_cancelled(), is_due];
+            let all = self.workers.exchange(Ok(own))?;
+            let [is_cancelled, is_ending, is_due] = [0, 1, 2].map(|i| all.iter().any(|own| own[i]));
+            let stop = self.stop(is_cancelled, is_ending);
+            if is_due || stop.is_some() {
+                self.save()?;
+                saved_at = Some(Instant::now());
+            }
+            if let Some(stop) = stop {
+                return Ok(stop);
+            }
+            let (start, shared) = (Instant::now(), self.workers.shared);
+            self.take_turn(Turn::Round)?;
+            self.serial += start.elapsed().saturating_sub(self.workers.shared - shared);
+            self.rounds += usize::from(!self.abandon.is_cancelled());
+        }
+    }
+
+    fn stop(&self, is_cancelled: bool, is_ending: bool) -> Option<Stop> {
+        let all = |test: fn(&Run<'a>) -> bool| self.runs.iter().all(test);
+        let stop = match () {
+            () if all(Run::is_settled) => return Some(Stop::Exact),
+            () if is_cancelled => return Some(Stop::Cancelled),
+            () if all(Run::has_nothing_to_search) => Stop::Solved,
+            () if is_ending => Stop::Time,
+            () if all(Run::is_over) => Stop::Stalled,
+            () if self.search.settings.rounds.is_some_and(|most| self.rounds >= most) => {
+                Stop::Rounds
+            }
+            () => return None,
+        };
+        // A budget may run out while an exact fit is only being shortened.
+        Some(if all(Run::has_exact) { Stop::Exact } else { stop })
+    }
+
+    /// The islands evolve, and the hall takes the best of what they report.
+    fn take_turn(&mut self, turn: Turn) -> Result<(), Error> {
+        let (workers, cancel) = (&mut self.workers, &self.abandon);
+        let mut runs: Vec<&mut Run> = self.runs.iter_mut().filter(|run| run.takes(turn)).collect();
+        workers.here(|| runs.par_iter_mut().for_each(|run| run.begin(turn)));
+
+        let evolve = runs.par_iter_mut().map(|run| run.evolve(turn, cancel));
+        let mut shares = workers.share(|| evolve.collect::<Result<Vec<_>, _>>())?;
+        let candidates = runs.iter_mut().enumerate().map(|(index, run)| {
+            let reports = shares.iter_mut().flat_map(|share| std::mem::take(&mut share[index]));
+            run.receive(turn, reports.collect())
+        });
+        let candidates: Vec<_> = candidates.collect();
+
+        let trials = workers
+            .filter_map(&candidates, |run, expr| Trial::new(runs[run].refiner(cancel), expr))?;
+        let trials: Vec<_> =
+            runs.iter_mut().zip(trials).map(|(run, all)| run.promising(all)).collect();
+        let entries =
+            workers.filter_map(&trials, |run, trial| trial.refined(runs[run].refiner(cancel)))?;
+        workers.here(|| {
+            runs.par_iter_mut().zip(entries).for_each(|(run, entries)| run.admit(entries))
+        });
+        Ok(())
+    }
+
+    fn save(&mut self) -> Result<(), Error> {
+        let (Some(path), Some(fingerprint)) =
+            (&self.search.settings.checkpoint, self.fingerprint.clone())
+        else {
+            return Ok(());
+        };
+        let bytes = self.workers.bytes;
+        let mut runs: Vec<_> =
+            self.runs.iter().map(|run| (run.state().clone(), Vec::new())).collect();
+        for share in
+            self.workers.exchange(Ok(self.runs.iter().map(Run::islands).collect::<Vec<_>>()))?
+        {
+            for ((_, all), archipelagos) in runs.iter_mut().zip(share) {
+                all.resize_with(archipelagos.len(), Vec::new);
+                all.iter_mut().zip(archipelagos).for_each(|(all, islands)| all.extend(islands));
+            }
+        }
+        let saved = Saved { fingerprint, rounds: self.rounds, runs };
+        let written = if self.workers.rank() == 0 { saved.write(path) } else { Ok(()) };
+        self.workers.exchange(written.map_err(Error::from))?;
+        self.workers.bytes = bytes;
+        Ok(())
+    }
+
+    pub(crate) fn outcome(&self, stop: Stop) -> Result<Outcome, Error> {
+        let cancel = self.search.within_round(self.search.cancel_after(self.start, 1.0));
+        let fronts = self.runs.par_iter().map(|run| run.front(&cancel));
+        let model = Model::of_one_dataset(self.workers.here(|| fronts.collect::<Result<_, _>>())?)
+            .with_settings(self.search.settings.repeating(self.rounds));
+        let traffic = Traffic { bytes: self.workers.bytes, serial: self.serial };
+        let traffic = self.search.cluster.is_some().then_some(traffic);
+        Ok(Outcome { model, stop, rounds: self.rounds, elapsed: self.start.elapsed(), traffic })
+    }
+}

@@ -1,0 +1,71 @@
+//! How finely a target was stored, which is how closely an exact formula can fit it.
+
+use crate::data::range;
+
+/// The relative error that a long chain of f64 arithmetic may leave.
+const F64: f64 = 1e-12;
+/// The same for f32.
+const F32: f64 = 2e-6;
+/// Numbers with fewer significant digits are taken to be exact or noisy, rather than rounded.
+const FEWEST_ROUNDED_DIGITS: i32 = 6;
+/// Where the values hardly vary, their last digits may be all that there is to explain. So rounding
+/// never excuses an error of more than this share of their range.
+const MOST_OF_RANGE: f64 = 1e-4;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Precision {
+    relative: f64,
+    absolute: f64,
+}
+
+impl Precision {
+    pub(crate) fn of(values: &[f64]) -> Self {
+        // Whole numbers are counts or sums, not rounded, as far as a float can hold them.
+        let is_whole = values.iter().all(|value| value.fract() == 0.0 && value.abs() < 1e15);
+        let (mut digits, mut last_place) = (0, i32::MAX);
+        for (own, exponent) in values.iter().filter_map(|&value| decimal(value)) {
+            (digits, last_place) = (digits.max(own), last_place.min(exponent + 1 - own));
+        }
+        if digits < FEWEST_ROUNDED_DIGITS || is_whole {
+            return Self { relative: F64, absolute: 0.0 };
+        }
+        // Short decimals such as 1000.25 fit in an f32 too, without having come from one.
+        let is_single = digits > 9 && values.iter().all(|&value| f64::from(value as f32) == value);
+        let relative = (5.0 * 10f64.powi(-digits)).max(if is_single { F32 } else { F64 });
+        let (low, high) = range(values);
+        let most = MOST_OF_RANGE * (high - low);
+        Self {
+            relative: relative.min(most / high.abs().max(low.abs())).max(F64),
+            absolute: (0.5 * 10f64.powi(last_place)).min(most),
+        }
+    }
+
+    /// The error that rounding explains in this value.
+    pub(crate) fn at(self, value: f64) -> f64 {
+        (self.relative * value.abs()).max(self.absolute)
+    }
+}
+
+/// The number of digits and the exponent of the shortest decimal for a value other than 0.
+fn decimal(value: f64) -> Option<(i32, i32)> {
+    let text = format!("{value:e}");
+    let (digits, exponent) = text.split_once('e').filter(|_| value != 0.0)?;
+    Some((digits.bytes().filter(u8::is_ascii_digit).count() as i32, exponent.parse().ok()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_follows_how_the_values_were_stored() {
+        let roots = [2f64.sqrt(), 3f64.sqrt(), 5f64.sqrt()];
+        let near = |found: f64, expected: f64| (found / expected - 1.0).abs() < 1e-9;
+        assert!(near(Precision::of(&roots).at(1.0), F64));
+        assert!(near(Precision::of(&roots.map(|root| f64::from(root as f32))).at(1.0), F32));
+        assert!(near(Precision::of(&[1.234567, 0.001732, 22.360680]).at(0.001), 5e-7));
+        assert!(near(Precision::of(&[1.23456, 0.00173205, 2236.07]).at(1000.0), 5e-3));
+        assert!(near(Precision::of(&[1.0, 4.0, 9.0]).at(1.0), F64));
+        assert!(Precision::of(&[2.0, 1_000_001.0]).at(1e6) < 1e-3);
+    }
+}

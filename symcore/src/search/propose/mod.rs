@@ -1,0 +1,27 @@
+//! Candidates, from the data or from parents.
+//!
+//! The [`bank`] holds small expressions and their values. From it, [`product`] and [`sum`] build
+//! formulas by stepwise regression, which is how the [`direct`] initializations start an island.
+//! The [`moves`] vary its formulas, and the [`seeds`] go straight to the hall of fame.
+
+mod bank;
+mod direct;
+mod initialization;
+mod moves;
+mod product;
+mod seeds;
+mod seen;
+mod space;
+mod starts;
+mod sum;
+mod trees;
+
+pub(crate) use bank::{Bank, power};
+pub use direct::{Products, Sums};
+pub use initialization::{Context, Initialization, registered};
+pub(crate) use moves::Breeder;
+pub(crate) use seeds::{leaves, pruned, renumbered};
+pub(crate) use seen::{Recent, shape_hash};
+pub(crate) use space::{Logarithm, Space};
+pub(crate) use starts::fitted_form;
+pub use trees::{Full, Grow, RampedHalfAndHalf};

@@ -1,0 +1,75 @@
+//! Why settings cannot be used.
+
+use std::ops::RangeInclusive;
+
+use crate::plugin::PluginError;
+
+/// A setting that is mistaken or impossible.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SettingsError {
+    /// A value is outside the range that makes sense, given the other settings.
+    #[error("{setting} is {value}, but must be {requirement}")]
+    Range {
+        /// The setting, in words.
+        setting: String,
+        /// Its value.
+        value: String,
+        /// What is required of it.
+        requirement: String,
+    },
+    /// A cost or a limit names an operator that the grammar does not have.
+    #[error("a cost or limit is set for {0:?}, which is not among the allowed operators")]
+    NotAllowed(String),
+    /// The number of argument limits is not the operator's number of arguments.
+    #[error("{operator:?} needs {expected} size limit(s), one for each argument")]
+    LimitCount {
+        /// The operator.
+        operator: String,
+        /// How many arguments it takes.
+        expected: usize,
+    },
+    /// Error bars were given with the loss of this name, which fixes the size of its own errors.
+    #[error("the {0} loss has no use for error bars: give weights instead")]
+    ErrorBars(String),
+    /// A [`Template`](crate::Template) cannot be read, or does not suit the data.
+    #[error("the formula cannot be used: {0}")]
+    Template(String),
+    /// Constants are to be dimensionless, but the data has no units.
+    #[error("dimensionless constants need the units of the inputs and the target")]
+    NoUnits,
+    /// Constants are to be dimensionless, but no product of the inputs has this target's unit.
+    #[error("no product of the inputs has the unit of {0:?}, so a constant must have a dimension")]
+    Unreachable(String),
+    /// An input is required, but is hidden or in no part of the template.
+    #[error("the input {0:?} is required, but no formula may use it")]
+    Required(String),
+    /// An operator cannot be used.
+    #[error(transparent)]
+    Plugin(#[from] PluginError),
+}
+
+impl SettingsError {
+    pub(crate) fn range(setting: &str, value: impl ToString, requirement: &str) -> Self {
+        let (setting, requirement) = (setting.to_owned(), requirement.to_owned());
+        Self::Range { setting, value: value.to_string(), requirement }
+    }
+
+    pub(crate) fn amount(setting: &str, value: f64) -> Result<(), Self> {
+        let is_sane = (0.0..=1e12).contains(&value);
+        if is_sane { Ok(()) } else { Err(Self::range(setting, value, "from 0 to 1e12")) }
+    }
+
+    pub(crate) fn within(
+        setting: &str,
+        value: usize,
+        range: RangeInclusive<usize>,
+    ) -> Result<(), Self> {
+        let requirement = match value {
+            _ if value < *range.start() => format!("at least {}", range.start()),
+            _ if value > *range.end() => format!("at most {}", range.end()),
+            _ => return Ok(()),
+        };
+        Err(Self::range(setting, value, &requirement))
+    }
+}
