@@ -73,6 +73,34 @@ impl Dataset {
         })
     }
 
+    /// Takes the inputs as a matrix, one row after another, with a name for each of its columns.
+    ///
+    /// ```
+    /// use symcore::Dataset;
+    ///
+    /// let matrix = [1.0, 10.0, 2.0, 20.0, 3.0, 30.0];
+    /// let data = Dataset::from_row_major(&["a", "b"], &matrix, [("y", [11.0, 22.0, 33.0])])?;
+    /// assert_eq!(data.inputs().column("b")?, [10.0, 20.0, 30.0]);
+    /// # Ok::<(), symcore::DataError>(())
+    /// ```
+    pub fn from_row_major(
+        names: &[impl AsRef<str>],
+        matrix: &[f64],
+        targets: impl IntoIterator<Item = (impl Into<String>, impl AsRef<[f64]>)>,
+    ) -> Result<Self, DataError> {
+        let targets = Table::new(targets)?;
+        if targets.names().is_empty() {
+            return Err(DataError::NoTargets);
+        }
+        let (rows, columns) = (targets.rows(), names.len());
+        if rows.checked_mul(columns) != Some(matrix.len()) {
+            return Err(DataError::MatrixLength { rows, columns, found: matrix.len() });
+        }
+        let column = |place| Vec::from_iter(matrix.chunks(columns).map(|row| row[place]));
+        let inputs = names.iter().enumerate().map(|(place, name)| (name.as_ref(), column(place)));
+        Self::new(inputs, targets.iter())
+    }
+
     /// Weighs each row's loss, in place of any error bars. A row of weight 0 is left out.
     ///
     /// `name` is what errors call the column.
@@ -250,4 +278,24 @@ pub(super) fn require(
         let (column, requirement) = (column.to_owned(), requirement.to_owned());
         Err(DataError::Value { row, column, value: values[row], requirement })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_matrix_is_read_row_by_row_and_must_fill_the_rows() {
+        let (matrix, targets) = ([1.0, 2.0, 3.0, 4.0, 5.0, 6.0], [("y", [7.0, 8.0])]);
+        assert_eq!(
+            Dataset::from_row_major(&["a", "b", "c"], &matrix, targets),
+            Dataset::new([("a", [1.0, 4.0]), ("b", [2.0, 5.0]), ("c", [3.0, 6.0])], targets)
+        );
+        for names in [&[][..], &["a", "b"], &["a", "b", "c", "d"]] {
+            assert_eq!(
+                Dataset::from_row_major(names, &matrix, targets),
+                Err(DataError::MatrixLength { rows: 2, columns: names.len(), found: 6 })
+            );
+        }
+    }
 }

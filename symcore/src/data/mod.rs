@@ -48,6 +48,16 @@ pub enum DataError {
         /// The length of this one.
         found: usize,
     },
+    /// A matrix does not have one value for each row and column.
+    #[error("the matrix has {found} value(s), but must have {rows} row(s) of {columns}")]
+    MatrixLength {
+        /// The length of the targets.
+        rows: usize,
+        /// The number of names.
+        columns: usize,
+        /// The length of the matrix.
+        found: usize,
+    },
     /// A value is NaN, infinite, or not allowed in its column.
     #[error("row {} of column {column:?} is {value}, but {requirement}", row + 1)]
     Value {
