@@ -5,8 +5,9 @@ use linfa::traits::{Fit, PredictInplace};
 use ndarray::{Array1, ArrayBase, Data, Ix2};
 use symcore::{Dataset, Error, Model, Search, SparseRegression, Table};
 
+#[cfg(feature = "forest")]
+use crate::forest::{Forest, OutlierFilter};
 use crate::matrix::target_name;
-use crate::{Forest, OutlierFilter};
 
 /// A way to find an equation, as a linfa estimator. Records may be in either memory order.
 ///
@@ -25,12 +26,14 @@ use crate::{Forest, OutlierFilter};
 /// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "a box would burden every caller, and few are made")]
 pub enum Estimator {
     /// The search.
     Search(Search),
     /// Sparse regression.
     Sparse(SparseRegression),
     /// Forest distillation.
+    #[cfg(feature = "forest")]
     Forest(OutlierFilter, Forest, Search),
 }
 
@@ -73,6 +76,7 @@ impl Estimator {
         let outcome = match self {
             Self::Search(search) => search.run(&data)?,
             Self::Sparse(sparse) => sparse.run(&data)?.outcome,
+            #[cfg(feature = "forest")]
             Self::Forest(filter, forest, search) => {
                 filter.run(&data)?.fit_forest(forest)?.distill(search)?
             }

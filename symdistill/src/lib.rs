@@ -17,33 +17,46 @@
 //!
 //! | Feature | Adds |
 //! | --- | --- |
-//! | `command` (default) | The `symdistill` program, and the module `command` that is all of it |
+//! | `command` (default) | The `symdistill` program, and the module `command` that is all of it. It turns on `forest` and `report` |
+//! | `linfa` | `Estimator`, the teachers `Regressor` and `ClassProbability`, and `find_steps` |
+//! | `forest` | `OutlierFilter`, `Forest` and `local_outlier_factors`. It turns on `linfa` |
+//! | `report` | `Report` and `Plot` |
 //! | `mpi` | `World`, and a command that `mpirun` can spread over processes |
 //! | `wgpu`, `cuda` | The back end `gpu` |
 
 #[cfg(feature = "command")]
 pub mod command;
+#[cfg(feature = "linfa")]
 mod estimator;
 mod explain;
+#[cfg(feature = "forest")]
 mod forest;
 mod matrix;
+#[cfg(feature = "report")]
 mod report;
 mod statistics;
+#[cfg(feature = "linfa")]
 mod steps;
+#[cfg(feature = "linfa")]
 mod teachers;
 #[cfg(feature = "mpi")]
 mod world;
 
+#[cfg(feature = "linfa")]
 pub use estimator::{Estimator, EstimatorError, Fitted};
 pub use explain::{Explainer, Explanation};
+#[cfg(feature = "forest")]
 pub use forest::{Cleaned, FittedForest, Forest, Outlier, OutlierFilter, local_outlier_factors};
+#[cfg(feature = "report")]
 pub use report::{Plot, PlotError, Report};
 pub use statistics::r_squared;
+#[cfg(feature = "linfa")]
 pub use steps::find_steps;
 pub use symcore::*;
 #[cfg(any(feature = "wgpu", feature = "cuda"))]
 pub use symnn::gpu::Gpu;
 pub use symops::{Absolute, Huber, Logistic, Poisson, Quantile};
+#[cfg(feature = "linfa")]
 pub use teachers::{ClassProbability, Regressor};
 #[cfg(feature = "mpi")]
 pub use world::World;
@@ -54,7 +67,7 @@ pub use world::World;
 #[doc = include_str!("../../docs/finding-equations.md")]
 #[doc = include_str!("../../docs/prior-knowledge.md")]
 #[doc = include_str!("../../docs/measured-data.md")]
-#[doc = include_str!("../../docs/plugins.md")]
+#[cfg_attr(feature = "command", doc = include_str!("../../docs/plugins.md"))]
 #[doc = include_str!("../../docs/back-ends.md")]
 #[doc = include_str!("../../docs/many-machines.md")]
 struct Manual;

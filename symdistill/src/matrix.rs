@@ -1,9 +1,13 @@
 //! What the methods that take one target and a matrix share.
 
+#[cfg(feature = "linfa")]
 use ndarray::Array2;
-use symcore::{Dataset, Error, SettingsError};
+#[cfg(feature = "linfa")]
+use symcore::Dataset;
+use symcore::{Error, SettingsError};
 
 /// Row-major, which linfa's trees need.
+#[cfg(feature = "linfa")]
 pub(crate) fn from_columns(columns: &[impl AsRef<[f64]>]) -> Array2<f64> {
     let rows = columns.first().map_or(0, |column| column.as_ref().len());
     Array2::from_shape_fn((rows, columns.len()), |(row, column)| columns[column].as_ref()[row])
@@ -14,6 +18,7 @@ pub(crate) fn columns(table: &symcore::Table) -> Vec<&[f64]> {
 }
 
 /// The name and the values of the only target.
+#[cfg(feature = "linfa")]
 pub(crate) fn only_target(data: &Dataset) -> Result<(&str, &[f64]), Error> {
     match Vec::from_iter(data.targets().iter())[..] {
         [only] => Ok(only),

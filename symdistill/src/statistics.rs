@@ -24,6 +24,7 @@ pub(crate) fn deviation(values: &[f64]) -> f64 {
 }
 
 /// Of at least one value.
+#[cfg(feature = "linfa")]
 pub(crate) fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
     let mut values = Vec::from_iter(values);
     let place = (share * (values.len() - 1) as f64).round() as usize;
@@ -31,6 +32,7 @@ pub(crate) fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> f64
 }
 
 /// With mean 0 and deviation 1, or all 0 if they do not vary.
+#[cfg(feature = "forest")]
 pub(crate) fn standardised(values: &[f64]) -> Vec<f64> {
     let (centre, spread) = (mean(values), deviation(values));
     let varies = values.iter().any(|value| *value != values[0]) && spread.is_normal();
