@@ -17,7 +17,8 @@
 //!
 //! | Feature | Adds |
 //! | --- | --- |
-//! | `command` (default) | The `symdistill` program, and the module `command` that is all of it. It turns on `forest` and `report` |
+//! | `command` (default) | The `symdistill` program, and the module `command` that is all of it. It turns on `table`, `forest` and `report` |
+//! | `table` | The module `table`, which reads text tables and workbooks |
 //! | `linfa` | `Estimator`, the teachers `Regressor` and `ClassProbability`, and `find_steps` |
 //! | `forest` | `OutlierFilter`, `Forest` and `local_outlier_factors`. It turns on `linfa` |
 //! | `report` | `Report` and `Plot` |
@@ -37,6 +38,8 @@ mod report;
 mod statistics;
 #[cfg(feature = "linfa")]
 mod steps;
+#[cfg(feature = "table")]
+pub mod table;
 #[cfg(feature = "linfa")]
 mod teachers;
 #[cfg(feature = "mpi")]
@@ -65,6 +68,7 @@ pub use world::World;
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/finding-equations.md")]
+#[cfg_attr(feature = "table", doc = include_str!("../../docs/tables.md"))]
 #[doc = include_str!("../../docs/prior-knowledge.md")]
 #[doc = include_str!("../../docs/measured-data.md")]
 #[cfg_attr(feature = "command", doc = include_str!("../../docs/plugins.md"))]

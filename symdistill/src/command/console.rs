@@ -4,9 +4,10 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::Arc;
 
+use symcore::{Cluster, Error};
+
 use super::failure::Failure;
 use crate::report::readable::printable;
-use crate::{Cluster, Error};
 
 /// Open MPI, MPICH and Slurm's PMIx each set one of these for the processes that they launch.
 const LAUNCHERS: [&str; 3] = ["OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"];
@@ -38,6 +39,10 @@ impl Console {
 
     pub fn note(&self, text: impl Display) {
         self.say("note", text);
+    }
+
+    pub fn notes(&self, notes: impl IntoIterator<Item: Display>) {
+        notes.into_iter().for_each(|text| self.note(text));
     }
 
     pub fn say(&self, kind: &str, text: impl Display) {

@@ -3,10 +3,12 @@
 use std::io;
 use std::path::PathBuf;
 
-use super::table::TableError;
-use crate::{
-    CheckpointError, DataError, Error, ModelError, PickError, PlotError, PluginError, SettingsError,
+use symcore::{
+    CheckpointError, DataError, Error, ModelError, PickError, PluginError, SettingsError,
 };
+
+use crate::report::PlotError;
+use crate::table::TableError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -30,7 +32,7 @@ pub enum Failure {
     Needs { option: &'static str, needed: &'static str },
     #[error("the back end gpu needs a build with the feature wgpu or cuda")]
     NoGpu,
-    #[error(transparent)]
+    #[error("{0}{option}", option = option_for(.0))]
     Table(#[from] TableError),
     #[error(transparent)]
     Data(#[from] DataError),
@@ -48,6 +50,15 @@ pub enum Failure {
     Plot(#[from] PlotError),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
+}
+
+/// The library asks for a choice, and this says how the command takes it.
+fn option_for(error: &TableError) -> &'static str {
+    match error {
+        TableError::SeveralSheets { .. } => " with --sheet",
+        TableError::Ambiguous { .. } => " with --decimal",
+        _ => "",
+    }
 }
 
 impl Failure {

@@ -19,7 +19,6 @@ mod predict;
 mod print;
 mod progress;
 mod sparse;
-mod table;
 
 use std::io;
 use std::process::ExitCode;

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use symcore::{Equation, Model, Table};
+
 use super::console::Console;
 use super::failure::Failure;
-use super::options::PickOption;
-use super::table::{Sheet, TableOptions, Wanted};
-use crate::{Equation, Model, Table};
+use super::options::{PickOption, TableOptions};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -71,15 +71,16 @@ fn read(
         equations.iter().flat_map(|equation| equation.columns()).collect();
     let labels: BTreeSet<&str> =
         equations.iter().flat_map(|equation| equation.categories()).collect();
-    let wanted = Wanted {
-        names: numbers.iter().chain(&labels).map(|&name| name.to_owned()).collect(),
-        labels: labels.iter().map(|&name| name.to_owned()).collect(),
-    };
-    let mut sheet = Sheet::read(&arguments.table, &arguments.options, &wanted, console)?;
+    let reader = arguments.options.reader().expecting(numbers.iter().chain(&labels).copied());
+    let mut sheet = reader.labels(labels.iter().copied()).read(&arguments.table)?;
+    console.notes(sheet.take_notes());
     let columns = numbers.into_iter().map(|name| Ok((name, sheet.take_numbers(name)?)));
     let columns: Vec<_> = columns.collect::<Result<_, Failure>>()?;
-    let table =
-        if columns.is_empty() { Table::without_columns(sheet.rows) } else { Table::new(columns)? };
+    let table = if columns.is_empty() {
+        Table::without_columns(sheet.rows())
+    } else {
+        Table::new(columns)?
+    };
     labels
         .into_iter()
         .try_fold(table, |table, name| Ok(table.with_labels(name, sheet.labels(name)?)?))

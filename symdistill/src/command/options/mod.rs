@@ -7,6 +7,7 @@ mod results;
 mod roles;
 mod rows;
 mod search;
+mod table;
 mod teacher;
 
 use std::fmt::Display;
@@ -19,6 +20,7 @@ pub use results::ResultOptions;
 pub use roles::Roles;
 pub use rows::Rows;
 pub use search::{SearchOptions, search_from};
+pub use table::TableOptions;
 pub use teacher::TeacherOptions;
 
 /// Applies a builder's setter for each value that the user gave.

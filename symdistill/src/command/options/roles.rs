@@ -3,11 +3,13 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::rows::{HoldOut, Rows, complete_rows, located};
+use symcore::{DataError, Dataset, Template, Unit};
+
+use super::rows::{HoldOut, Rows, located};
+use super::table::TableOptions;
 use crate::command::console::Console;
 use crate::command::failure::Failure;
-use crate::command::table::{Sheet, TableError, TableOptions, Wanted};
-use crate::{DataError, Dataset, Template, Unit};
+use crate::table::{Selection, Sheet};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Columns")]
@@ -76,35 +78,15 @@ impl Roles {
             .chain(self.holding.group.iter().map(|name| name.trim().to_owned()))
             .collect();
         let names = self.target.iter().flat_map(|list| list.split(',').chain([list.as_str()]));
-        let wanted = Wanted {
-            names: names.map(|name| name.trim().to_owned()).collect(),
-            labels: labelled.clone(),
-        };
-        let mut sheet = Sheet::read(path, &self.table, &wanted, console)?;
-        let cast = self.cast(&sheet, template, categories, console)?;
+        let reader = self.table.reader().expecting(names.map(str::trim)).labels(&labelled);
+        let mut sheet = reader.read(path)?;
+        console.notes(sheet.take_notes());
+        let cast = self.cast(&mut sheet, template, categories, console)?;
 
         let weighting = self.weights.iter().chain(&self.sigma).map(|name| name.trim().to_owned());
-        let numbers = cast.inputs.iter().chain(&cast.targets).cloned().chain(weighting).map(
-            |name| match sheet.take_numbers(&name)? {
-                values if values.iter().all(|value| value.is_nan()) => {
-                    Err(TableError::NoNumbers(name))
-                }
-                values => Ok((name, values)),
-            },
-        );
-        let mut numbers: Vec<(String, Vec<f64>)> = numbers.collect::<Result<_, _>>()?;
-        let labels: Vec<(&str, &[String])> = labelled
-            .iter()
-            .map(|name| Ok((name.as_str(), sheet.labels(name)?)))
-            .collect::<Result<_, TableError>>()?;
-        let places = complete_rows(&numbers, &labels, &sheet.void, console);
-        for (_, values) in numbers.iter_mut().filter(|_| places.len() < sheet.rows) {
-            *values = places.iter().map(|&row| values[row]).collect();
-        }
-        let labels: Vec<Vec<String>> = labels
-            .iter()
-            .map(|(_, own)| places.iter().map(|&row| own[row].clone()).collect())
-            .collect();
+        let numbers = cast.inputs.iter().chain(&cast.targets).cloned().chain(weighting);
+        let Selection { numbers, labels, places } = sheet.select(numbers, &labelled)?;
+        console.notes(sheet.take_notes());
 
         let mut data =
             self.dataset(&cast, numbers, &labels).map_err(|error| located(error, &places))?;
@@ -121,7 +103,7 @@ impl Roles {
 
     fn cast(
         &self,
-        sheet: &Sheet,
+        sheet: &mut Sheet,
         template: Option<&Template>,
         categories: Vec<String>,
         console: &Console,
@@ -129,7 +111,9 @@ impl Roles {
         let (targets, ignored) = (listed(&self.target, sheet), listed(&self.ignore, sheet));
         let definitions = || self.derive.iter().filter_map(|definition| definition.split_once('='));
         let derived: Vec<&str> = definitions().map(|(name, _)| name.trim()).collect();
-        let known: Vec<&str> = sheet.names().chain(derived.iter().copied()).collect();
+        let header = Vec::from_iter(sheet.names().map(str::to_owned));
+        let known: Vec<&str> =
+            header.iter().map(String::as_str).chain(derived.iter().copied()).collect();
         let mut inputs = match template {
             Some(template) => named_inputs(template, &known, console)?,
             None => listed(&self.inputs, sheet),
@@ -149,19 +133,13 @@ impl Roles {
                 return Err(Failure::TwoRoles(name.to_owned()));
             }
         }
-        if sheet.rows == 0 {
+        if sheet.rows() == 0 {
             return Err(DataError::TooFewRows(0).into());
         }
         named.extend(self.holding.group.iter().map(|name| name.trim().to_owned()));
-        let takes_all = self.inputs.is_empty() && template.is_none();
-        for kind in sheet.kinds().filter(|(name, _)| takes_all && !named.contains(*name)) {
-            match kind {
-                ("", _) => console.note("a column without a name is left out"),
-                (name, Some(word)) => console.note(format_args!(
-                    "column {name:?} is not one of numbers, and is left out: it has {word:?}"
-                )),
-                (name, None) => inputs.push(name.to_owned()),
-            }
+        if self.inputs.is_empty() && template.is_none() {
+            inputs = sheet.other_inputs(&named);
+            console.notes(sheet.take_notes());
         }
         let sources =
             definitions().filter_map(|(_, formula)| Template::new(formula).names(&known).ok());

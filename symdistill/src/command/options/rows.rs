@@ -1,8 +1,9 @@
 //! Which rows of a table are searched on, and which are held out.
 
-use crate::command::console::Console;
+use symcore::{DataError, Dataset, Error, Split};
+
 use crate::command::failure::Failure;
-use crate::{DataError, Dataset, Error, Split};
+use crate::table::Selection;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Held-out rows")]
@@ -71,37 +72,6 @@ impl Rows {
     }
 }
 
-pub fn located(mut error: DataError, places: &[usize]) -> Failure {
-    if let DataError::Value { row, .. } = &mut error {
-        *row = places.get(*row).copied().unwrap_or(*row);
-    }
-    error.into()
-}
-
-/// The places of the rows that have every value.
-pub fn complete_rows(
-    numbers: &[(String, Vec<f64>)],
-    labels: &[(&str, &[String])],
-    void: &[usize],
-    console: &Console,
-) -> Vec<usize> {
-    let gaps = |row: usize| {
-        let numbers = numbers
-            .iter()
-            .filter(move |(_, values)| values[row].is_nan())
-            .map(|(name, _)| name.as_str());
-        numbers
-            .chain(labels.iter().filter(move |(_, own)| own[row].is_empty()).map(|(name, _)| *name))
-    };
-    let (complete, mut partial): (Vec<usize>, Vec<usize>) =
-        (0..numbers[0].1.len()).partition(|&row| gaps(row).next().is_none());
-    // Empty rows are not worth a notice, and totals have had theirs.
-    partial.retain(|&row| void.binary_search(&row).is_err());
-    if let Some(&first) = partial.first() {
-        let (count, row, names) = (partial.len(), first + 1, Vec::from_iter(gaps(first)));
-        console.note(format_args!(
-            "{count} row(s) with a missing value are left out, first row {row}: {names:?}"
-        ));
-    }
-    complete
+pub fn located(error: DataError, places: &[usize]) -> Failure {
+    Selection::located(error, places).into()
 }

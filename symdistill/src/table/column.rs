@@ -1,10 +1,10 @@
 //! The cells of one column, and what they say about its decimal mark.
 
-use super::TableError;
+use super::error::TableError;
 use super::number::{Cell, Mark, plain, ungrouped};
 
 /// What is known of the decimal mark of a whole table.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Marks {
     /// What the user said.
     pub given: Option<Mark>,
@@ -15,7 +15,7 @@ pub(super) struct Marks {
 }
 
 /// How a column uses one mark.
-#[derive(Default)]
+#[derive(Debug, Default)]
 struct Usage {
     /// The first number that was read with it as the decimal mark, and its row.
     first: Option<(usize, String)>,
@@ -25,6 +25,7 @@ struct Usage {
     is_thousands: bool,
 }
 
+#[derive(Debug)]
 pub(super) struct Column {
     pub name: String,
     /// NaN where the cell is missing or is text.
@@ -103,10 +104,10 @@ impl Column {
 
     pub(super) fn take_numbers(&mut self, table: Marks) -> Result<Vec<f64>, TableError> {
         let column = self.name.clone();
-        if let Some((row, text)) = self.first_word.take() {
+        if let Some((row, text)) = self.first_word.clone() {
             return Err(TableError::NotANumber { row, column, text });
         }
-        for (mark, name) in [(Mark::Comma, "comma"), (Mark::Point, "point")] {
+        for mark in [Mark::Comma, Mark::Point] {
             let [own, other] = [mark, mark.other()].map(|mark| &self.usage[mark as usize]);
             let is_usual =
                 table.is_used[mark as usize] || table.prefers_comma == (mark == Mark::Comma);
@@ -116,7 +117,7 @@ impl Column {
             if let Some((row, text)) = own.first.clone()
                 && (own.is_thousands || !(own.is_decimal || is_sure))
             {
-                return Err(TableError::Ambiguous { row, column, text, mark: name });
+                return Err(TableError::Ambiguous { row, column, text, mark });
             }
         }
         Ok(std::mem::take(&mut self.values))

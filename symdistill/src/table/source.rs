@@ -1,41 +1,21 @@
-//! The rows of a text file, of standard input or of a workbook. Errors are reasons in words.
+//! The rows of a text file, of standard input or of a workbook.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use calamine::{Data, Reader};
 use encoding_rs_io::DecodeReaderBytes;
 
-use super::number::{Cell, Mark};
+use super::error::TableError;
+use super::number::Cell;
 
 /// The dialect is judged on whole lines from the start, of about this many bytes.
 const SAMPLE_BYTES: usize = 16 << 10;
 const WORKBOOKS: [&str; 5] = ["xlsx", "xlsm", "xlsb", "xls", "ods"];
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Table")]
-pub struct TableOptions {
-    /// The sheet of a workbook, if several have something in them
-    #[arg(long, value_name = "NAME")]
-    sheet: Option<String>,
-    /// What stands between cells: a character, or tab [default: comma, semicolon or tab, as found]
-    #[arg(long, value_name = "CHARACTER", value_parser = delimiter)]
-    delimiter: Option<u8>,
-    /// The decimal mark, which makes the other one a thousands separator [default: as found]
-    #[arg(long, value_name = "MARK")]
-    pub(super) decimal: Option<Mark>,
-}
-
-fn delimiter(text: &str) -> Result<u8, &'static str> {
-    match text.as_bytes() {
-        b"tab" | b"\\t" => Ok(b'\t'),
-        &[byte] => Ok(byte),
-        _ => Err("expected one ASCII character, or tab"),
-    }
-}
-
 pub(super) struct Source {
+    path: PathBuf,
     rows: Rows,
     record: csv::StringRecord,
 }
@@ -45,41 +25,32 @@ enum Rows {
     Cells { range: calamine::Range<Data>, next: usize },
 }
 
-impl TableOptions {
-    pub(super) fn open(&self, path: &Path) -> Result<Source, String> {
-        let is_workbook = path
-            .extension()
-            .is_some_and(|own| WORKBOOKS.iter().any(|kind| own.eq_ignore_ascii_case(kind)));
-        let rows = match (is_workbook, &self.sheet) {
-            (true, _) => Rows::Cells { range: self.worksheet(path)?, next: 0 },
-            (false, None) => self.text(path).map_err(|error| error.to_string())?,
-            (false, Some(_)) => return Err("only a workbook has sheets".to_owned()),
-        };
-        Ok(Source { rows, record: csv::StringRecord::new() })
-    }
-
-    fn worksheet(&self, path: &Path) -> Result<calamine::Range<Data>, String> {
-        let mut workbook = calamine::open_workbook_auto(path).map_err(|error| error.to_string())?;
-        let names = workbook.sheet_names();
-        let mut read =
-            |name: &String| workbook.worksheet_range(name).map_err(|error| error.to_string());
-        match &self.sheet {
-            Some(name) if names.contains(name) => read(name),
-            Some(name) => Err(format!("there is no sheet {name:?}; the workbook has {names:?}")),
-            None => {
-                let mut sheets = names
-                    .iter()
-                    .map(read)
-                    .filter(|sheet| !sheet.as_ref().is_ok_and(calamine::Range::is_empty));
-                match (sheets.next(), sheets.next()) {
-                    (only, None) => only.unwrap_or(Ok(calamine::Range::empty())),
-                    _ => Err(format!("choose one of the sheets {names:?} with --sheet")),
-                }
+fn worksheet(path: &Path, sheet: Option<&str>) -> Result<calamine::Range<Data>, TableError> {
+    let failure = |error| TableError::file(path, error);
+    let mut workbook = calamine::open_workbook_auto(path).map_err(failure)?;
+    let names = workbook.sheet_names();
+    let mut read = |name: &str| workbook.worksheet_range(name).map_err(failure);
+    match sheet {
+        Some(name) if names.iter().any(|own| own == name) => read(name),
+        Some(name) => Err(TableError::file(
+            path,
+            format!("there is no sheet {name:?}; the workbook has {names:?}"),
+        )),
+        None => {
+            let mut sheets = names
+                .iter()
+                .map(|name| read(name))
+                .filter(|sheet| !sheet.as_ref().is_ok_and(calamine::Range::is_empty));
+            match (sheets.next(), sheets.next()) {
+                (only, None) => only.unwrap_or(Ok(calamine::Range::empty())),
+                _ => Err(TableError::SeveralSheets { path: path.to_owned(), names }),
             }
         }
     }
+}
 
-    fn text(&self, path: &Path) -> io::Result<Rows> {
+impl Rows {
+    fn text(path: &Path, delimiter: Option<u8>) -> io::Result<Self> {
         let bytes: Box<dyn Read> = if path == Path::new("-") {
             Box::new(io::stdin())
         } else {
@@ -87,7 +58,7 @@ impl TableOptions {
         };
         let (mut rest, mut start) = (BufReader::new(DecodeReaderBytes::new(bytes)), Vec::new());
         while start.len() < SAMPLE_BYTES && rest.read_until(b'\n', &mut start)? > 0 {}
-        let delimiter = self.delimiter.unwrap_or_else(|| found_delimiter(&start));
+        let delimiter = delimiter.unwrap_or_else(|| found_delimiter(&start));
         // The reader skips empty lines, but in a table of one column they are missing values.
         if !start.contains(&delimiter) {
             rest.read_to_end(&mut start)?;
@@ -103,30 +74,53 @@ impl TableOptions {
             .has_headers(false)
             .flexible(true)
             .from_reader(text);
-        Ok(Rows::Text { reader: Box::new(reader), delimiter })
+        Ok(Self::Text { reader: Box::new(reader), delimiter })
     }
 }
 
 impl Source {
+    pub(super) fn open(
+        path: &Path,
+        sheet: Option<&str>,
+        delimiter: Option<u8>,
+    ) -> Result<Self, TableError> {
+        let is_workbook = path
+            .extension()
+            .is_some_and(|own| WORKBOOKS.iter().any(|kind| own.eq_ignore_ascii_case(kind)));
+        let rows = match (is_workbook, sheet) {
+            (true, _) => Rows::Cells { range: worksheet(path, sheet)?, next: 0 },
+            (false, None) => {
+                Rows::text(path, delimiter).map_err(|error| TableError::file(path, error))?
+            }
+            (false, Some(_)) => return Err(TableError::file(path, "only a workbook has sheets")),
+        };
+        Ok(Self { path: path.to_owned(), rows, record: csv::StringRecord::new() })
+    }
+
+    pub(super) fn error(&self, reason: impl ToString) -> TableError {
+        TableError::file(&self.path, reason)
+    }
+
     pub(super) fn has_semicolons(&self) -> bool {
         matches!(self.rows, Rows::Text { delimiter: b';', .. })
     }
 
-    pub(super) fn next(&mut self) -> Result<Option<&csv::StringRecord>, String> {
+    pub(super) fn next(&mut self) -> Result<Option<&csv::StringRecord>, TableError> {
         match &mut self.rows {
             Rows::Text { reader, delimiter } => match reader.read_record(&mut self.record) {
                 Ok(true) if swallows_rows(&self.record, char::from(*delimiter)) => {
                     let line = self.record.position().map_or(0, csv::Position::line);
-                    Err(format!("a quote on line {line} is not closed before the next row"))
+                    Err(self
+                        .error(format!("a quote on line {line} is not closed before the next row")))
                 }
                 Ok(has_more) => Ok(has_more.then_some(&self.record)),
-                Err(error) => Err(match error.kind() {
+                Err(error) => Err(self.error(match error.kind() {
                     csv::ErrorKind::Utf8 { pos: Some(at), .. } => format!(
                         "line {} is not UTF-8 text; save it as \"CSV UTF-8\" or .xlsx",
                         at.line()
                     ),
                     _ => error.to_string(),
-                }),
+                })),
             },
             Rows::Cells { range, next } if *next == range.height() => Ok(None),
             Rows::Cells { range, next } => {

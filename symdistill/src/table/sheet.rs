@@ -1,48 +1,25 @@
-//! Tables as people save them. Rows are counted from 1, starting at the first row of data.
+//! Sorts the rows of a source into a header, data and totals, and keeps the data by column.
 
-mod column;
-mod heading;
-mod number;
-mod source;
-mod totals;
+use symcore::MOST_COLUMNS;
 
-use std::path::{Path, PathBuf};
+use super::column::{Column, Marks};
+use super::error::TableError;
+use super::heading::{self, Heading};
+use super::note::Note;
+use super::number::Mark;
+use super::source::Source;
+use super::totals;
 
-use column::{Column, Marks};
-use heading::Heading;
-pub use source::TableOptions;
-
-use super::console::Console;
-use crate::MOST_COLUMNS;
-
-#[derive(Debug, thiserror::Error)]
-pub enum TableError {
-    #[error("{}: {reason}", path.display())]
-    File { path: PathBuf, reason: String },
-    #[error("there is no column {name:?}; the table has {known:?}")]
-    UnknownColumn { name: String, known: Vec<String> },
-    #[error("two columns are called {0:?}")]
-    DuplicateColumn(String),
-    #[error("row {row} has {found} cell(s), but the header has these {}: {names:?}", names.len())]
-    Ragged { row: usize, found: usize, names: Vec<String> },
-    #[error("column {0:?} has no numbers")]
-    NoNumbers(String),
-    #[error("row {row} of column {column:?} is {text:?}, which is not a number")]
-    NotANumber { row: usize, column: String, text: String },
-    #[error(
-        "row {row} of column {column:?} is {text:?}, where the {mark} could mark decimals or \
-         thousands: say which mark is the decimal one with --decimal"
-    )]
-    Ambiguous { row: usize, column: String, text: String, mark: &'static str },
-}
-
+/// The columns of a table, as a [`Reader`](super::Reader) found them.
+#[derive(Debug)]
 pub struct Sheet {
-    columns: Vec<Column>,
-    pub rows: usize,
+    pub(super) columns: Vec<Column>,
+    rows: usize,
     /// The rows, from 0, that are empty or are totals. All their values are missing.
-    pub void: Vec<usize>,
+    pub(super) void: Vec<usize>,
     /// What all columns together say about the decimal mark.
     marks: Marks,
+    pub(super) notes: Vec<Note>,
 }
 
 /// The rows that are held back, since what they are depends on whether data follows.
@@ -55,72 +32,45 @@ struct Tail {
     has_labelled_data: bool,
 }
 
-/// What the reader is told beforehand.
-#[derive(Default)]
-pub struct Wanted {
-    /// Names that the header probably has, which tell it from a title.
-    pub names: Vec<String>,
-    /// The columns whose text is to be kept.
-    pub labels: Vec<String>,
-}
-
 impl Sheet {
-    pub fn read(
-        path: &Path,
-        options: &TableOptions,
-        wanted: &Wanted,
-        console: &Console,
+    pub(super) fn read(
+        mut source: Source,
+        expected: &[String],
+        labels: &[String],
+        decimal: Option<Mark>,
     ) -> Result<Self, TableError> {
-        let failure =
-            |reason: &str| TableError::File { path: path.to_owned(), reason: reason.to_owned() };
-        let mut source = options.open(path).map_err(|reason| failure(&reason))?;
         let mut start: Vec<Vec<String>> = Vec::new();
         while start.len() < heading::LOOKAHEAD
-            && let Some(record) = source.next().map_err(|reason| failure(&reason))?
+            && let Some(record) = source.next()?
         {
             if record.len() > MOST_COLUMNS {
-                return Err(failure(&format!("a table may have at most {MOST_COLUMNS} columns")));
+                return Err(
+                    source.error(format!("a table may have at most {MOST_COLUMNS} columns"))
+                );
             }
             if !start.is_empty() || !is_blank(record) {
                 start.push(record.iter().map(|cell| cell.trim().to_owned()).collect());
             }
         }
         let Heading { header, data, has_units } =
-            Heading::find(&start, &wanted.names).map_err(failure)?;
-        if header > 0 {
-            console.note(format_args!(
-                "what stands above the header is left out, from {:?} on",
-                start[0].concat()
-            ));
-        }
-        if has_units {
-            console.note(format_args!(
-                "the row {:?} is taken for units, and left out",
-                start[data - 1]
-            ));
-        }
+            Heading::find(&start, expected).map_err(|reason| source.error(reason))?;
+        let mut notes = Vec::from_iter((header > 0).then(|| Note::Title(start[0].concat())));
+        notes.extend(has_units.then(|| Note::Units(start[data - 1].clone())));
 
-        let column = |name: &String| Column::new(name, wanted.labels.contains(name));
-        let marks = Marks {
-            given: options.decimal,
-            prefers_comma: source.has_semicolons(),
-            is_used: [false; 2],
-        };
+        let column = |name: &String| Column::new(name, labels.contains(name));
+        let marks =
+            Marks { given: decimal, prefers_comma: source.has_semicolons(), is_used: [false; 2] };
         let columns = start[header].iter().map(column).collect();
         let (mut sheet, mut tail) =
-            (Self { columns, rows: 0, void: Vec::new(), marks }, Tail::default());
+            (Self { columns, rows: 0, void: Vec::new(), marks, notes }, Tail::default());
         for record in &start[data..] {
             sheet.add(&csv::StringRecord::from(&record[..]), &mut tail)?;
         }
-        while let Some(record) = source.next().map_err(|reason| failure(&reason))? {
+        while let Some(record) = source.next()? {
             sheet.add(record, &mut tail)?;
         }
-        if let Some(row) = sheet.end(tail)? {
-            console.note(format_args!(
-                "from row {} on, the table sums up the rows above, and is left out",
-                row + 1
-            ));
-        }
+        let totals = sheet.end(tail)?;
+        sheet.notes.extend(totals.map(|row| Note::Totals(row + 1)));
         sheet.columns.iter().for_each(|column| column.add_to(&mut sheet.marks));
         Ok(sheet)
     }
@@ -182,32 +132,38 @@ impl Sheet {
         Ok(())
     }
 
+    /// The header, from left to right.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.columns.iter().map(|column| column.name.as_str())
     }
 
-    /// The name of each column that is not empty and nameless, and its first word if it is one of text.
-    pub fn kinds(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
-        let columns =
-            self.columns.iter().filter(|column| !(column.name.is_empty() && column.is_empty()));
-        columns.map(|column| {
-            let word = column.first_word.as_ref().map_or("", |(_, word)| word);
-            (column.name.as_str(), (!column.is_numeric()).then_some(word))
-        })
+    /// The number of rows below the header, up to the last that has something in it.
+    pub fn rows(&self) -> usize {
+        self.rows
     }
 
-    /// Moves a column's values out of the sheet, with NaN where one is missing.
+    /// Moves out the notes on what has been left out so far.
+    pub fn take_notes(&mut self) -> Vec<Note> {
+        std::mem::take(&mut self.notes)
+    }
+
+    /// Moves a column's values out of the sheet, with NaN where one is missing and on totals.
     pub fn take_numbers(&mut self, name: &str) -> Result<Vec<f64>, TableError> {
         let position = self.position(name)?;
-        self.columns[position].take_numbers(self.marks)
+        let values = self.columns[position].take_numbers(self.marks)?;
+        if values.len() < self.rows {
+            return Err(TableError::Taken(name.to_owned()));
+        }
+        Ok(values)
     }
 
-    /// The cells of a column that was [wanted](Wanted::labels) as text. A missing one is empty.
+    /// The cells of a column that was [kept as text](super::Reader::labels). A missing one is empty.
     pub fn labels(&self, name: &str) -> Result<&[String], TableError> {
-        Ok(self.columns[self.position(name)?].labels.as_deref().unwrap_or_default())
+        let labels = self.columns[self.position(name)?].labels.as_deref();
+        labels.ok_or_else(|| TableError::NoLabels(name.to_owned()))
     }
 
-    pub fn position(&self, name: &str) -> Result<usize, TableError> {
+    pub(crate) fn position(&self, name: &str) -> Result<usize, TableError> {
         let mut positions = self.names().enumerate().filter(|(_, own)| *own == name);
         match (positions.next(), positions.next()) {
             (Some((position, _)), None) => Ok(position),

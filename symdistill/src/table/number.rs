@@ -1,6 +1,7 @@
 //! The text of one cell as a number.
 
 use std::borrow::Cow;
+use std::fmt;
 
 /// What spreadsheets and statistics programs write where there is no value. `NaN` parses as itself.
 const MISSING: [&str; 6] = ["", "NA", "N/A", "null", "#N/A", "#DIV/0!"];
@@ -12,10 +13,19 @@ pub(super) enum Cell {
     Word,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub(super) enum Mark {
+/// What stands between a number's whole part and its decimals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    /// As in `0.5`.
     Point,
+    /// As in `0,5`.
     Comma,
+}
+
+impl fmt::Display for Mark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Point { "point" } else { "comma" })
+    }
 }
 
 impl Mark {

@@ -1,7 +1,8 @@
 //! Tells the header from a title above it, and from a row of units below it.
 
+use symcore::Unit;
+
 use super::number::Cell;
-use crate::Unit;
 
 /// The header is among this many rows from the top.
 pub(super) const LOOKAHEAD: usize = 100;

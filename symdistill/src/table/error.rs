@@ -1,0 +1,93 @@
+//! Why a table cannot be read.
+
+use std::path::{Path, PathBuf};
+
+use symcore::DataError;
+
+use super::number::Mark;
+
+/// Why a table cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum TableError {
+    /// The file cannot be opened, or is not a table.
+    #[error("{}: {reason}", path.display())]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// Several sheets of a workbook have something in them, and none was chosen.
+    #[error("{}: choose one of the sheets {names:?}", path.display())]
+    SeveralSheets {
+        /// The workbook.
+        path: PathBuf,
+        /// All its sheets.
+        names: Vec<String>,
+    },
+    /// A column that was asked for is not there.
+    #[error("there is no column {name:?}; the table has {known:?}")]
+    UnknownColumn {
+        /// The name that was asked for.
+        name: String,
+        /// The first hundred names of the header.
+        known: Vec<String>,
+    },
+    /// Two columns have the name that was asked for.
+    #[error("two columns are called {0:?}")]
+    DuplicateColumn(String),
+    /// A row has more or fewer cells than the header.
+    #[error("row {row} has {found} cell(s), but the header has these {}: {names:?}", names.len())]
+    Ragged {
+        /// The row.
+        row: usize,
+        /// How many cells it has.
+        found: usize,
+        /// The header.
+        names: Vec<String>,
+    },
+    /// Every value of this column is missing.
+    #[error("column {0:?} has no numbers")]
+    NoNumbers(String),
+    /// The numbers of this column have been moved out of the sheet already.
+    #[error("column {0:?} is asked for twice")]
+    Taken(String),
+    /// The text of this column was asked for, but the reader was not told to keep it.
+    #[error("column {0:?} was not read as labels")]
+    NoLabels(String),
+    /// A column that is read as numbers has a word.
+    #[error("row {row} of column {column:?} is {text:?}, which is not a number")]
+    NotANumber {
+        /// The first such row.
+        row: usize,
+        /// The column.
+        column: String,
+        /// The start of the cell.
+        text: String,
+    },
+    /// A number such as `1,234` has two readings.
+    #[error(
+        "row {row} of column {column:?} is {text:?}, where the {mark} could mark decimals or \
+         thousands: say which mark is the decimal one"
+    )]
+    Ambiguous {
+        /// The first such row.
+        row: usize,
+        /// The column.
+        column: String,
+        /// The start of the cell.
+        text: String,
+        /// The mark in it.
+        mark: Mark,
+    },
+    /// The columns do not make a dataset.
+    #[error(transparent)]
+    Data(#[from] DataError),
+}
+
+impl TableError {
+    pub(super) fn file(path: &Path, reason: impl ToString) -> Self {
+        Self::File { path: path.to_owned(), reason: reason.to_string() }
+    }
+}

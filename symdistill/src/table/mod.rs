@@ -1,0 +1,35 @@
+//! Reads tables as people save them: delimited text, and workbooks.
+//!
+//! Errors and notes count rows from 1, starting at the first row of data.
+//!
+//! ```
+//! use symdistill::table::Reader;
+//!
+//! let folder = tempfile::tempdir()?;
+//! let path = folder.path().join("runs.csv");
+//! std::fs::write(&path, "site;depth\nnorth;0,5\nsouth;1,25\n")?;
+//!
+//! let mut sheet = Reader::new().labels(["site"]).read(&path)?;
+//! assert_eq!(sheet.labels("site")?, ["north", "south"]);
+//! assert_eq!(sheet.take_numbers("depth")?, [0.5, 1.25]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod column;
+mod error;
+mod heading;
+mod note;
+mod number;
+mod reader;
+mod select;
+mod sheet;
+mod source;
+mod totals;
+
+pub use error::TableError;
+pub use note::Note;
+pub use number::Mark;
+pub use reader::{Reader, read_dataset};
+#[cfg(feature = "command")]
+pub(crate) use select::Selection;
+pub use sheet::Sheet;

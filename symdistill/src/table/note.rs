@@ -1,0 +1,58 @@
+//! What a person should know about how their table was read.
+
+use std::fmt;
+
+/// A choice that was made in reading a table. It displays as a sentence for people.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Note {
+    /// Rows above the header are left out. This is the text of the first.
+    Title(String),
+    /// This row below the header is left out as one of units.
+    Units(Vec<String>),
+    /// From this row on, the table is left out as totals.
+    Totals(usize),
+    /// A column without a name is not an input.
+    Nameless,
+    /// A column of text is not an input.
+    Text {
+        /// The column.
+        column: String,
+        /// Its first word.
+        word: String,
+    },
+    /// Rows with a missing value are left out.
+    Incomplete {
+        /// How many.
+        count: usize,
+        /// The first of them.
+        row: usize,
+        /// The columns that it lacks.
+        columns: Vec<String>,
+    },
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Title(text) => {
+                write!(f, "what stands above the header is left out, from {text:?} on")
+            }
+            Self::Units(row) => write!(f, "the row {row:?} is taken for units, and left out"),
+            Self::Totals(row) => {
+                write!(f, "from row {row} on, the table sums up the rows above, and is left out")
+            }
+            Self::Nameless => write!(f, "a column without a name is left out"),
+            Self::Text { column, word } => {
+                write!(
+                    f,
+                    "column {column:?} is not one of numbers, and is left out: it has {word:?}"
+                )
+            }
+            Self::Incomplete { count, row, columns } => write!(
+                f,
+                "{count} row(s) with a missing value are left out, first row {row}: {columns:?}"
+            ),
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Which columns of a sheet are inputs, and which of its rows are complete.
+
+use std::collections::HashSet;
+
+use symcore::DataError;
+
+use super::error::TableError;
+use super::note::Note;
+use super::sheet::Sheet;
+
+/// Some columns, on the rows that have a value in each.
+pub(crate) struct Selection {
+    pub numbers: Vec<(String, Vec<f64>)>,
+    pub labels: Vec<Vec<String>>,
+    /// The place of each row in the sheet, from 0.
+    pub places: Vec<usize>,
+}
+
+impl Selection {
+    /// Makes an error about a selected row refer to that row of the sheet.
+    pub(crate) fn located(mut error: DataError, places: &[usize]) -> DataError {
+        if let DataError::Value { row, .. } = &mut error {
+            *row = places.get(*row).copied().unwrap_or(*row);
+        }
+        error
+    }
+}
+
+impl Sheet {
+    /// The columns of numbers that have no role yet.
+    pub(crate) fn other_inputs(&mut self, taken: &HashSet<String>) -> Vec<String> {
+        let mut inputs = Vec::new();
+        for column in self.columns.iter().filter(|column| !taken.contains(&column.name)) {
+            let name = column.name.clone();
+            if name.is_empty() {
+                self.notes.extend((!column.is_empty()).then_some(Note::Nameless));
+            } else if column.is_numeric() {
+                inputs.push(name);
+            } else {
+                let word = column.first_word.clone().unwrap_or_default().1;
+                self.notes.push(Note::Text { column: name, word });
+            }
+        }
+        inputs
+    }
+
+    pub(crate) fn select(
+        &mut self,
+        numbers: impl Iterator<Item = String>,
+        labels: &[String],
+    ) -> Result<Selection, TableError> {
+        let numbers = numbers.map(|name| match self.take_numbers(&name)? {
+            values if values.iter().all(|value| value.is_nan()) => Err(TableError::NoNumbers(name)),
+            values => Ok((name, values)),
+        });
+        let mut numbers: Vec<(String, Vec<f64>)> = numbers.collect::<Result<_, _>>()?;
+        let labels = labels.iter().map(|name| Ok((name, self.labels(name)?)));
+        let labels: Vec<(&String, &[String])> = labels.collect::<Result<_, TableError>>()?;
+
+        let gaps = |row: usize| {
+            let numbers = numbers.iter().filter(move |(_, values)| values[row].is_nan());
+            let labels = labels.iter().filter(move |(_, own)| own[row].is_empty());
+            numbers.map(|(name, _)| name).chain(labels.map(|(name, _)| *name))
+        };
+        let (places, mut partial): (Vec<usize>, Vec<usize>) =
+            (0..self.rows()).partition(|&row| gaps(row).next().is_none());
+        // Empty rows are not worth a note, and totals have had theirs.
+        partial.retain(|row| self.void.binary_search(row).is_err());
+        let note = partial.first().map(|&first| Note::Incomplete {
+            count: partial.len(),
+            row: first + 1,
+            columns: gaps(first).cloned().collect(),
+        });
+
+        for (_, values) in numbers.iter_mut().filter(|_| places.len() < self.rows()) {
+            *values = places.iter().map(|&row| values[row]).collect();
+        }
+        let kept = |own: &[String]| places.iter().map(|&row| own[row].clone()).collect();
+        let labels = labels.iter().map(|(_, own)| kept(own)).collect();
+        self.notes.extend(note);
+        Ok(Selection { numbers, labels, places })
+    }
+}
