@@ -46,3 +46,19 @@ fn errors_are_typed_and_count_the_rows_of_the_file() {
     assert!(matches!(reader.dataset(&file, &["y", "y"]), Err(TableError::Taken(_))));
     assert!(matches!(reader.read(&file).unwrap().labels("x"), Err(TableError::NoLabels(_))));
 }
+
+#[test]
+fn a_title_does_not_decide_the_delimiter() {
+    let expected = Dataset::new([("x", [0.5, 1.5, 2.5])], [("y", [1.25, 3.75, 6.25])]).unwrap();
+    for title in ["Results", "Run 3, March", "Run 3; Smith, J.\n\nsecond, line", "\"a, b\""] {
+        for table in [
+            "x;y\n0,5;1,25\n1,5;3,75\n2,5;6,25\n",
+            "x\ty\n0,5\t1,25\n1,5\t3,75\n2,5\t6,25\n",
+            "\"x\";\"y\"\r\n0,5;1,25\r\n1,5;3,75\r\n2,5;6,25\r\n",
+            "x,y,tags\n0.5,1.25,a;y\n1.5,3.75,b\n2.5,6.25,c\n",
+        ] {
+            let text = format!("{title}\n{table}");
+            assert_eq!(read_dataset(file(&text), &["y"]).unwrap().0, expected, "{text}");
+        }
+    }
+}

@@ -16,6 +16,7 @@
 //! ```
 
 mod column;
+mod delimiter;
 mod error;
 mod heading;
 mod note;

@@ -67,7 +67,8 @@ impl Reader {
 
     /// All columns, with every row in its place.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Sheet, TableError> {
-        let source = Source::open(path.as_ref(), self.sheet.as_deref(), self.delimiter)?;
+        let source =
+            Source::open(path.as_ref(), self.sheet.as_deref(), self.delimiter, &self.expected)?;
         Sheet::read(source, &self.expected, &self.labels, self.decimal)
     }
 

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use calamine::{Data, Reader};
 use encoding_rs_io::DecodeReaderBytes;
 
+use super::delimiter;
 use super::error::TableError;
 use super::number::Cell;
 
@@ -50,7 +51,7 @@ fn worksheet(path: &Path, sheet: Option<&str>) -> Result<calamine::Range<Data>, 
 }
 
 impl Rows {
-    fn text(path: &Path, delimiter: Option<u8>) -> io::Result<Self> {
+    fn text(path: &Path, delimiter: Option<u8>, expected: &[String]) -> io::Result<Self> {
         let bytes: Box<dyn Read> = if path == Path::new("-") {
             Box::new(io::stdin())
         } else {
@@ -58,7 +59,7 @@ impl Rows {
         };
         let (mut rest, mut start) = (BufReader::new(DecodeReaderBytes::new(bytes)), Vec::new());
         while start.len() < SAMPLE_BYTES && rest.read_until(b'\n', &mut start)? > 0 {}
-        let delimiter = delimiter.unwrap_or_else(|| found_delimiter(&start));
+        let delimiter = delimiter.unwrap_or_else(|| delimiter::find(&start, expected));
         // The reader skips empty lines, but in a table of one column they are missing values.
         if !start.contains(&delimiter) {
             rest.read_to_end(&mut start)?;
@@ -69,11 +70,7 @@ impl Rows {
             .join(&b'\n');
         }
         let text: Box<dyn Read> = Box::new(Cursor::new(start).chain(rest));
-        let reader = csv::ReaderBuilder::new()
-            .delimiter(delimiter)
-            .has_headers(false)
-            .flexible(true)
-            .from_reader(text);
+        let reader = delimiter::reader(text, delimiter);
         Ok(Self::Text { reader: Box::new(reader), delimiter })
     }
 }
@@ -83,15 +80,15 @@ impl Source {
         path: &Path,
         sheet: Option<&str>,
         delimiter: Option<u8>,
+        expected: &[String],
     ) -> Result<Self, TableError> {
         let is_workbook = path
             .extension()
             .is_some_and(|own| WORKBOOKS.iter().any(|kind| own.eq_ignore_ascii_case(kind)));
         let rows = match (is_workbook, sheet) {
             (true, _) => Rows::Cells { range: worksheet(path, sheet)?, next: 0 },
-            (false, None) => {
-                Rows::text(path, delimiter).map_err(|error| TableError::file(path, error))?
-            }
+            (false, None) => Rows::text(path, delimiter, expected)
+                .map_err(|error| TableError::file(path, error))?,
             (false, Some(_)) => return Err(TableError::file(path, "only a workbook has sheets")),
         };
         Ok(Self { path: path.to_owned(), rows, record: csv::StringRecord::new() })
@@ -130,19 +127,6 @@ impl Source {
             }
         }
     }
-}
-
-/// The sniffer takes longer to start than an easy search, and takes decimal commas under names such
-/// as `t, s` for columns. So it gets only the doubtful cases.
-fn found_delimiter(sample: &[u8]) -> u8 {
-    let lines = || sample.split(|&byte| byte == b'\n').filter(|line| !line.trim_ascii().is_empty());
-    let rivals = Vec::from_iter([b'\t', b';'].into_iter().filter(|own| sample.contains(own)));
-    let is_evident = |own: &&u8| !sample.contains(&b'"') && lines().all(|line| line.contains(own));
-    let sniffed = || {
-        let found = (!rivals.is_empty()).then(|| csv_nose::Sniffer::new().sniff_bytes(sample))?;
-        Some(found.ok()?.dialect.delimiter).filter(|own| rivals.contains(own))
-    };
-    rivals.iter().find(is_evident).copied().or_else(sniffed).unwrap_or(b',')
 }
 
 /// Whether a cell runs on over a line that looks like a row of data.
