@@ -62,3 +62,10 @@ fn a_title_does_not_decide_the_delimiter() {
         }
     }
 }
+
+#[test]
+fn a_column_of_booleans_is_ones_and_zeros_but_one_among_numbers_is_a_mistake() {
+    let mut sheet = Reader::new().read(file("on,x\nTRUE,2\nFalse,true\ntrue,3\n")).unwrap();
+    assert_eq!(sheet.take_numbers("on").unwrap(), [1.0, 0.0, 1.0]);
+    assert!(matches!(sheet.take_numbers("x"), Err(TableError::NotANumber { row: 2, .. })));
+}

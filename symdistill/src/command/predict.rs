@@ -76,6 +76,7 @@ fn read(
     console.notes(sheet.take_notes());
     let columns = numbers.into_iter().map(|name| Ok((name, sheet.take_numbers(name)?)));
     let columns: Vec<_> = columns.collect::<Result<_, Failure>>()?;
+    console.notes(sheet.take_notes());
     let table = if columns.is_empty() {
         Table::without_columns(sheet.rows())
     } else {

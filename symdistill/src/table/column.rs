@@ -1,7 +1,8 @@
 //! The cells of one column, and what they say about its decimal mark.
 
 use super::error::TableError;
-use super::number::{Cell, Mark, plain, ungrouped};
+use super::number::{Cell, Mark, boolean, plain, ungrouped};
+use super::record::Stored;
 
 /// What is known of the decimal mark of a whole table.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,11 +29,16 @@ struct Usage {
 #[derive(Debug)]
 pub(super) struct Column {
     pub name: String,
-    /// NaN where the cell is missing or is text.
+    /// NaN where the cell is missing, or is a word other than a boolean.
     pub values: Vec<f64>,
     pub labels: Option<Vec<String>>,
     numbers: usize,
     words: usize,
+    /// Those of the words that are `true` or `false`.
+    booleans: usize,
+    pub has_durations: bool,
+    /// The first row that is a formula without a value.
+    unsaved: Option<usize>,
     /// The first cell that is text, and its row.
     pub first_word: Option<(usize, String)>,
     /// By [`Mark`].
@@ -47,22 +53,46 @@ impl Column {
             labels: keeps_labels.then(Vec::new),
             numbers: 0,
             words: 0,
+            booleans: 0,
+            has_durations: false,
+            unsaved: None,
             first_word: None,
             usage: Default::default(),
         }
     }
 
-    pub(super) fn push(&mut self, text: &str, row: usize, decimal: Option<Mark>) {
+    pub(super) fn push(&mut self, text: &str, stored: Stored, row: usize, decimal: Option<Mark>) {
+        match stored {
+            Stored::Text => self.push_text(text, row, decimal),
+            Stored::Unsaved => {
+                self.unsaved.get_or_insert(row);
+                self.push_text("", row, decimal);
+            }
+            Stored::Number(number) | Stored::Seconds(number) => {
+                self.has_durations |= matches!(stored, Stored::Seconds(_));
+                self.usage[Mark::Point as usize].is_decimal |= number.fract() != 0.0;
+                self.labels.iter_mut().for_each(|labels| labels.push(text.to_owned()));
+                self.values.push(number);
+                self.numbers += 1;
+            }
+        }
+    }
+
+    fn push_text(&mut self, text: &str, row: usize, decimal: Option<Mark>) {
         let number = plain(text, decimal);
         let (cell, quoted) = (Cell::read(&number), || (row, text.chars().take(60).collect()));
         if let Some(labels) = &mut self.labels {
             labels.push(if matches!(cell, Cell::Missing) { "" } else { text }.to_owned());
         }
-        self.values.push(if let Cell::Number(number) = cell { number } else { f64::NAN });
+        self.values.push(match cell {
+            Cell::Number(number) => number,
+            _ => boolean(text).map_or(f64::NAN, f64::from),
+        });
         match cell {
             Cell::Missing => {}
             Cell::Word => {
                 self.words += 1;
+                self.booleans += usize::from(boolean(text).is_some());
                 self.first_word.get_or_insert_with(quoted);
             }
             Cell::Number(_) => {
@@ -88,12 +118,24 @@ impl Column {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.numbers + self.words == 0
+        self.numbers + self.words == 0 && self.unsaved.is_none()
     }
 
     /// A few words among numbers are mistakes, and a few numbers among words are labels.
     pub(super) fn is_numeric(&self) -> bool {
-        self.numbers > 0 && 3 * self.numbers >= self.words
+        // Formulas without values must not pass for an empty column.
+        let has_numbers = self.numbers > 0 || self.unsaved.is_some();
+        has_numbers && 3 * self.numbers >= self.words || self.is_boolean()
+    }
+
+    fn is_boolean(&self) -> bool {
+        self.booleans > 0 && self.booleans == self.words + self.numbers
+    }
+
+    pub(super) fn check_formulas(&self) -> Result<(), TableError> {
+        self.unsaved.map_or(Ok(()), |row| {
+            Err(TableError::UnsavedFormula { row, column: self.name.clone() })
+        })
     }
 
     pub(super) fn add_to(&self, marks: &mut Marks) {
@@ -103,8 +145,9 @@ impl Column {
     }
 
     pub(super) fn take_numbers(&mut self, table: Marks) -> Result<Vec<f64>, TableError> {
+        self.check_formulas()?;
         let column = self.name.clone();
-        if let Some((row, text)) = self.first_word.clone() {
+        if let Some((row, text)) = self.first_word.clone().filter(|_| !self.is_boolean()) {
             return Err(TableError::NotANumber { row, column, text });
         }
         for mark in [Mark::Comma, Mark::Point] {

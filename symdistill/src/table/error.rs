@@ -66,6 +66,19 @@ pub enum TableError {
         /// The start of the cell.
         text: String,
     },
+    /// A column that is read has a formula without a value, as scripts write them. A sheet whose
+    /// formulas all give 0 cannot be told from that.
+    #[error(
+        "row {row} of column {column:?} is a formula with no saved value, or only the 0 that \
+         scripts put there: recalculate the workbook in a spreadsheet program and save it, or \
+         write values in place of the formulas"
+    )]
+    UnsavedFormula {
+        /// The first such row.
+        row: usize,
+        /// The column.
+        column: String,
+    },
     /// A number such as `1,234` has two readings.
     #[error(
         "row {row} of column {column:?} is {text:?}, where the {mark} could mark decimals or \

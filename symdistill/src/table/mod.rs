@@ -19,13 +19,16 @@ mod column;
 mod delimiter;
 mod error;
 mod heading;
+mod layout;
 mod note;
 mod number;
 mod reader;
+mod record;
 mod select;
 mod sheet;
 mod source;
 mod totals;
+mod workbook;
 
 pub use error::TableError;
 pub use note::Note;

@@ -12,6 +12,15 @@ pub enum Note {
     Units(Vec<String>),
     /// From this row on, the table is left out as totals.
     Totals(usize),
+    /// Rows that a workbook hides, by a filter or by hand, are read like the others.
+    Hidden {
+        /// How many.
+        count: usize,
+        /// The first of them.
+        row: usize,
+    },
+    /// The durations in this column are read as seconds.
+    Seconds(String),
     /// A column without a name is not an input.
     Nameless,
     /// A column of text is not an input.
@@ -41,6 +50,14 @@ impl fmt::Display for Note {
             Self::Units(row) => write!(f, "the row {row:?} is taken for units, and left out"),
             Self::Totals(row) => {
                 write!(f, "from row {row} on, the table sums up the rows above, and is left out")
+            }
+            Self::Hidden { count, row } => write!(
+                f,
+                "{count} row(s) that the sheet hides are read too, first row {row}: to leave them \
+                 out, copy the others to a new sheet"
+            ),
+            Self::Seconds(column) => {
+                write!(f, "the durations in column {column:?} are read as seconds")
             }
             Self::Nameless => write!(f, "a column without a name is left out"),
             Self::Text { column, word } => {

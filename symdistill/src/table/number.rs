@@ -59,6 +59,11 @@ impl Cell {
     }
 }
 
+pub(super) fn boolean(text: &str) -> Option<bool> {
+    let words = [("true", true), ("false", false)];
+    words.into_iter().find(|(word, _)| word.eq_ignore_ascii_case(text)).map(|(_, value)| value)
+}
+
 /// The text without what could be its thousands separator, and that separator.
 pub(super) fn ungrouped(text: &str) -> Option<(String, char)> {
     let unsigned = text.trim_start_matches(['+', '-', '−']);

@@ -7,6 +7,7 @@ use super::error::TableError;
 use super::heading::{self, Heading};
 use super::note::Note;
 use super::number::Mark;
+use super::record::Record;
 use super::source::Source;
 use super::totals;
 
@@ -17,6 +18,8 @@ pub struct Sheet {
     rows: usize,
     /// The rows, from 0, that are empty or are totals. All their values are missing.
     pub(super) void: Vec<usize>,
+    /// The rows of data, from 1, that a workbook hides.
+    hidden: Vec<usize>,
     /// What all columns together say about the decimal mark.
     marks: Marks,
     pub(super) notes: Vec<Note>,
@@ -26,7 +29,7 @@ pub struct Sheet {
 #[derive(Default)]
 struct Tail {
     /// `None` for an empty row. The others are labelled as totals.
-    records: Vec<Option<csv::StringRecord>>,
+    records: Vec<Option<Record>>,
     labelled: usize,
     /// Whether such a label has turned out to be among the data.
     has_labelled_data: bool,
@@ -39,19 +42,22 @@ impl Sheet {
         labels: &[String],
         decimal: Option<Mark>,
     ) -> Result<Self, TableError> {
-        let mut start: Vec<Vec<String>> = Vec::new();
-        while start.len() < heading::LOOKAHEAD
+        let mut records: Vec<Record> = Vec::new();
+        while records.len() < heading::LOOKAHEAD
             && let Some(record) = source.next()?
         {
-            if record.len() > MOST_COLUMNS {
+            if record.cells.len() > MOST_COLUMNS {
                 return Err(
                     source.error(format!("a table may have at most {MOST_COLUMNS} columns"))
                 );
             }
-            if !start.is_empty() || !is_blank(record) {
-                start.push(record.iter().map(|cell| cell.trim().to_owned()).collect());
+            if !records.is_empty() || !record.is_blank() {
+                records.push(record.clone());
             }
         }
+        let texts =
+            |record: &Record| record.cells.iter().map(|cell| cell.trim().to_owned()).collect();
+        let start: Vec<Vec<String>> = records.iter().map(texts).collect();
         let Heading { header, data, has_units } =
             Heading::find(&start, expected).map_err(|reason| source.error(reason))?;
         let mut notes = Vec::from_iter((header > 0).then(|| Note::Title(start[0].concat())));
@@ -61,24 +67,26 @@ impl Sheet {
         let marks =
             Marks { given: decimal, prefers_comma: source.has_semicolons(), is_used: [false; 2] };
         let columns = start[header].iter().map(column).collect();
-        let (mut sheet, mut tail) =
-            (Self { columns, rows: 0, void: Vec::new(), marks, notes }, Tail::default());
-        for record in &start[data..] {
-            sheet.add(&csv::StringRecord::from(&record[..]), &mut tail)?;
-        }
+        let (mut sheet, mut tail) = (
+            Self { columns, rows: 0, void: Vec::new(), hidden: Vec::new(), marks, notes },
+            Tail::default(),
+        );
+        source.start_data(records.split_off(data));
         while let Some(record) = source.next()? {
             sheet.add(record, &mut tail)?;
         }
         let totals = sheet.end(tail)?;
         sheet.notes.extend(totals.map(|row| Note::Totals(row + 1)));
+        let count = sheet.hidden.len();
+        sheet.notes.extend(sheet.hidden.first().map(|&row| Note::Hidden { count, row }));
         sheet.columns.iter().for_each(|column| column.add_to(&mut sheet.marks));
         Ok(sheet)
     }
 
-    fn add(&mut self, record: &csv::StringRecord, tail: &mut Tail) -> Result<(), TableError> {
-        let has_label = totals::has_label(record);
+    fn add(&mut self, record: &Record, tail: &mut Tail) -> Result<(), TableError> {
+        let has_label = totals::has_label(&record.cells);
         tail.labelled += usize::from(has_label);
-        if is_blank(record) {
+        if record.is_blank() {
             tail.records.push(None);
             return Ok(());
         } else if has_label && tail.labelled <= totals::MOST_ROWS {
@@ -109,15 +117,18 @@ impl Sheet {
         Ok(Some(last))
     }
 
-    fn push(&mut self, record: Option<&csv::StringRecord>) -> Result<(), TableError> {
+    fn push(&mut self, record: Option<&Record>) -> Result<(), TableError> {
         match record {
-            Some(record) => self.check_width(record)?,
+            Some(record) => self.check_width(&record.cells)?,
             None => self.void.push(self.rows),
         }
         self.rows += 1;
-        let mut cells = record.into_iter().flatten();
+        self.hidden.extend(record.is_some_and(|record| record.is_hidden).then_some(self.rows));
+        let mut cells = record.into_iter().flat_map(|record| &record.cells);
+        let mut stored = record.into_iter().flat_map(|record| &record.stored).copied();
         for column in &mut self.columns {
-            column.push(cells.next().unwrap_or("").trim(), self.rows, self.marks.given);
+            let text = cells.next().unwrap_or("").trim();
+            column.push(text, stored.next().unwrap_or_default(), self.rows, self.marks.given);
         }
         Ok(())
     }
@@ -142,7 +153,7 @@ impl Sheet {
         self.rows
     }
 
-    /// Moves out the notes on what has been left out so far.
+    /// Moves out the notes that have come up so far.
     pub fn take_notes(&mut self) -> Vec<Note> {
         std::mem::take(&mut self.notes)
     }
@@ -154,13 +165,17 @@ impl Sheet {
         if values.len() < self.rows {
             return Err(TableError::Taken(name.to_owned()));
         }
+        if self.columns[position].has_durations {
+            self.notes.push(Note::Seconds(name.to_owned()));
+        }
         Ok(values)
     }
 
     /// The cells of a column that was [kept as text](super::Reader::labels). A missing one is empty.
     pub fn labels(&self, name: &str) -> Result<&[String], TableError> {
-        let labels = self.columns[self.position(name)?].labels.as_deref();
-        labels.ok_or_else(|| TableError::NoLabels(name.to_owned()))
+        let column = &self.columns[self.position(name)?];
+        column.check_formulas()?;
+        column.labels.as_deref().ok_or_else(|| TableError::NoLabels(name.to_owned()))
     }
 
     pub(crate) fn position(&self, name: &str) -> Result<usize, TableError> {
@@ -174,8 +189,4 @@ impl Sheet {
             }
         }
     }
-}
-
-fn is_blank(record: &csv::StringRecord) -> bool {
-    record.iter().all(|cell| cell.trim().is_empty())
 }

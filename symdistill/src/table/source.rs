@@ -4,50 +4,28 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
-use calamine::{Data, Reader};
 use encoding_rs_io::DecodeReaderBytes;
 
 use super::delimiter;
 use super::error::TableError;
 use super::number::Cell;
+use super::record::Record;
+use super::workbook::{Worksheet, is_workbook};
 
 /// The dialect is judged on whole lines from the start, of about this many bytes.
 const SAMPLE_BYTES: usize = 16 << 10;
-const WORKBOOKS: [&str; 5] = ["xlsx", "xlsm", "xlsb", "xls", "ods"];
 
 pub(super) struct Source {
     path: PathBuf,
     rows: Rows,
-    record: csv::StringRecord,
+    record: Record,
+    /// Rows of text that have been put back.
+    unread: std::vec::IntoIter<Record>,
 }
 
 enum Rows {
     Text { reader: Box<csv::Reader<Box<dyn Read>>>, delimiter: u8 },
-    Cells { range: calamine::Range<Data>, next: usize },
-}
-
-fn worksheet(path: &Path, sheet: Option<&str>) -> Result<calamine::Range<Data>, TableError> {
-    let failure = |error| TableError::file(path, error);
-    let mut workbook = calamine::open_workbook_auto(path).map_err(failure)?;
-    let names = workbook.sheet_names();
-    let mut read = |name: &str| workbook.worksheet_range(name).map_err(failure);
-    match sheet {
-        Some(name) if names.iter().any(|own| own == name) => read(name),
-        Some(name) => Err(TableError::file(
-            path,
-            format!("there is no sheet {name:?}; the workbook has {names:?}"),
-        )),
-        None => {
-            let mut sheets = names
-                .iter()
-                .map(|name| read(name))
-                .filter(|sheet| !sheet.as_ref().is_ok_and(calamine::Range::is_empty));
-            match (sheets.next(), sheets.next()) {
-                (only, None) => only.unwrap_or(Ok(calamine::Range::empty())),
-                _ => Err(TableError::SeveralSheets { path: path.to_owned(), names }),
-            }
-        }
-    }
+    Cells(Box<Worksheet>),
 }
 
 impl Rows {
@@ -82,16 +60,18 @@ impl Source {
         delimiter: Option<u8>,
         expected: &[String],
     ) -> Result<Self, TableError> {
-        let is_workbook = path
-            .extension()
-            .is_some_and(|own| WORKBOOKS.iter().any(|kind| own.eq_ignore_ascii_case(kind)));
-        let rows = match (is_workbook, sheet) {
-            (true, _) => Rows::Cells { range: worksheet(path, sheet)?, next: 0 },
+        let rows = match (is_workbook(path), sheet) {
+            (true, _) => Rows::Cells(Box::new(Worksheet::open(path, sheet)?)),
             (false, None) => Rows::text(path, delimiter, expected)
                 .map_err(|error| TableError::file(path, error))?,
             (false, Some(_)) => return Err(TableError::file(path, "only a workbook has sheets")),
         };
-        Ok(Self { path: path.to_owned(), rows, record: csv::StringRecord::new() })
+        Ok(Self {
+            path: path.to_owned(),
+            rows,
+            record: Record::default(),
+            unread: Default::default(),
+        })
     }
 
     pub(super) fn error(&self, reason: impl ToString) -> TableError {
@@ -102,11 +82,23 @@ impl Source {
         matches!(self.rows, Rows::Text { delimiter: b';', .. })
     }
 
-    pub(super) fn next(&mut self) -> Result<Option<&csv::StringRecord>, TableError> {
+    /// Puts back the last rows that were read, which have turned out to be the first of the data.
+    pub(super) fn start_data(&mut self, rows: Vec<Record>) {
         match &mut self.rows {
-            Rows::Text { reader, delimiter } => match reader.read_record(&mut self.record) {
-                Ok(true) if swallows_rows(&self.record, char::from(*delimiter)) => {
-                    let line = self.record.position().map_or(0, csv::Position::line);
+            Rows::Text { .. } => self.unread = rows.into_iter(),
+            Rows::Cells(sheet) => sheet.start_data(rows.len()),
+        }
+    }
+
+    pub(super) fn next(&mut self) -> Result<Option<&Record>, TableError> {
+        if let Some(record) = self.unread.next() {
+            self.record = record;
+            return Ok(Some(&self.record));
+        }
+        match &mut self.rows {
+            Rows::Text { reader, delimiter } => match reader.read_record(&mut self.record.cells) {
+                Ok(true) if swallows_rows(&self.record.cells, char::from(*delimiter)) => {
+                    let line = self.record.cells.position().map_or(0, csv::Position::line);
                     Err(self
                         .error(format!("a quote on line {line} is not closed before the next row")))
                 }
@@ -119,12 +111,10 @@ impl Source {
                     _ => error.to_string(),
                 })),
             },
-            Rows::Cells { range, next } if *next == range.height() => Ok(None),
-            Rows::Cells { range, next } => {
-                self.record = range[*next].iter().map(text).collect();
-                *next += 1;
-                Ok(Some(&self.record))
-            }
+            Rows::Cells(sheet) => Ok(sheet.next().map(|record| {
+                self.record = record;
+                &self.record
+            })),
         }
     }
 }
@@ -137,14 +127,4 @@ fn swallows_rows(record: &csv::StringRecord, delimiter: char) -> bool {
             && cells.any(|cell| matches!(Cell::read(cell.trim()), Cell::Number(_)))
     };
     record.as_slice().contains('\n') && record.iter().any(|cell| cell.lines().skip(1).any(is_row))
-}
-
-fn text(cell: &Data) -> String {
-    match cell {
-        // A date is text in a CSV file too, and its serial number would be a surprise as an input.
-        Data::DateTime(date) => format!("date {}", date.as_f64()),
-        // The exponent marks the point as a decimal one.
-        Data::Float(number) if number.fract() != 0.0 => format!("{number:e}"),
-        other => other.to_string(),
-    }
 }
