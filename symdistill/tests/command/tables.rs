@@ -161,3 +161,14 @@ fn any_name_works_and_stays_text() {
         assert_eq!(page.matches("</svg>").count(), 4, "{name}");
     }
 }
+
+/// On its sheet `doses`, y is 2 or 5 times the column `0.25`, for a dose of 0.5 or 1.
+#[test]
+fn a_model_from_a_workbook_predicts_on_the_same_table_as_text() {
+    let desk = Desk::with("dose,0.25\n0.5,10\n1.0,10\n");
+    desk.write("book.xlsx", include_bytes!("../files/openpyxl.xlsx"));
+    desk.run("fit book.xlsx --sheet doses --target y --formula A[dose]*`0.25` --output m.json", 0);
+    let out = desk.run("predict m.json t.csv", 0).0;
+    let values = out.lines().skip(1).map(|line| format!("{:.6}", line.parse::<f64>().unwrap()));
+    assert_eq!(Vec::from_iter(values), ["20.000000", "50.000000"]);
+}
