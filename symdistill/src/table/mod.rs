@@ -16,6 +16,7 @@
 //! ```
 
 mod column;
+mod counter;
 mod delimiter;
 mod error;
 mod heading;

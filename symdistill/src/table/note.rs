@@ -23,6 +23,10 @@ pub enum Note {
     Seconds(String),
     /// A column without a name is not an input.
     Nameless,
+    /// This column numbers the rows, and is not an input.
+    RowNumber(String),
+    /// This column counts the rows, which are sorted by a target. It may be a time, so it is an input.
+    MaybeRowNumber(String),
     /// A column of text is not an input.
     Text {
         /// The column.
@@ -60,6 +64,15 @@ impl fmt::Display for Note {
                 write!(f, "the durations in column {column:?} are read as seconds")
             }
             Self::Nameless => write!(f, "a column without a name is left out"),
+            Self::RowNumber(column) => write!(
+                f,
+                "column {column:?} only numbers the rows, and is left out unless it is asked for"
+            ),
+            Self::MaybeRowNumber(column) => write!(
+                f,
+                "column {column:?} counts the rows, which are sorted by the target: if it is only \
+                 a row number, leave it out"
+            ),
             Self::Text { column, word } => {
                 write!(
                     f,

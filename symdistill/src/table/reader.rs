@@ -83,7 +83,8 @@ impl Reader {
         if sheet.rows() == 0 {
             return Err(DataError::TooFewRows(0).into());
         }
-        let inputs = sheet.other_inputs(&targets.iter().chain(&self.labels).cloned().collect());
+        let inputs =
+            sheet.other_inputs(&targets.iter().chain(&self.labels).cloned().collect(), &targets);
         let Selection { mut numbers, labels, places } =
             sheet.select(inputs.iter().chain(&targets).cloned(), &self.labels)?;
         let targets = numbers.split_off(inputs.len());

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 
 use symcore::DataError;
 
+use super::column::Column;
+use super::counter;
 use super::error::TableError;
 use super::note::Note;
 use super::sheet::Sheet;
@@ -27,21 +29,39 @@ impl Selection {
 }
 
 impl Sheet {
-    /// The columns of numbers that have no role yet.
-    pub(crate) fn other_inputs(&mut self, taken: &HashSet<String>) -> Vec<String> {
+    /// The columns of numbers that have no role yet, but for row numbers.
+    pub(crate) fn other_inputs(
+        &mut self,
+        taken: &HashSet<String>,
+        targets: &[String],
+    ) -> Vec<String> {
         let mut inputs = Vec::new();
         for column in self.columns.iter().filter(|column| !taken.contains(&column.name)) {
             let name = column.name.clone();
             if name.is_empty() {
                 self.notes.extend((!column.is_empty()).then_some(Note::Nameless));
             } else if column.is_numeric() {
-                inputs.push(name);
+                inputs.push(column);
             } else {
                 let word = column.first_word.clone().unwrap_or_default().1;
                 self.notes.push(Note::Text { column: name, word });
             }
         }
-        inputs
+        let is_counter = |column: &Column| {
+            counter::has_name_of_one(&column.name) && counter::rises_in_whole_steps(&column.values)
+        };
+        // With nothing else to predict from, the target is a sequence.
+        if inputs.len() > 1 && !inputs.iter().all(|column| is_counter(column)) {
+            let counters = inputs.extract_if(.., |column| is_counter(column));
+            self.notes.extend(counters.map(|column| Note::RowNumber(column.name.clone())));
+        }
+        let is_sorted_target =
+            |column: &Column| targets.contains(&column.name) && counter::is_sorted(&column.values);
+        if inputs.len() > 1 && self.columns.iter().any(is_sorted_target) {
+            let doubtful = inputs.iter().filter(|column| counter::counts(&column.values));
+            self.notes.extend(doubtful.map(|column| Note::MaybeRowNumber(column.name.clone())));
+        }
+        inputs.iter().map(|column| column.name.clone()).collect()
     }
 
     pub(crate) fn select(

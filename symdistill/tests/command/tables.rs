@@ -172,3 +172,31 @@ fn a_model_from_a_workbook_predicts_on_the_same_table_as_text() {
     let values = out.lines().skip(1).map(|line| format!("{:.6}", line.parse::<f64>().unwrap()));
     assert_eq!(Vec::from_iter(values), ["20.000000", "50.000000"]);
 }
+
+#[test]
+fn a_row_number_does_not_displace_the_law_but_a_time_stays() {
+    let mut rows = Vec::from_iter((1..=60).map(f64::from).map(|k| {
+        let (a, b) = (2.0 + (1.7 * k).sin(), 2.0 + (k * k).cos());
+        [a, b, 2.5 * a * b + 0.3 * (1e3 * k * k).sin()]
+    }));
+    rows.sort_by(|one, other| one[2].total_cmp(&other[2]));
+    let body = rows.iter().enumerate().map(|(row, [a, b, y])| format!("{row},{a},{b},{y}\n"));
+    let body = String::from_iter(body);
+    let fit = |name: &str, options: &str| {
+        let desk = Desk::with(format!("{name},a,b,y\n{body}"));
+        desk.run(&format!("fit t.csv --target y --rounds 1{options}"), 0)
+    };
+    for name in ["id", "Unnamed: 0", "Sample_ID", "#"] {
+        let (out, notes) = fit(name, "");
+        let law = out.lines().find_map(|line| line.strip_prefix("y = ")?.strip_suffix("*a*b"));
+        assert!((law.unwrap().parse::<f64>().unwrap() - 2.5).abs() < 0.02, "{out}");
+        assert!(notes.contains("only numbers the rows"), "{notes}");
+    }
+    let (out, notes) = fit("time", "");
+    assert!(out.contains("time") && notes.contains("\"time\" counts the rows"), "{out}{notes}");
+    assert!(fit("id", " --inputs id,a").0.contains("id"));
+    assert_eq!(
+        Desk::with("index,y\n1,3\n2,6\n3,9\n4,12\n").best("--target y"),
+        "3*Symbol('index')"
+    );
+}

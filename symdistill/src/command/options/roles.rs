@@ -138,7 +138,7 @@ impl Roles {
         }
         named.extend(self.holding.group.iter().map(|name| name.trim().to_owned()));
         if self.inputs.is_empty() && template.is_none() {
-            inputs = sheet.other_inputs(&named);
+            inputs = sheet.other_inputs(&named, &targets);
             console.notes(sheet.take_notes());
         }
         let sources =
