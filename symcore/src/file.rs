@@ -1,15 +1,31 @@
 //! Writing files so that a crash never leaves half of one.
 
-use std::fs::File;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-/// A reader sees either what was at `path` before, or all of `content`.
-pub(crate) fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
-    // Unlike tempfile's default, this leaves the permissions to the user's umask.
-    let create = |name: &Path| File::create_new(name);
-    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), create)?;
+use atomic_write_file::AtomicWriteFile;
+
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
+
+/// Writes a file as models and checkpoints are written: a reader sees either what was there before,
+/// or all of `content`. A file keeps its permissions, and a symbolic link is written through.
+pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+    // The library would replace a device, and leave its temporary file beside a folder.
+    if path.exists() && !path.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut file = AtomicWriteFile::open(behind_links(path)?)?;
     file.write_all(content)?;
-    file.as_file().sync_all()?;
-    file.persist(path).map(drop).map_err(|failure| failure.error)
+    file.commit()
+}
+
+/// The library would replace a link itself, and `canonicalize` fails on one to a file that is yet to
+/// be written.
+fn behind_links(path: &Path) -> io::Result<PathBuf> {
+    let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    std::iter::successors(Some(path.to_owned()), follow)
+        .take(MOST_LINKS)
+        .find(|path| !path.is_symlink())
+        .ok_or_else(|| io::Error::other("too many levels of symbolic links"))
 }

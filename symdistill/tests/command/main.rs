@@ -4,6 +4,8 @@
 
 mod basics;
 mod desk;
+#[cfg(unix)]
+mod files;
 #[cfg(target_os = "linux")]
 mod long_runs;
 mod methods;

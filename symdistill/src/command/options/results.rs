@@ -3,11 +3,14 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use same_file::Handle;
+use symcore::{Dataset, Loss, Outcome, Pick, PickError, Stop, replace_file};
+
 use super::{PickOption, Roles, Rows};
 use crate::command::failure::Failure;
 use crate::command::print::{self, Remarks};
+use crate::report::Report;
 use crate::report::readable::Readable;
-use crate::{Dataset, Loss, Outcome, Pick, PickError, Report, Stop};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Results")]
@@ -36,19 +39,20 @@ impl ResultOptions {
         if self.pick.rule == Some(Pick::HeldOut) && !roles.validates() {
             return Err(PickError::NotValidated.into());
         }
-        let mut taken = vec![resolved(table)];
+        let source = if table == Path::new("-") { Handle::stdin().ok() } else { handle(table) };
+        let mut taken = Vec::new();
         for path in self.output.iter().chain(&self.report).chain(checkpoint) {
-            let reason = match taken.iter().position(|other| *other == resolved(path)) {
-                _ if resolved(path).is_none() => "its folder does not exist",
+            let reason = match resolved(path) {
+                None => "its folder does not exist",
                 _ if path.exists() && !path.is_file() => "it is not a regular file",
-                Some(0) => "that would overwrite the table",
-                Some(_) => "another option names the same file",
-                None => "",
+                _ if source.is_some() && handle(path) == source => "that would overwrite the table",
+                Some(name) if taken.contains(&name) => "another option names the same file",
+                Some(_) => "",
             };
             if !reason.is_empty() {
                 return Err(Failure::Destination { path: path.clone(), reason: reason.to_owned() });
             }
-            taken.push(resolved(path));
+            taken.extend(resolved(path));
         }
         Ok(())
     }
@@ -70,8 +74,10 @@ impl ResultOptions {
             let report = Report::new(&outcome, fitted)
                 .setting("Command", repeating(&outcome))
                 .setting("Seed", remarks.seed);
-            std::fs::write(path, report.setting("Loss", loss.name()).html()?).map_err(|cause| {
-                Failure::Destination { path: path.clone(), reason: cause.to_string() }
+            let page = report.setting("Loss", loss.name()).html()?;
+            replace_file(path, page.as_bytes()).map_err(|cause| Failure::Destination {
+                path: path.clone(),
+                reason: cause.to_string(),
             })
         });
         let printed = if self.json {
@@ -85,6 +91,11 @@ impl ResultOptions {
         picked?;
         Ok(printed?)
     }
+}
+
+/// The same for every name of a file. Only a regular one is opened, since a pipe would wait.
+fn handle(path: &Path) -> Option<Handle> {
+    path.is_file().then(|| Handle::from_path(path).ok())?
 }
 
 /// The one name of a file that may not exist yet.
