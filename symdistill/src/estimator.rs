@@ -38,20 +38,31 @@ pub enum Estimator {
 }
 
 /// What an [`Estimator`] found. It predicts with the chosen equation, and gives NaN where that has
-/// no value or the records have another number of features.
+/// no value.
+///
+/// linfa's `predict` cannot return an error. So it panics on records with another number of
+/// features, as linfa's own models do, and [`try_predict`](Self::try_predict) does not.
 #[derive(Clone, Debug)]
 pub struct Fitted {
     /// The front.
     pub model: Model,
 }
 
-/// Why an [`Estimator`] could not be fitted.
+/// Why an [`Estimator`] could not be fitted, or could not predict.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum EstimatorError {
     /// The method failed.
     #[error(transparent)]
     Method(#[from] Error),
+    /// The records to predict for have another number of features.
+    #[error("the model was fitted on {expected} feature(s), and the records have {found}")]
+    Width {
+        /// The number that it was fitted on.
+        expected: usize,
+        /// The number that the records have.
+        found: usize,
+    },
     /// linfa failed, as in a cross-validation.
     #[error(transparent)]
     Linfa(#[from] linfa::Error),
@@ -104,15 +115,26 @@ where
     }
 }
 
+impl Fitted {
+    /// As linfa's `predict`, but with an error for records of the wrong width.
+    pub fn try_predict<F: linfa::Float>(
+        &self,
+        records: &ArrayBase<impl Data<Elem = F>, Ix2>,
+    ) -> Result<Array1<F>, EstimatorError> {
+        let equation = self.model.equation();
+        let (expected, found) = (equation.inputs().len(), records.ncols());
+        if found != expected {
+            return Err(EstimatorError::Width { expected, found });
+        }
+        let columns = equation.inputs().iter().zip(records.columns().into_iter().map(widened));
+        let values = Table::new(columns).and_then(|table| equation.predict(&table));
+        Ok(values.map_err(Error::from)?.into_iter().map(F::cast).collect())
+    }
+}
+
 impl<F: linfa::Float, D: Data<Elem = F>> PredictInplace<ArrayBase<D, Ix2>, Array1<F>> for Fitted {
     fn predict_inplace(&self, records: &ArrayBase<D, Ix2>, targets: &mut Array1<F>) {
-        let equation = self.model.equation();
-        let table =
-            Table::new(equation.inputs().iter().zip(records.columns().into_iter().map(widened)));
-        let table = table.ok().filter(|_| records.ncols() == equation.inputs().len());
-        let values = table.and_then(|table| equation.predict(&table).ok());
-        *targets =
-            values.unwrap_or(vec![f64::NAN; records.nrows()]).into_iter().map(F::cast).collect();
+        *targets = self.try_predict(records).unwrap_or_else(|error| panic!("{error}"));
     }
 
     fn default_target(&self, records: &ArrayBase<D, Ix2>) -> Array1<F> {

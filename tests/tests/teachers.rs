@@ -101,7 +101,15 @@ fn estimators_work_in_linfa_in_either_memory_order() {
     let fitted =
         estimators[1].fit(&linfa::DatasetBase::new(by_column.view(), target.view())).unwrap();
     assert_near(fitted.predict(&by_column.view())[7], rows.target[7], 1e-12);
-    assert!(fitted.predict(&Array2::<f64>::ones((1, 3)))[0].is_nan());
+    let too_wide = Array2::<f64>::ones((1, 3));
+    assert!(matches!(
+        fitted.try_predict(&too_wide),
+        Err(EstimatorError::Width { expected: 2, found: 3 })
+    ));
+    assert!(
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| fitted.predict(&too_wide)))
+            .is_err()
+    );
 
     let taught = Dataset::taught(rows.data().inputs(), "y", &Regressor(&fitted)).unwrap();
     assert_near(taught.targets().column("y").unwrap()[7], rows.target[7], 1e-12);
