@@ -140,3 +140,21 @@ fn the_numbers_inside_a_term_are_not_fitted_constants() {
         assert_near(found.error.unwrap(), expected.error.unwrap(), 1e-6);
     }
 }
+
+#[test]
+fn huge_and_tiny_inputs_are_terms_like_any_other() {
+    let steps = Vec::from_iter((1..=20).map(f64::from));
+    let y = Vec::from_iter(steps.iter().map(|k| 2.0 + 3.0 * k));
+    for size in [1e300, 1e160, 1e-160, 1e-200, 1e-300] {
+        let x = Vec::from_iter(steps.iter().map(|k| k * size));
+        let data = Dataset::new([("x", x)], [("y", &y)]).unwrap();
+        let line = SparseRegression::new().degree(1);
+        assert!(line.run(&data).unwrap().undefined.is_empty());
+        for regression in [SparseRegression::new(), line.threshold(0.0)] {
+            let equation = chosen(regression, &data);
+            let &[intercept, slope] = equation.expr().parameters() else { panic!("{equation}") };
+            assert_near(intercept, 2.0, 1e-9);
+            assert_near(slope, 3.0 / size, 1e-9);
+        }
+    }
+}

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 
 use super::SparseRegression;
-use super::factor::factor;
+use super::factor::{Factor, factor};
 use crate::data::Sample;
 use crate::expr::{Expr, Node};
 use crate::linear::Triangle;
@@ -22,11 +22,13 @@ pub(super) struct Selector<'a> {
     rows: f64,
     /// Of the mean squared error. The penalty is on the sum.
     triangle: Triangle,
-    /// The terms that have no finite square on some row.
+    /// What each term is multiplied by in the triangle.
+    scales: Vec<f64>,
+    /// The terms that have no finite value on some row.
     pub undefined: BTreeSet<usize>,
 }
 
-/// Some of the terms, and a coefficient for each of all.
+/// Some of the terms, and a coefficient for each of all, as they are scaled.
 struct Selection {
     active: Vec<usize>,
     coefficients: Vec<f64>,
@@ -35,8 +37,8 @@ struct Selection {
 
 impl<'a> Selector<'a> {
     pub(super) fn new(settings: &'a SparseRegression, terms: &'a [Expr], sample: &Sample) -> Self {
-        let (triangle, undefined) = factor(terms, sample);
-        Self { settings, terms, rows: sample.rows() as f64, triangle, undefined }
+        let Factor { triangle, scales, undefined } = factor(terms, sample);
+        Self { settings, terms, rows: sample.rows() as f64, triangle, scales, undefined }
     }
 
     /// The model for the threshold, or the best at each size that any threshold gives.
@@ -102,13 +104,17 @@ impl<'a> Selector<'a> {
 
     fn solved(&self, active: Vec<usize>, alpha: f64) -> Selection {
         let mut coefficients = vec![0.0; self.terms.len()];
-        let ridge = |term| alpha.sqrt() * self.unit(term) / self.length(term);
+        let ridge = |term| {
+            // A term that was tiny would get a penalty whose square overflows.
+            let weight = alpha.sqrt() * self.unit(term);
+            weight.min(1e140) / self.length(term)
+        };
         let (solution, loss) = self.triangle.part(&active, ridge).solution();
         active.iter().zip(solution).for_each(|(&term, value)| coefficients[term] = value);
         Selection { active, coefficients, loss }
     }
 
-    /// The Euclidean length of a term's column.
+    /// The Euclidean length of a scaled term's column.
     fn length(&self, term: usize) -> f64 {
         self.rows.sqrt() * self.triangle.length(term)
     }
@@ -116,7 +122,7 @@ impl<'a> Selector<'a> {
     /// What a coefficient is multiplied by, for the penalty and the threshold.
     fn unit(&self, term: usize) -> f64 {
         let normalise = self.settings.normalise.unwrap_or(self.settings.threshold.is_none());
-        if normalise { self.length(term) } else { 1.0 }
+        if normalise { self.length(term) } else { self.scales[term] }
     }
 
     fn size(&self, selection: &Selection, term: usize) -> f64 {
@@ -124,8 +130,10 @@ impl<'a> Selector<'a> {
     }
 
     fn sum(&self, selection: &Selection) -> Expr {
-        let terms =
-            selection.active.iter().map(|&t| scaled(selection.coefficients[t], &self.terms[t]));
+        let terms = selection
+            .active
+            .iter()
+            .map(|&t| scaled(selection.coefficients[t] * self.scales[t], &self.terms[t]));
         terms.reduce(|sum, term| sum + term).map_or(Expr::integer(0), |sum| sum.with_plain_signs())
     }
 }
