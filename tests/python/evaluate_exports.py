@@ -1,6 +1,6 @@
 """Evaluates exported equations in their own language, and prints one value a line.
 
-Usage: evaluate_exports.py sympy|numpy CASES.json
+Usage: evaluate_exports.py sympy|lambdify|numpy CASES.json
 """
 
 import json
@@ -16,6 +16,11 @@ def with_sympy(code: str, names: list[str], row: list[float]) -> float:
     return float(sympy.sympify(code).subs(values).evalf(30))
 
 
+def with_lambdify(code: str, names: list[str], row: list[float]) -> float:
+    symbols = [sympy.Symbol(name) for name in names]
+    return float(sympy.lambdify(symbols, sympy.sympify(code), "numpy")(*row))
+
+
 def with_numpy(code: str, _names: list[str], row: list[float]) -> float:
     module: dict[str, Any] = {}
     exec(code, module)
@@ -25,7 +30,7 @@ def with_numpy(code: str, _names: list[str], row: list[float]) -> float:
 
 def main() -> None:
     language, cases = sys.argv[1:]
-    evaluate = {"sympy": with_sympy, "numpy": with_numpy}[language]
+    evaluate = {"sympy": with_sympy, "lambdify": with_lambdify, "numpy": with_numpy}[language]
     for case in json.loads(Path(cases).read_text(encoding="utf-8")):
         for row in case["rows"]:
             print(evaluate(case["code"], case["names"], row))

@@ -137,6 +137,45 @@ fn sympy_and_numpy_agree() {
 }
 
 #[test]
+#[ignore = "needs python3 with SymPy and NumPy"]
+fn python_keeps_the_value_on_inputs_with_a_large_offset() {
+    let cases = [
+        ("5*exp(-0.00111*(t - 1700000000)) + 20", 1_700_000_500.0, 5.0 * (-0.555f64).exp() + 20.0),
+        ("2.5*exp(-(t - 1700000000.5)/900.0)", 1_700_000_900.5, 2.5 * (-1f64).exp()),
+        ("exp(0.5*t - 1000.25)/t", 2001.0, 0.25f64.exp() / 2001.0),
+        ("sigmoid(0.75*(t - 2010.5))", 2012.5, 1.0 / (1.0 + (-1.5f64).exp())),
+        ("sin(0.0123456789*(t - 1700000000) + 0.5)", 1_700_000_010.0, 0.623456789f64.sin()),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    for (format, language) in
+        [(Format::SymPy, "sympy"), (Format::SymPy, "lambdify"), (Format::NumPy, "numpy")]
+    {
+        let listed = cases.map(|(text, t, _)| {
+            let code = Equation::parse("y", text, &["t"]).unwrap().export(format);
+            json!({"code": code, "names": ["t"], "rows": [[t]]})
+        });
+        let path = folder.path().join(language);
+        std::fs::write(&path, json!(listed).to_string()).unwrap();
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/python/evaluate_exports.py");
+        let printed = run(Command::new("python3").args([script, language]).arg(path));
+        assert_eq!(printed.lines().count(), cases.len());
+        for (line, (.., value)) in printed.lines().zip(cases) {
+            integration_tests::assert_near(line.parse().unwrap(), value, 1e-8);
+        }
+    }
+}
+
+#[test]
+fn sympy_gets_rationals_only_around_a_large_offset() {
+    let sympy = |text| Equation::parse("y", text, &["t"]).unwrap().export(Format::SymPy);
+    assert_eq!(sympy("2.5*exp(-0.5*(t - 3.5))"), "2.5*exp(-0.5*(t - 3.5))");
+    assert_eq!(
+        sympy("2.5*exp(-0.5*(t - 2000.5))"),
+        "2.5*exp(Rational('-0.5')*(t - Rational('2000.5')))"
+    );
+}
+
+#[test]
 fn latex_is_typeset_and_names_stay_text() {
     let equation =
         Equation::parse("E", "2.5e-7*x1^2/sqrt(`a_b%`) - pi/4*sin(x1 + 1)", &["x1", "a_b%"])

@@ -109,7 +109,7 @@ impl Operator for Formula {
     }
 
     fn sympy(&self, arguments: &[&str]) -> String {
-        operator_body(&SymPy, &self.body, arguments)
+        operator_body(&SymPy::default(), &self.body, arguments)
     }
 
     fn numpy(&self, arguments: &[&str]) -> Option<String> {

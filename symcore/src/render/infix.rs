@@ -34,6 +34,11 @@ impl Fragment {
         Self::new(text, binding)
     }
 
+    pub(super) fn real(value: f64) -> Self {
+        let text = format!("{value:?}");
+        Self::number(if text.ends_with("0000.0") { format!("{value:e}") } else { text })
+    }
+
     pub(super) fn call(function: &str, arguments: &[Self]) -> Self {
         let arguments: Vec<&str> = arguments.iter().map(|argument| &*argument.text).collect();
         Self::atom(format!("{function}({})", arguments.join(", ")))
@@ -61,8 +66,7 @@ pub(crate) trait Dialect {
     }
 
     fn real(&self, value: f64) -> Fragment {
-        let text = format!("{value:?}");
-        Fragment::number(if text.ends_with("0000.0") { format!("{value:e}") } else { text })
+        Fragment::real(value)
     }
 
     fn exact(&self, exact: Exact) -> Fragment {

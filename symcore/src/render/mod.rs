@@ -5,6 +5,7 @@ mod infix;
 mod latex;
 mod mathml;
 mod numpy;
+mod offsets;
 mod rust;
 mod signature;
 mod sympy;

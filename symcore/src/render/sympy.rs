@@ -2,13 +2,26 @@
 
 use super::infix::{Dialect, Fragment};
 use super::name;
-use crate::expr::Expr;
-use crate::operator::{Binary, Operator, Unary};
+use super::offsets::delicate_parameters;
+use crate::{Binary, Expr, Operator, Unary};
 
-pub(crate) struct SymPy;
+#[derive(Default)]
+pub(crate) struct SymPy {
+    /// The constants that are written as rationals.
+    rationals: Vec<f64>,
+}
 
 impl Dialect for SymPy {
     const POWER: &str = "**";
+
+    fn real(&self, value: f64) -> Fragment {
+        let float = Fragment::real(value);
+        if self.rationals.contains(&value) {
+            Fragment::atom(format!("Rational('{}')", float.text))
+        } else {
+            float
+        }
+    }
 
     fn function(&self, primitive: Unary, argument: Fragment) -> Fragment {
         match primitive {
@@ -32,7 +45,7 @@ impl Dialect for SymPy {
 }
 
 pub(crate) fn sympy(expr: &Expr, inputs: &[String]) -> String {
-    SymPy.render(expr, |index| match name(inputs, index) {
+    SymPy { rationals: delicate_parameters(expr) }.render(expr, |index| match name(inputs, index) {
         plain if is_free_in_sympy(&plain) => plain,
         other => format!("Symbol({})", python_string(&other)),
     })
