@@ -3,9 +3,12 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use symcore::{Format, Front, Model};
+
+use super::console::Console;
+use super::digits;
 use super::failure::Failure;
 use super::options::PickOption;
-use crate::{Format, Front, Model};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -22,7 +25,7 @@ pub struct Arguments {
     /// Print only the equation for this target [default: every target, in order]
     #[arg(long, value_name = "NAME")]
     target: Option<String>,
-    /// Round the fitted constants to this many significant digits [default: full precision]
+    /// Round the fitted constants to this many significant digits, or more where the fit needs them [default: full precision]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=17))]
     digits: Option<u8>,
     #[command(flatten)]
@@ -40,7 +43,7 @@ enum Language {
     Dot,
 }
 
-pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<(), Failure> {
+pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Result<(), Failure> {
     let mut model = Model::load(&arguments.model)?;
     arguments.pick.apply(&mut model)?;
     let format = match arguments.to {
@@ -58,9 +61,14 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<(), Failure> {
     };
     if let Some(digits) = arguments.digits {
         for front in &mut fronts {
-            front.set_constants(
-                front.chosen().equation.rounded(digits.into()).expr().parameters().to_vec(),
-            );
+            let rounded = digits::rounded(front, digits.into());
+            if rounded != front.chosen().equation.rounded(digits.into()) {
+                console.note(format_args!(
+                    "the equation for {:?} keeps more than {digits} digit(s), since fewer could change its values",
+                    front.target()
+                ));
+            }
+            front.set_constants(rounded.expr().parameters().to_vec());
         }
     }
     Ok(Model::new(fronts)

@@ -11,6 +11,7 @@
 //! ```
 
 mod console;
+mod digits;
 mod export;
 mod failure;
 mod fit;
@@ -82,7 +83,7 @@ fn run(command: Command, console: &Console) -> Result<(), Failure> {
         _ if !console.leads() => Ok(()),
         Command::Sparse(arguments) => sparse::run(&arguments, console, out),
         Command::Predict(arguments) => predict::run(&arguments, console, out),
-        Command::Export(arguments) => export::run(&arguments, out),
+        Command::Export(arguments) => export::run(&arguments, console, out),
     };
     result.and(io::Write::flush(out).map_err(Failure::Output))
 }

@@ -157,3 +157,40 @@ fn a_name_with_a_comma_can_be_chosen() {
     let desk = Desk::with(table("a,b,\"rate, 1/s\"", |a, b| (a / b).to_string()));
     assert_eq!(desk.best("--target rate,~1/s --inputs a,b"), "a/b");
 }
+
+#[test]
+fn export_keeps_the_digits_that_the_fit_needs() {
+    let desk = Desk::with("");
+    for (equation, expected) in [
+        ("365.0412*x^1.50123 + 2.71828*z", "365.0*x^1.5 + 2.72*z"),
+        ("1.23456*x/(x + 2.34567)", "1.23*x/(x + 2.35)"),
+        ("1.0000001*x - x", "1.0000001*x - x"),
+        ("1.0000001*x + z - x", "1.0000001*x + z - x"),
+        ("1.00012^x", "1.00012^x"),
+        ("5.4321*exp(-0.00111*(x - 1700000123.0))", "5.43*exp(-0.00111*(x - 1700000123.0))"),
+    ] {
+        let member = serde_json::json!({"equation": equation, "complexity": 9, "loss": 0.0, "description_length": 0.0});
+        let model = serde_json::json!({
+            "format": "symdistill-model", "version": 1, "inputs": ["x", "z"], "operators": [],
+            "outputs": [{"name": "y", "floor": 0.0, "chosen": 9, "front": [member]}],
+        });
+        desk.write("m.json", model.to_string());
+        let (out, notes) = desk.run("export m.json --to text --digits 3", 0);
+        assert_eq!(out.trim(), expected);
+        assert_eq!(notes.contains("keeps more than 3 digit(s)"), expected.contains("000"));
+    }
+}
+
+#[test]
+fn a_rounded_polynomial_in_years_still_fits() {
+    let law = |year: f64| 4.0 + 0.371 * (year - 2000.0) + 0.0213 * (year - 2000.0).powi(2);
+    let rows =
+        (2000..2030).map(f64::from).map(|t| format!("{t},{}\n", law(t) + 0.01 * (t * t).sin()));
+    let desk = Desk::with(format!("t,y\n{}", String::from_iter(rows)));
+    for method in ["sparse t.csv", "fit t.csv --formula a+b*t+c*t^2"] {
+        desk.run(&format!("{method} --target y --output m.json"), 0);
+        let text = desk.run("export m.json --to text --digits 3", 0).0;
+        let value = symdistill::Expr::parse(text.trim(), &["t"]).unwrap().evaluate(&[2015.0]);
+        assert!((value - law(2015.0)).abs() < 0.5, "{text}");
+    }
+}
