@@ -4,7 +4,8 @@
 //! splits a float term off `exp(0.01*t - 1.7e7)`, as a factor that f64 cannot hold. With rationals
 //! it does neither harm.
 
-use crate::{Binary, Expr, Unary, View};
+use crate::expr::{Expr, View};
+use crate::operator::{Binary, Unary};
 
 /// From here on, an offset that is multiplied out costs a noticeable share of the digits.
 const LARGE_OFFSET: f64 = 1e6;

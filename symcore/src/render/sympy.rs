@@ -3,7 +3,8 @@
 use super::infix::{Dialect, Fragment};
 use super::name;
 use super::offsets::delicate_parameters;
-use crate::{Binary, Expr, Operator, Unary};
+use crate::expr::Expr;
+use crate::operator::{Binary, Operator, Unary};
 
 #[derive(Default)]
 pub(crate) struct SymPy {
