@@ -1,15 +1,13 @@
 #!/usr/bin/env python3
-"""Measures sparse regression, units, forest teachers, several ranks, and memory over a long run."""
+"""Measures sparse regression, units, several ranks, and memory over a long run."""
 
 import argparse
-import itertools
 import json
 import os
 import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -87,36 +85,6 @@ def units(program: str, folder: Path) -> None:
         print(f"| {name} | {len(fields)} | {' | '.join(cells)} |", flush=True)
 
 
-def forest(program: str, folder: Path) -> None:
-    """The median test R² against the noise-free law, on 1,000 rows after 15 rounds."""
-    law = "1.7*a*exp(-0.8*b) + 0.6*sin(2.3*b)"
-    spoilers: dict[str, Callable[[np.random.Generator], np.ndarray]] = {
-        "Gaussian noise of 0.02": lambda rng: 0.02 * rng.standard_normal(1000),
-        "Gaussian noise of 0.5": lambda rng: 0.5 * rng.standard_normal(1000),
-        "Cauchy noise of 0.05": lambda rng: 0.05 * rng.standard_cauchy(1000),
-        "3% wild rows": lambda rng: 0.05 * rng.standard_normal(1000) + wild(rng, 0.03),
-        "15% wild rows": lambda rng: 0.05 * rng.standard_normal(1000) + wild(rng, 0.15),
-    }
-    print("| Data | Inputs | Plain | Huber | Forest |")
-    for inputs, (label, spoil) in itertools.product(("ab", "abcdef"), spoilers.items()):
-        scores: list[list[float]] = [[], [], []]
-        for seed in SEEDS:
-            rng = np.random.default_rng(seed)
-            train, test = ({name: rng.uniform(0, 3, 1000) for name in inputs} for _ in range(2))
-            table = write(folder / "forest.csv", train | {"y": values(law, train) + spoil(rng)})
-            methods = ("--loss=squared", "--loss=huber(0.1)", "--teacher=forest")
-            for option, own in zip(methods, scores, strict=True):
-                best = run(program, "fit", table, "--rounds=15", option)[0]["outputs"][0]["best"]
-                error = np.mean((values(best["sympy"], test) - values(law, test)) ** 2)
-                own.append(np.nan_to_num(1 - error / np.var(values(law, test)), nan=-np.inf))
-        cells = " | ".join(f"{statistics.median(own):.4f}" for own in scores)
-        print(f"| {label} | {len(inputs)} | {cells} |", flush=True)
-
-
-def wild(rng: np.random.Generator, share: float) -> np.ndarray:
-    return (rng.random(1000) < share) * rng.uniform(-20, 60, 1000)
-
-
 def noisy_table(folder: Path) -> Path:
     rng = np.random.default_rng(0)
     columns = {name: rng.uniform(1, 4, 1000) for name in "abcde"}
@@ -148,7 +116,7 @@ def memory(program: str, folder: Path) -> None:
 
 
 def main() -> None:
-    studies = {study.__name__: study for study in (sparse, units, forest, ranks, memory)}
+    studies = {study.__name__: study for study in (sparse, units, ranks, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=studies)
     parser.add_argument("program", help="the path of symdistill")

@@ -10,6 +10,7 @@ import sympy
 from scipy.integrate import solve_ivp
 
 ROWS = 1000
+ERRORS = ("even", "relative", "counting", "heavy", "wild")
 SUITES = Path(__file__).parent.parent / "suites"
 
 # For each of Strogatz's systems, the ranges that its trajectories start in.
@@ -81,8 +82,24 @@ def _trajectories(system: str, rng: np.random.Generator) -> np.ndarray:
     return np.vstack(paths)
 
 
-def make(row: dict[str, str], noise: float, seed: int) -> Problem:
-    """Noise is Gaussian, its deviation `noise` times the target's RMS, as in SRBench."""
+def _errors(y: np.ndarray, kind: str, noise: float, rng: np.random.Generator) -> np.ndarray:
+    """Even noise is Gaussian, its deviation `noise` times the target's RMS, as in SRBench."""
+    rms = np.sqrt(np.mean(y**2))
+    size = np.full(len(y), noise * rms)
+    match kind:
+        case "relative":
+            size = noise * np.abs(y)
+        case "counting":
+            size = noise * np.sqrt(rms * np.abs(y))
+        case "heavy":
+            size /= np.sqrt(rng.chisquare(2, len(y)) / 2)
+        case "wild":
+            size[rng.random(len(y)) < 0.05] = 3 * rms
+    return np.asarray(size * rng.standard_normal(len(y)))
+
+
+def make(row: dict[str, str], noise: float, seed: int, errors: str, rows: int) -> Problem:
+    """A law gets at most `rows` training rows, with errors of one of the kinds in `ERRORS`."""
     rng = np.random.default_rng([seed, zlib.crc32(row["name"].encode())])
     if not row["formula"]:
         x = rng.permutation(np.genfromtxt(row["inputs"], delimiter=",", skip_header=1))
@@ -107,5 +124,6 @@ def make(row: dict[str, str], noise: float, seed: int) -> Problem:
     usable = np.isfinite(y) & (np.abs(y) < 1e150)
     x, y = x[usable][: 2 * ROWS], y[usable][: 2 * ROWS]
     cut = ROWS if len(x) == 2 * ROWS else len(x) * 3 // 4
-    y_train = y[:cut] + noise * np.sqrt(np.mean(y[:cut] ** 2)) * rng.standard_normal(cut)
-    return Problem(row["name"], truth, x[:cut], y_train, x[cut:], y[cut:])
+    kept = min(cut, rows)
+    y_train = y[:kept] + _errors(y[:kept], errors, noise, rng)
+    return Problem(row["name"], truth, x[:kept], y_train, x[cut:], y[cut:])

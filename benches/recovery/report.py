@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from problems import SUITES
+from problems import ERRORS, ROWS, SUITES
 
 Result = dict[str, Any]
 
@@ -35,10 +35,12 @@ class Study:
     seconds: float = 5
     noise: float = 0
     only: str = ""
+    errors: str = "even"
+    rows: int = ROWS
 
     def __str__(self) -> str:
-        noise = f", {self.noise:.0%} noise" if self.noise else ""
-        return f"{self.suite.stem}{noise}, {self.seconds:g} s"
+        noise = f", {self.noise:.0%} {self.errors} noise" if self.noise else ""
+        return f"{self.suite.stem}{noise}, {self.rows} rows, {self.seconds:g} s"
 
 
 SRBENCH = Study(SUITES / "srbench.tsv")
@@ -51,6 +53,13 @@ STUDIES = [
     replace(HELD_OUT, seconds=0.5),
     replace(SRBENCH, noise=0.01),
     replace(HELD_OUT, noise=0.01),
+]
+SHORT = Study(SUITES / "sciences.tsv", seconds=2, noise=0.02, rows=200)
+NOISY = [
+    *(replace(SHORT, errors=errors) for errors in ERRORS),
+    replace(SHORT, errors="relative", noise=0.01, rows=20),
+    replace(SHORT, errors="relative", suite=SUITES / "srsd.tsv"),
+    *(replace(SHORT, errors=errors, suite=HELD_OUT.suite) for errors in ("relative", "wild")),
 ]
 
 
@@ -66,6 +75,7 @@ class Lab:
             command = [sys.executable, str(Path(__file__).with_name("run.py")), engine]
             command += [str(study.suite), f"--seconds={study.seconds}", f"--noise={study.noise}"]
             command += [f"--seed={seed}", f"--only={study.only}"]
+            command += [f"--errors={study.errors}", f"--rows={study.rows}"]
             command += [] if study.suite.is_dir() else ["--pick-only"]
             kept.write_bytes(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
         return [json.loads(line) for line in kept.read_text().splitlines()[:-1]]
@@ -141,7 +151,7 @@ def plot(lab: Lab, engines: dict[str, str], path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("study", choices=["ours", "peers", "parts", "plot"])
+    parser.add_argument("study", choices=["ours", "noise", "peers", "parts", "plot"])
     parser.add_argument("program", help="the path of symdistill")
     parser.add_argument("results", type=Path, help="the folder to keep results in")
     parser.add_argument("--measured", type=Path, help="a folder of measured CSV tables")
@@ -156,6 +166,8 @@ def main() -> None:
     match args.study:
         case "ours":
             ours(lab, STUDIES + measured)
+        case "noise":
+            ours(lab, NOISY)
         case "peers":
             peers(lab, engines, [SRBENCH, *measured])
         case "parts":

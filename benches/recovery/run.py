@@ -29,7 +29,7 @@ def give_up(*_: object) -> None:
 
 
 def attempt(args: argparse.Namespace, row: dict[str, str]) -> Result:
-    problem = problems.make(row, args.noise, args.seed)
+    problem = problems.make(row, args.noise, args.seed, args.errors, args.rows)
     engine = engines.PEERS.get(args.engine) or partial(engines.command, args.engine)
     signal.signal(signal.SIGALRM, give_up)
     start = time.perf_counter()
@@ -66,6 +66,8 @@ def main() -> None:
     parser.add_argument("suite", type=Path, help="a .tsv file of laws, or a folder of CSV tables")
     parser.add_argument("--seconds", type=float, default=5, help="time limit for each problem")
     parser.add_argument("--noise", type=float, default=0, help="as a share of the target's RMS")
+    parser.add_argument("--errors", choices=problems.ERRORS, default="even", help="of that size")
+    parser.add_argument("--rows", type=int, default=problems.ROWS, help="the most training rows")
     parser.add_argument("--seed", type=int, default=0, help="seeds both the rows and the engine")
     parser.add_argument("--only", default="", help="regular expression over problem names")
     parser.add_argument("--pick-only", action="store_true", help="do not judge the whole front")

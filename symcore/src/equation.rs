@@ -150,16 +150,25 @@ impl Equation {
     ///
     /// Columns are found by name, and only those that the equation uses are needed.
     pub fn predict(&self, table: &Table) -> Result<Vec<f64>, DataError> {
-        let expr = self.inputs.written_out(&self.expr);
-        let mut columns = vec![Column::new(&[]); self.inputs().len()];
-        for index in expr.inputs() {
-            columns[index] = self.inputs.read(index, table)?;
-        }
-        let mut values = cpu::evaluate(&expr, &columns, table.rows());
+        let mut values = cpu::evaluate(&self.expr, &self.read(table)?, table.rows());
         values
             .iter_mut()
             .for_each(|value| *value = if value.is_finite() { *value } else { f64::NAN });
         Ok(values)
+    }
+
+    /// The values of the inputs that it uses. The others are empty.
+    pub(crate) fn read(&self, table: &Table) -> Result<Vec<Column>, DataError> {
+        let mut columns = vec![Column::new(&[]); self.inputs().len()];
+        for index in self.inputs.written_out(&self.expr).inputs() {
+            columns[index] = self.inputs.read(index, table)?;
+        }
+        for index in self.expr.inputs() {
+            if let Source::Derived(formula) = &self.inputs.sources()[index] {
+                columns[index] = Column::new(&cpu::evaluate(formula, &columns, table.rows()));
+            }
+        }
+        Ok(columns)
     }
 
     /// With each fitted constant rounded to this many significant digits, for people to read.

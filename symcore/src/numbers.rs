@@ -1,5 +1,7 @@
 //! Plain functions of numbers that several modules need.
 
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
+
 /// The source of all randomness in a search. Its methods come from [`rand::RngExt`].
 pub type Rng = rand::rngs::Xoshiro256PlusPlus;
 
@@ -13,4 +15,47 @@ pub(crate) fn median(values: impl Iterator<Item = f64>) -> f64 {
     let mut values: Vec<f64> = values.collect();
     let middle = values.len() / 2;
     *values.select_nth_unstable_by(middle, f64::total_cmp).1
+}
+
+/// Half the width of the range that holds this share of Student's t, or with no degrees of freedom
+/// given, of a Gaussian.
+pub(crate) fn half_width(level: f64, degrees: Option<f64>) -> f64 {
+    // Beyond this the two agree to four digits, and the inverse of Student's t loses more.
+    let degrees = degrees.filter(|degrees| *degrees < 1e4).unwrap_or(f64::INFINITY);
+    match StudentsT::new(0.0, 1.0, degrees) {
+        Ok(student) if degrees.is_finite() => student.inverse_cdf(0.5 + 0.5 * level),
+        _ => Normal::standard().inverse_cdf(0.5 + 0.5 * level),
+    }
+}
+
+/// The sum of the logarithms of positive numbers, with one logarithm for every few.
+pub(crate) fn sum_of_logs(values: &[f64]) -> f64 {
+    let of_chunk = |chunk: &[f64]| match chunk.iter().product::<f64>() {
+        product if product.is_normal() => product.ln(),
+        _ => chunk.iter().map(|value| value.ln()).sum(),
+    };
+    values.chunks(16).map(of_chunk).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn half_widths_are_those_of_the_tables() {
+        for (level, degrees, width) in [
+            (0.95, Some(1.0), 12.7062),
+            (0.95, Some(4.0), 2.7764),
+            (0.99, Some(30.0), 2.75),
+            (0.95, Some(9000.0), 1.9602),
+            (0.95, None, 1.96),
+        ] {
+            assert!((half_width(level, degrees) - width).abs() < 1e-4, "{degrees:?}");
+        }
+    }
+
+    #[test]
+    fn logarithms_add_up_where_the_product_overflows() {
+        assert!((sum_of_logs(&[1e300; 40]) / (12_000.0 * 10f64.ln()) - 1.0).abs() < 1e-14);
+    }
 }

@@ -4,9 +4,6 @@ use std::error::Error;
 
 use crate::data::{DataError, Dataset, Table};
 
-/// A model's errors are smooth, so its rows are no better evidence than this many noisy ones.
-const INDEPENDENT_ROWS: usize = 40;
-
 /// Anything that predicts a number for each row of a table. A closure over one row is one.
 pub trait Teacher {
     /// One value for each row.
@@ -41,12 +38,5 @@ impl Dataset {
             teacher.predict(inputs).map_err(|error| DataError::Teacher(error.to_string()))?;
         let data = Self::new(inputs.iter(), [(target, values)])?;
         Ok(if teacher.has_smooth_errors() { data.with_smooth_errors() } else { data })
-    }
-
-    /// Says that the targets come from a model: [`with_independent_rows`] with the default of 40.
-    ///
-    /// [`with_independent_rows`]: Self::with_independent_rows
-    pub fn with_smooth_errors(self) -> Self {
-        self.with_independent_rows(INDEPENDENT_ROWS)
     }
 }

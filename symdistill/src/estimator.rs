@@ -40,8 +40,8 @@ pub enum Estimator {
 /// What an [`Estimator`] found. It predicts with the chosen equation, and gives NaN where that has
 /// no value.
 ///
-/// linfa's `predict` cannot return an error. So it panics on records with another number of
-/// features, as linfa's own models do, and [`try_predict`](Self::try_predict) does not.
+/// linfa's `predict` cannot return an error. So it also gives NaN for records with another number
+/// of features, where [`try_predict`](Self::try_predict) names the cause.
 #[derive(Clone, Debug)]
 pub struct Fitted {
     /// The front.
@@ -134,7 +134,9 @@ impl Fitted {
 
 impl<F: linfa::Float, D: Data<Elem = F>> PredictInplace<ArrayBase<D, Ix2>, Array1<F>> for Fitted {
     fn predict_inplace(&self, records: &ArrayBase<D, Ix2>, targets: &mut Array1<F>) {
-        *targets = self.try_predict(records).unwrap_or_else(|error| panic!("{error}"));
+        *targets = self
+            .try_predict(records)
+            .unwrap_or_else(|_| Array1::from_elem(records.nrows(), F::nan()));
     }
 
     fn default_target(&self, records: &ArrayBase<D, Ix2>) -> Array1<F> {

@@ -69,6 +69,8 @@ pub use world::World;
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/finding-equations.md")]
 #[cfg_attr(feature = "table", doc = include_str!("../../docs/tables.md"))]
+#[doc = include_str!("../../docs/noise.md")]
+#[doc = include_str!("../../docs/settings.md")]
 #[doc = include_str!("../../docs/prior-knowledge.md")]
 #[doc = include_str!("../../docs/measured-data.md")]
 #[cfg_attr(feature = "command", doc = include_str!("../../docs/plugins.md"))]

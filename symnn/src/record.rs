@@ -75,7 +75,8 @@ impl Recording {
         Ok(Self { data: self.data.with_hidden(input)?, ..self })
     }
 
-    /// Sets how much evidence the rows count as: 40 by default. More buys longer, closer formulas.
+    /// Sets how much evidence the rows count as, in place of the
+    /// [estimate](Dataset::with_smooth_errors). More buys longer, closer formulas.
     pub fn with_independent_rows(self, rows: usize) -> Self {
         Self { data: self.data.with_independent_rows(rows), ..self }
     }

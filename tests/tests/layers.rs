@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 /// A module may use those on its own line and on the lines above.
 const LAYERS: [&str; 12] = [
     "numbers cancel file plugin settings_error expr operator render units algebra grammar template \
-     loss data teacher linear cpu backend equation",
+     loss data teacher linear cpu backend equation noise",
     "config",
     "front",
     "model outcome error",
@@ -30,7 +30,7 @@ fn layer(path: &str) -> Option<usize> {
 fn breaches(module: &str, source: &str) -> Vec<String> {
     let own = layer(module).unwrap_or_else(|| panic!("{module} is in no layer"));
     let is_in_path = |c: char| c.is_alphanumeric() || "_:$".contains(c);
-    let code = source.split("#[cfg(test)]").take(1).flat_map(str::lines);
+    let code = source.lines().filter(|line| line.trim() != "use super::*;");
     let words = code
         .flat_map(|line| line.split("//").take(1))
         .flat_map(|line| line.split(|c| !is_in_path(c)));

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, Barrier, Mutex};
 use std::time::Duration;
 
-use integration_tests::{NAMES, Rows};
+use integration_tests::{NAMES, Rows, assert_near, members};
 use symdistill::*;
 
 /// Two noisy targets.
@@ -92,8 +92,28 @@ fn a_checkpoint_of_version_1_resumes() {
     let search = Search::new().islands(2).population(4).checkpoint(&path, Duration::ZERO);
     std::fs::copy(concat!(env!("CARGO_MANIFEST_DIR"), "/files/checkpoint-v1.bin"), &path).unwrap();
     let outcome = search.clone().max_rounds(0).run(&data).unwrap();
-    assert!(outcome.rounds == 2 && outcome.model.fronts()[0].chosen().loss < 3.0);
-    assert_eq!(search.max_rounds(3).run(&data).unwrap().rounds, 3);
+    assert_eq!(outcome.rounds, 2);
+    // The sizes and losses of the front that the first release gives for it.
+    let held = [
+        (1, 67538.0),
+        (3, 9159.0),
+        (5, 2.8413),
+        (26, 0.68278),
+        (32, 0.53656),
+        (35, 0.41537),
+        (46, 0.41021),
+        (60, 0.19805),
+    ];
+    assert_eq!(members(&outcome).len(), held.len());
+    for (member, (size, loss)) in members(&outcome).iter().zip(held) {
+        assert_eq!(member.complexity, size);
+        assert_near(member.loss, loss, 1e-3);
+    }
+    // It goes on under the loss that it began with, also once it has been saved again.
+    for rounds in [3, 4] {
+        let outcome = search.clone().max_rounds(rounds).run(&data).unwrap();
+        assert_eq!((outcome.rounds, &*outcome.model.settings().unwrap().loss), (rounds, "squared"));
+    }
 }
 
 struct Rank {

@@ -106,10 +106,7 @@ fn estimators_work_in_linfa_in_either_memory_order() {
         fitted.try_predict(&too_wide),
         Err(EstimatorError::Width { expected: 2, found: 3 })
     ));
-    assert!(
-        std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| fitted.predict(&too_wide)))
-            .is_err()
-    );
+    assert!(fitted.predict(&too_wide).iter().all(|value: &f64| value.is_nan()));
 
     let taught = Dataset::taught(rows.data().inputs(), "y", &Regressor(&fitted)).unwrap();
     assert_near(taught.targets().column("y").unwrap()[7], rows.target[7], 1e-12);

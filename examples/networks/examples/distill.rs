@@ -83,10 +83,8 @@ fn main() -> Fallible {
     let rows = symnn::record(&net, |net| &mut net.inner, |net| net.forward(inputs(2000, &device)))?;
     let outcome = net.inner.distill(&rows, &Search::new().max_rounds(30))?;
     net.inner.use_equations()?;
-    println!(
-        "equations against the network: R² = {:.5}",
-        r_squared(predict(&net), network.clone())?
-    );
+    let fidelity = r_squared(predict(&net), network.clone())?;
+    println!("equations against the network: R² = {fidelity:.5}");
 
     net.inner.use_network()?;
     let restored: bool = predict(&net).equal(network).all().into_scalar();
@@ -94,5 +92,6 @@ fn main() -> Fallible {
 
     println!("the inner block, which the outer one scales and shifts:");
     println!("{}", outcome.model.equation().export(Format::SymPy));
+    assert!(fidelity > 0.99 && restored);
     Ok(())
 }

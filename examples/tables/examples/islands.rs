@@ -21,5 +21,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     println!("{:?} after {} rounds and {:.0?}", outcome.stop, outcome.rounds, outcome.elapsed);
     println!("{}", outcome.model.equation().export(Format::SymPy));
+    assert_eq!(outcome.model.equation().to_string(), "x0*(x0 + 2.5382*cos(x0)) - 1/2");
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! With 3% of the targets wildly wrong, a plain search misses a law that a forest teacher recovers.
+//! With 3% of the targets wildly wrong, least squares misses a law that the default search recovers.
 //!
 //! `cargo run --release -p table-examples --example outliers -- [SEED]`
 
@@ -40,9 +40,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let cleaned = OutlierFilter::new().run(&data)?;
     println!("{} of {ROWS} rows are removed as outliers\n", cleaned.removed().len());
     println!("{:<22}{:>9}  {law}", "against the law", "R²");
-    show("plain search", search.run(&data)?)?;
+    let learned = search.run(&data)?;
+    let strays = learned.model.fronts()[0].stray_rows().len();
+    show("the default", learned)?;
+    let search = search.loss(registry::loss("squared")?);
+    show("least squares", search.run(&data)?)?;
     show("Huber loss", search.clone().loss(registry::loss("huber(0.1)")?).run(&data)?)?;
     show("outlier removal alone", search.run(cleaned.data())?)?;
     show("forest distillation", cleaned.fit_forest(&Forest::new().seed(seed))?.distill(&search)?)?;
+    println!("\nThe default set {strays} rows aside.");
     Ok(())
 }

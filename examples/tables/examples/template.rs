@@ -28,5 +28,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let name = constant.name.as_deref().unwrap_or("");
         println!("{name:>12} {:>8.4} ± {:.4}", constant.value, constant.error.unwrap_or(f64::NAN));
     }
+    let constants = &model.fronts()[0].chosen().constants;
+    for (site, amplitude) in SITES {
+        let found = constants.iter().find(|own| own.name == Some(format!("A[{site}]")));
+        assert!(found.is_some_and(|own| (own.value / amplitude - 1.0).abs() < 0.03), "A[{site}]");
+    }
     Ok(())
 }

@@ -4,7 +4,7 @@
 //! `cargo run --release -p table-examples --example units -- [SEED]`
 
 use rand::{RngExt, SeedableRng};
-use symdistill::{Dataset, Equation, Rng, Search, Table};
+use symdistill::{Dataset, Equation, Rng, Search, Stop, Table};
 
 /// Each input's name, unit and range.
 const INPUTS: [(&str, &str, f64, f64); 7] = [
@@ -33,5 +33,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let outcome = Search::new().dimensionless_constants(true).seed(seed).run(&data)?;
     println!("{:?} after {} rounds and {:.0?}", outcome.stop, outcome.rounds, outcome.elapsed);
     println!("the law: v = {law}\nfound:   v = {}", outcome.model.equation().rounded(6));
+    assert_eq!(outcome.stop, Stop::Exact);
     Ok(())
 }

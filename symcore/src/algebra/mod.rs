@@ -31,6 +31,8 @@ pub(crate) struct Algebra<'a> {
     pub grammar: &'a Grammar,
     /// The lowest value of each input, as far as that is known.
     pub lowest: &'a [f64],
+    /// Whether terms whose fitted coefficients are equal get one between them.
+    pub shares_fitted: bool,
 }
 
 impl Algebra<'_> {
@@ -48,7 +50,8 @@ impl Algebra<'_> {
                 sum.loosen_inside();
             }
             sum.free_coefficients();
-            self.admitted(&sum).map(|(_, loose)| loose)
+            // Coefficients that start equal must be free to part.
+            Self { shares_fitted: false, ..*self }.admitted(&sum).map(|(_, loose)| loose)
         };
         attempt(true).or_else(|| attempt(false)).or_else(|| self.merged(expr))
     }
@@ -103,9 +106,9 @@ impl Algebra<'_> {
     }
 }
 
-/// Orders spellings: the least complex, then one with a fitted constant so near 1 that it may yet
+/// Orders spellings: the least complex, then the fewest fitted constants, then one with a fitted constant so near 1 that it may yet
 /// be dropped, then the one with the fewest minus signs.
-fn demerit(complexity: usize, expr: &Expr) -> (usize, bool, usize) {
+fn demerit(complexity: usize, expr: &Expr) -> (usize, usize, bool, usize) {
     let has_minus = |node: &&Node| match node {
         Node::Exact(exact) => exact.value() < 0.0,
         Node::Parameter(index) => expr.parameters()[*index] < 0.0,
@@ -113,7 +116,7 @@ fn demerit(complexity: usize, expr: &Expr) -> (usize, bool, usize) {
         Node::Input(_) => false,
     };
     let near_one = expr.parameters().iter().any(|value| (value.abs() - 1.0).abs() < 0.02);
-    (complexity, !near_one, expr.nodes().iter().filter(has_minus).count())
+    (complexity, expr.parameters().len(), !near_one, expr.nodes().iter().filter(has_minus).count())
 }
 
 impl Expr {
@@ -133,7 +136,11 @@ impl Expr {
         if self.nodes().len() > MOST_NODES_TO_READ {
             return self.clone();
         }
-        let algebra = Algebra { grammar: &Grammar::unlimited(self.operators()), lowest: &[] };
+        let algebra = Algebra {
+            grammar: &Grammar::unlimited(self.operators()),
+            lowest: &[],
+            shares_fitted: true,
+        };
         algebra.shortest(self, 4).unwrap_or_else(|| self.clone())
     }
 }
@@ -141,7 +148,7 @@ impl Expr {
 /// The whole power that a formula raises its one argument to, if that is all it does.
 pub(crate) fn as_power(formula: &Formula) -> Option<Exact> {
     let grammar = Grammar::new([]);
-    let sum = Algebra { grammar: &grammar, lowest: &[] }.read(formula.body());
+    let sum = Algebra { grammar: &grammar, lowest: &[], shares_fitted: true }.read(formula.body());
     let factor = sum.as_factor().filter(|factor| matches!(factor.base, Base::Input(0)))?;
     let is_power = factor.exponent.as_integer().is_some() && factor.exponent != Number::ONE;
     factor.exponent.exact().filter(|_| is_power && formula.arity() == Arity::Unary)

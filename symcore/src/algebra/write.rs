@@ -50,15 +50,27 @@ impl Algebra<'_> {
     fn next_part(&self, terms: &mut Vec<&Term>) -> Option<(Number, Vec<Piece>)> {
         let first = terms.remove(0);
         let scale = first.coefficient;
-        // Fitted coefficients that are equal are so by chance, and must stay free to part.
-        let shares =
-            |term: &&Term| term.coefficient.abs() == scale.abs() && !term.factors.is_empty();
-        if scale.is_unit() || scale.exact().is_none() || !terms.iter().any(shares) {
+        let is_fitted = scale.exact().is_none();
+        let shares = |term: &&Term| {
+            term.coefficient.abs() == scale.abs() && (is_fitted || !term.factors.is_empty())
+        };
+        if scale.is_unit() || is_fitted && !self.shares_fitted || !terms.iter().any(shares) {
             return Some((scale, self.pieces(&first.factors)?));
         }
-        let sharing = std::iter::once(first).chain(terms.extract_if(.., |term| shares(term)));
-        let inner = Sum(sharing.cloned().collect()).scaled(scale.reciprocal());
-        Some((scale, vec![(self.write(&inner)?, false)]))
+        let mut inner: Vec<Term> = std::iter::once(first)
+            .chain(terms.extract_if(.., |term| shares(term)))
+            .cloned()
+            .collect();
+        // `c*(1 - x)` reads better than `-c*(x - 1)`.
+        let scale = if is_fitted && inner.iter().any(|term| !term.coefficient.is_negative()) {
+            scale.abs()
+        } else {
+            scale
+        };
+        for term in &mut inner {
+            term.coefficient = if term.coefficient == scale { Number::ONE } else { -Number::ONE };
+        }
+        Some((scale, vec![(self.write(&Sum(inner))?, false)]))
     }
 
     /// Factors with the same power share it: `(x*y/z)^2`.

@@ -14,6 +14,9 @@ use serde::{Deserialize, Serialize};
 use crate::grammar::GrammarSettings;
 use crate::settings_error::SettingsError;
 
+/// In place of a loss: squared error, with the rows weighted by the noise that they show.
+pub(crate) const LEARNED: &str = "learned";
+
 /// All that can be set on a [`Search`](crate::Search), with its plugins by name.
 ///
 /// Each field is explained at the method of `Search` that sets it. Any serde format can hold the
@@ -31,7 +34,7 @@ use crate::settings_error::SettingsError;
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct Settings {
-    /// A registered loss, such as `huber(0.5)`, or a [formula](crate::LossFormula).
+    /// `learned`, a registered loss such as `huber(0.5)`, or a [formula](crate::LossFormula).
     pub loss: String,
     /// A registered back end.
     pub backend: String,
@@ -60,7 +63,7 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            loss: "squared".to_owned(),
+            loss: LEARNED.to_owned(),
             backend: "cpu".to_owned(),
             seed: 0,
             rounds: None,

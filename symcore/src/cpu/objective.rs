@@ -53,14 +53,25 @@ impl<'a> Objective<'a> {
     }
 
     /// The same model for the `free` parameters alone, with twice the digits at twice the cost.
-    pub(crate) fn precise_model(&mut self, parameters: &[f64], free: &[usize]) -> Triangle {
+    ///
+    /// Each is measured in the unit that is given back for it, so that no square overflows.
+    pub(crate) fn precise_model(
+        &mut self,
+        parameters: &[f64],
+        free: &[usize],
+    ) -> (Triangle, Vec<f64>) {
+        // A power of two costs no digits.
+        let unit =
+            |value: f64| if value.is_normal() { value.abs().log2().floor().exp2() } else { 1.0 };
+        let units = Vec::from_iter(free.iter().map(|&index| unit(parameters[index])));
         let mut model = Triangle::new(free.len());
         let add = |residual: &Block, columns: &[Block]| {
-            let columns = free.iter().map(|&index| columns[index]);
+            let columns =
+                free.iter().zip(&units).map(|(&i, unit)| Block(columns[i].map(|x| x * unit)));
             model.add_rows(&mut Vec::from_iter(columns.chain([*residual])));
         };
         self.sweep(parameters, Some(add));
-        model
+        (model, units)
     }
 
     pub(crate) fn linearise(&mut self, parameters: &[f64]) -> Option<Linearised> {

@@ -27,7 +27,18 @@ pub struct Dataset {
     hidden: Vec<usize>,
     units: BTreeMap<String, Unit>,
     weighting: Weighting,
-    independent_rows: Option<usize>,
+    independence: Independence,
+}
+
+/// How much evidence the rows are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Independence {
+    /// Each row counts.
+    Full,
+    /// They come from a model, and count for as much as neighbouring rows differ.
+    Smooth,
+    /// Together they count as this many.
+    Rows(usize),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -69,7 +80,7 @@ impl Dataset {
             hidden: Vec::new(),
             units: BTreeMap::new(),
             weighting: Weighting::Equal,
-            independent_rows: None,
+            independence: Independence::Full,
         })
     }
 
@@ -126,12 +137,18 @@ impl Dataset {
         Ok(Self { weighting: Weighting::ErrorBars(Column::new(sigma)), ..self })
     }
 
-    /// Says that the rows together are only as much evidence as `rows` independent ones.
+    /// Says that the targets come from a model, whose errors are smooth rather than random.
     ///
-    /// Use it when the targets come from a model, whose errors are smooth rather than random.
-    /// Otherwise enough rows make the pick pay for a formula that copies those errors.
+    /// Enough rows would otherwise make the pick pay for a formula that copies those errors. They
+    /// count for as much as neighbouring rows differ, and none is set aside as stray.
+    pub fn with_smooth_errors(self) -> Self {
+        Self { independence: Independence::Smooth, ..self }
+    }
+
+    /// As [`with_smooth_errors`](Self::with_smooth_errors), but the rows together count as `rows`
+    /// independent ones.
     pub fn with_independent_rows(self, rows: usize) -> Self {
-        Self { independent_rows: Some(rows.max(2)), ..self }
+        Self { independence: Independence::Rows(rows.max(2)), ..self }
     }
 
     /// Gives the unit of an input or a target. A search then returns only formulas that are
@@ -245,8 +262,8 @@ impl Dataset {
         &self.weighting
     }
 
-    pub(crate) fn independent_rows(&self) -> Option<usize> {
-        self.independent_rows
+    pub(crate) fn independence(&self) -> Independence {
+        self.independence
     }
 
     /// Checks that there is an input, and that `loss` can be computed for every target.

@@ -10,7 +10,7 @@ mod table;
 
 pub(crate) use column::{BLOCK, Block, Column, is_far_from_zero, range};
 pub use dataset::Dataset;
-pub(crate) use dataset::Weighting;
+pub(crate) use dataset::{Independence, Weighting};
 pub(crate) use inputs::{Inputs, Source};
 pub use sample::Sample;
 pub use split::Split;

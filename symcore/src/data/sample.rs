@@ -66,9 +66,8 @@ impl Sample {
         Self::new(inputs, self.target.select(&rows), weights, Some(origin))
     }
 
-    /// The same rows, with each weight multiplied by a function of the row's target.
-    pub(crate) fn reweighted(&self, factor: impl Fn(f64) -> f64) -> Self {
-        let weights = self.weights.iter().zip(self.target.iter()).map(|(w, &y)| w * factor(y));
+    /// The same rows, with these weights in place of their own.
+    pub(crate) fn with_weights(&self, weights: impl Iterator<Item = f64>) -> Self {
         Self::new(self.inputs.clone(), self.target.clone(), weights.collect(), self.origin.clone())
     }
 
@@ -77,7 +76,9 @@ impl Sample {
     pub(crate) fn inside(&self, link: Link) -> Self {
         let target = self.target.iter().map(|&y| Some(link.invert(y)).filter(|y| y.is_finite()));
         let target = Column::new(&target.map(|y| y.unwrap_or(0.0)).collect::<Vec<_>>());
-        Self { target, ..self.reweighted(|y| f64::from(link.invert(y).is_finite())) }
+        let rows = self.weights.iter().zip(self.target.iter());
+        let weights = rows.map(|(weight, &y)| weight * f64::from(link.invert(y).is_finite()));
+        Self { target, ..self.with_weights(weights) }
     }
 
     /// The number of rows.
@@ -106,7 +107,7 @@ impl Sample {
         (0..self.rows()).map(|row| self.origin(row))
     }
 
-    fn origin(&self, row: usize) -> usize {
+    pub(crate) fn origin(&self, row: usize) -> usize {
         self.origin.as_ref().map_or(row, |origin| origin[row])
     }
 

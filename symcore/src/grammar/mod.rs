@@ -16,7 +16,7 @@ const LARGEST_SIZE: usize = 1000;
 ///
 /// A formula's *complexity* is the sum of the costs of its nodes, and every size limit counts
 /// complexity. The default is `+ - * / ^ sqrt exp log sin cos`, all costs 1, and a size of at most
-/// 60.
+/// 60. Unless that size is set, a search adds room for a sum over all inputs where it needs more.
 ///
 /// ```
 /// use symcore::{Expr, Grammar};
@@ -34,6 +34,8 @@ pub struct Grammar {
     constant_cost: usize,
     variable_cost: usize,
     max_size: usize,
+    /// Whether that is only the default, which a wide table raises.
+    is_size_open: bool,
     max_depth: usize,
     max_constants: usize,
     /// The first setting that could not be applied, kept for [`Self::check`] to report.
@@ -73,6 +75,7 @@ impl Grammar {
             constant_cost: 1,
             variable_cost: 1,
             max_size: 60,
+            is_size_open: true,
             max_depth: usize::MAX,
             max_constants: usize::MAX,
             mistake: None,
@@ -123,7 +126,7 @@ impl Grammar {
 
     /// Limits a formula's complexity, to at most 1000.
     pub fn max_size(self, max_size: usize) -> Self {
-        Self { max_size, ..self }
+        Self { max_size, is_size_open: false, ..self }
     }
 
     /// Limits the operators on any path from the root to a leaf: `x` has depth 0, `x + 1` depth 1.
@@ -221,6 +224,13 @@ impl Grammar {
         let mut narrowed = self.clone().max_size(self.max_size.min(max_size));
         narrowed.rules.retain(|rule| keep(&rule.op));
         narrowed
+    }
+
+    /// With room for a term in each of this many inputs and a little more, unless its size was set.
+    pub(crate) fn with_room_for(&self, inputs: usize) -> Self {
+        let room =
+            self.typical_size(4 * inputs + 20).clamp(self.max_size.min(LARGEST_SIZE), LARGEST_SIZE);
+        if self.is_size_open { self.clone().max_size(room) } else { self.clone() }
     }
 
     /// The complexity of an expression of this many nodes, at the mean of the costs.

@@ -57,7 +57,6 @@ impl Grammar {
             None => Self::default(),
         };
         for (own, given) in [
-            (&mut grammar.max_size, settings.max_size),
             (&mut grammar.max_depth, settings.max_depth),
             (&mut grammar.max_constants, settings.max_constants),
             (&mut grammar.constant_cost, settings.constant_cost),
@@ -65,6 +64,7 @@ impl Grammar {
         ] {
             *own = given.unwrap_or(*own);
         }
+        grammar = settings.max_size.into_iter().fold(grammar, Self::max_size);
         for (name, &cost) in &settings.costs {
             grammar = grammar.cost(name, cost);
         }
@@ -103,7 +103,7 @@ impl Grammar {
         GrammarSettings {
             operators: (!self.operators().eq(default.operators()))
                 .then(|| self.operators().map(text).collect()),
-            max_size: changed(|grammar| grammar.max_size),
+            max_size: (!self.is_size_open).then_some(self.max_size),
             max_depth: changed(|grammar| grammar.max_depth),
             max_constants: changed(|grammar| grammar.max_constants),
             constant_cost: changed(|grammar| grammar.constant_cost),

@@ -14,7 +14,7 @@ use crate::data::Block;
 const LEAST_NEW_SHARE: f64 = 1e-13;
 
 /// The function `stepᵀ·A·step − 2·bᵀ·step`, where `A = JᵀJ` and `b = Jᵀr`.
-#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Quadratic {
     /// Row-major; only the lower triangle is filled.
     a: Vec<f64>,
@@ -66,6 +66,18 @@ impl Quadratic {
     /// Positive where increasing the unknown lowers the function.
     pub(crate) fn descent(&self, i: usize) -> f64 {
         self.b[i]
+    }
+
+    /// `ln det(C + D)`, where `C` is `A` scaled to a unit diagonal, and `D` has this diagonal.
+    pub(crate) fn log_determinant(&self, diagonal: impl Fn(usize) -> f64) -> f64 {
+        let (count, mut solver) = (self.b.len(), Solver::default());
+        solver.factor(self, &Vec::from_iter(0..count), &diagonal);
+        let pivot = |i: usize| match solver.lower[i * count + i] {
+            _ if solver.scale[i] == 0.0 => 1.0 + diagonal(i),
+            0.0 => LEAST_NEW_SHARE,
+            reciprocal => reciprocal.powi(-2),
+        };
+        (0..count).map(|i| pivot(i).ln()).sum()
     }
 
     /// A row of `A⁻¹` for each of the `free` unknowns, with the others held. Redundant ones get huge

@@ -50,6 +50,11 @@ impl Screen {
         (total / self.remaining()).max(1.0)
     }
 
+    /// How many of its columns were not redundant.
+    pub(crate) fn rank(&self) -> usize {
+        self.basis.len()
+    }
+
     pub(crate) fn include(&mut self, mut column: Vec<Block>) {
         let Self { basis, residual, level } = self;
         if dispatch!(*level, simd => orthonormalise(simd, &mut column, basis, residual)) {

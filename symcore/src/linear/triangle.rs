@@ -8,7 +8,7 @@ use crate::cpu::kernels::dot;
 use crate::data::{BLOCK, Block};
 
 /// A column with less than this share of its length outside the earlier ones is redundant.
-const LEAST_NEW_SHARE: f64 = 1e-12;
+const LEAST_NEW_SHARE: f64 = 2e-14;
 /// With less than this share of its square outside them, normal equations lose too many digits.
 const SAFE_SHARE: f64 = 1e-5;
 
@@ -120,14 +120,25 @@ impl Triangle {
         (self.solved(right.to_vec()), left_over[0].powi(2))
     }
 
-    /// The diagonal of `(JᵀJ)⁻¹`.
-    pub(crate) fn variances(&self) -> Vec<f64> {
-        let mut variances = vec![0.0; self.unknowns()];
-        for j in 0..self.unknowns() {
+    /// In a [`part`](Self::part), how many unknowns earlier ones do not make redundant.
+    pub(crate) fn rank(&self) -> usize {
+        (0..self.unknowns()).filter(|&j| self.columns[j][j] != 0.0).count()
+    }
+
+    /// By how much `|r|²` falls at that minimum.
+    pub(crate) fn fall(&self) -> f64 {
+        let right = &self.columns[self.unknowns()][..self.unknowns()];
+        inner(right, right)
+    }
+
+    /// The rows of a matrix `L` with `L·Lᵀ = (JᵀJ)⁻¹`, each without its trailing zeros.
+    pub(crate) fn inverse_root(&self) -> Vec<Vec<f64>> {
+        let mut rows = vec![Vec::new(); self.unknowns()];
+        for j in (0..self.unknowns()).rev() {
             let column = self.solved((0..=j).map(|i| f64::from(i == j)).collect());
-            variances.iter_mut().zip(column).for_each(|(sum, entry)| *sum += entry * entry);
+            rows.iter_mut().zip(column).for_each(|(row, entry)| row.push(entry));
         }
-        variances
+        rows
     }
 
     fn solved(&self, mut right: Vec<f64>) -> Vec<f64> {
@@ -166,8 +177,8 @@ mod tests {
         let columns = [[1.0; 3], [0.0, 1.0, 2.0], [0.0; 3]];
         let mut twice = triangle(&columns);
         twice.add(&triangle(&columns));
-        for (found, expected) in twice.variances().iter().zip([5.0 / 12.0, 0.25]) {
-            assert!((found - expected).abs() < 1e-14);
+        for (row, expected) in twice.inverse_root().iter().zip([5.0 / 12.0, 0.25]) {
+            assert!((inner(row, row) - expected).abs() < 1e-14);
         }
     }
 }

@@ -13,7 +13,8 @@ use crate::data::{Inputs, MOST_COLUMNS, Source};
 use crate::equation::Equation;
 use crate::expr::{Expr, ParseError, ParseProblem, Parser};
 use crate::file;
-use crate::front::{Constant, Front, Member, Pick};
+use crate::front::{Constant, Covariance, Front, Member, Pick};
+use crate::noise::Noise;
 use crate::operator::{Formula, Op};
 use crate::plugin::PluginError;
 
@@ -88,6 +89,12 @@ struct StoredFront {
     /// The complexity of the chosen member.
     chosen: usize,
     front: Vec<StoredMember>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    alternatives: Vec<StoredMember>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    stray_rows: Vec<usize>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    ranges: BTreeMap<String, [f64; 2]>,
 }
 
 /// JSON has no infinity, so the largest number stands for it.
@@ -97,6 +104,9 @@ struct StoredMember {
     equation: String,
     complexity: usize,
     loss: f64,
+    /// Left out where it is the loss.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    effective_loss: Option<f64>,
     description_length: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     held_out_loss: Option<f64>,
@@ -104,6 +114,14 @@ struct StoredMember {
     teacher_loss: Option<f64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     constants: Vec<Constant>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    form: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    noise: Option<Noise>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    covariance: Option<Covariance>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    unconverged: bool,
 }
 
 impl Model {
@@ -128,7 +146,8 @@ impl Model {
     pub fn to_json(&self) -> String {
         let inputs = self.equation().schema();
         let (mut derived, mut levels) = (BTreeMap::new(), BTreeMap::new());
-        let mut exprs: Vec<&Expr> = self.equations().map(Equation::expr).collect();
+        let mut exprs: Vec<&Expr> =
+            self.fronts.iter().flat_map(Front::all).map(|member| member.equation.expr()).collect();
         for (name, source) in inputs.names().iter().zip(inputs.sources()) {
             match source {
                 Source::Column => {}
@@ -230,32 +249,55 @@ impl StoredFront {
             held_out_loss: member.held_out_loss.map(|loss| loss.min(f64::MAX)),
             teacher_loss: member.teacher_loss.map(|loss| loss.min(f64::MAX)),
             constants: member.constants.clone(),
+            effective_loss: Some(member.effective_loss).filter(|own| *own != member.loss),
+            form: member.form.clone(),
+            noise: member.noise,
+            covariance: member.covariance.clone(),
+            unconverged: !member.has_converged,
         };
         Self {
             name: front.target().to_owned(),
             floor: front.floor(),
             chosen: front.chosen().complexity,
             front: front.members().iter().map(store).collect(),
+            alternatives: front.alternatives().iter().map(store).collect(),
+            stray_rows: front.stray_rows.clone(),
+            ranges: front.ranges.clone(),
         }
     }
 
     fn restore(self, inputs: &Arc<Inputs>, defined: &[Op]) -> Result<Front, ModelError> {
         let (name, count) = (&self.name, self.front.len());
+        let invalid =
+            |problem: &str| ModelError::Invalid(format!("the front of {name:?} {problem}"));
         let unclamped = |loss: f64| if loss == f64::MAX { f64::INFINITY } else { loss };
         let restore = |stored: StoredMember| {
             let equation =
                 Equation::new(name, parse(&stored.equation, inputs, defined)?, inputs.clone());
+            if stored
+                .covariance
+                .as_ref()
+                .is_some_and(|own| own.root.len() != equation.expr().parameters().len())
+            {
+                return Err(invalid("has a covariance that is not for its constants"));
+            }
             Ok(Member {
+                effective_loss: stored.effective_loss.unwrap_or(stored.loss),
+                form: stored.form,
+                noise: stored.noise,
+                covariance: stored.covariance,
+                has_converged: !stored.unconverged,
                 held_out_loss: stored.held_out_loss.map(unclamped),
                 teacher_loss: stored.teacher_loss.map(unclamped),
                 constants: stored.constants,
                 ..Member::new(equation, stored.complexity, stored.loss, stored.description_length)
             })
         };
-        let members = self.front.into_iter().map(restore).collect::<Result<_, ModelError>>()?;
-        let invalid =
-            |problem: &str| ModelError::Invalid(format!("the front of {name:?} {problem}"));
-        let mut front = Front::new(members, self.floor).ok_or_else(|| invalid("is empty"))?;
+        let [members, alternatives] = [self.front, self.alternatives]
+            .map(|all| all.into_iter().map(restore).collect::<Result<_, ModelError>>());
+        let mut front =
+            Front::new(members?, alternatives?, self.floor).ok_or_else(|| invalid("is empty"))?;
+        (front.stray_rows, front.ranges) = (self.stray_rows, self.ranges);
         if front.members().len() != count {
             return Err(invalid("has a member that is no better than a simpler one"));
         }

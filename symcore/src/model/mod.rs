@@ -92,9 +92,10 @@ impl Model {
         field: fn(&mut Member) -> &mut Option<f64>,
     ) -> Result<(), DataError> {
         data.check_for(loss)?;
-        let losses = self.equations().map(|equation| equation.loss(data, loss));
+        let members = self.fronts.iter().flat_map(Front::all);
+        let losses = members.map(|member| member.equation.loss(data, loss));
         let losses: Vec<f64> = losses.collect::<Result<_, _>>()?;
-        let members = self.fronts.iter_mut().flat_map(Front::members_mut);
+        let members = self.fronts.iter_mut().flat_map(Front::all_mut);
         members.zip(losses).for_each(|(member, loss)| *field(member) = Some(loss));
         Ok(())
     }

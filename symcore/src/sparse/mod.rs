@@ -51,7 +51,7 @@ use crate::settings_error::SettingsError;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct SparseRegression {
-    degree: usize,
+    degree: Option<usize>,
     intercept: bool,
     functions: Vec<Op>,
     steps: Vec<(String, f64)>,
@@ -79,7 +79,7 @@ pub struct SparseFit {
 impl Default for SparseRegression {
     fn default() -> Self {
         Self {
-            degree: 2,
+            degree: None,
             intercept: true,
             functions: Vec::new(),
             steps: Vec::new(),
@@ -95,14 +95,16 @@ impl Default for SparseRegression {
 }
 
 impl SparseRegression {
-    /// Polynomials up to degree 2, with the threshold swept. There may be at most 2,000 terms.
+    /// Polynomials, with the threshold swept. There may be at most 2,000 terms.
     pub fn new() -> Self {
         Self::default()
     }
 
     /// Offers every product of the inputs up to this degree.
+    ///
+    /// The default is 2, and in a sweep 3 if those products are at most 300 and half of the rows.
     pub fn degree(self, degree: usize) -> Self {
-        Self { degree, ..self }
+        Self { degree: Some(degree), ..self }
     }
 
     /// Sets whether a constant term is offered, as it is by default.
@@ -169,7 +171,12 @@ impl SparseRegression {
             }
         }
         data.check_for(&SquaredError)?;
-        let terms = self.terms(&data.usable(), self.functions.iter(), self.named_terms(data)?)?;
+        let terms = self.terms(
+            &data.usable(),
+            data.rows(),
+            self.functions.iter(),
+            self.named_terms(data)?,
+        )?;
         let grammar = Grammar::unlimited(terms.iter().flat_map(Expr::operators));
         let loss: Arc<dyn Loss> = Arc::new(SquaredError);
         let (mut undefined, mut fronts) = (BTreeSet::new(), vec![]);
@@ -178,7 +185,7 @@ impl SparseRegression {
             let selector = Selector::new(self, &terms, &sample);
             let problem =
                 Problem::new(data, target, &grammar, &loss, None, &mut Rng::seed_from_u64(0))?;
-            fronts.push(front_of(&Scorer::new(problem), selector.formulas())?);
+            fronts.push(front_of(&Scorer::new(problem, false), selector.formulas())?);
             undefined = selector.undefined;
         }
         let named = |term: &Expr| Equation::new("term", term.clone(), data.schema().clone());
@@ -197,7 +204,9 @@ impl Initialization for SparseRegression {
 
     fn propose(&self, context: &Context, _: &mut Rng) -> Vec<Expr> {
         let functions = context.grammar().operators().filter(|op| op.arity().count() == 1);
-        let terms = self.terms(context.inputs(), functions, Vec::new()).unwrap_or_default();
+        let terms = self
+            .terms(context.inputs(), context.sample().rows(), functions, Vec::new())
+            .unwrap_or_default();
         Selector::new(self, &terms, &context.sample().inside(context.loss().link())).formulas()
     }
 }

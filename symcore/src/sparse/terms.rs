@@ -10,6 +10,8 @@ use crate::search::propose::power;
 use crate::settings_error::SettingsError;
 
 const MOST_TERMS: usize = 2000;
+/// Cubic terms are offered unasked only where a sweep over them is quick.
+const MOST_DEFAULT_TERMS: usize = 300;
 
 fn check_count(count: usize) -> Result<(), SettingsError> {
     let too_many = || {
@@ -43,6 +45,7 @@ impl SparseRegression {
     pub(super) fn terms<'a>(
         &self,
         inputs: &[usize],
+        rows: usize,
         functions: impl Iterator<Item = &'a Op>,
         named: Vec<Expr>,
     ) -> Result<Vec<Expr>, SettingsError> {
@@ -60,8 +63,11 @@ impl SparseRegression {
         }
         others.extend(named);
 
+        let cubics = (1..=3).map(|more| inputs.len() + more).product::<usize>() / 6;
+        let has_room = self.threshold.is_none() && cubics <= MOST_DEFAULT_TERMS.min(rows / 2);
+        let degree = self.degree.unwrap_or(if has_room { 3 } else { 2 });
         let mut terms = Vec::from_iter(self.intercept.then(|| Expr::integer(1)));
-        terms.extend(monomials(inputs, self.degree)?.into_iter().chain(others.clone()));
+        terms.extend(monomials(inputs, degree)?.into_iter().chain(others.clone()));
         let factors = monomials(inputs, self.product_degree)?;
         for (place, other) in others.iter().enumerate() {
             let partners = if self.pairs { &others[..place] } else { &[] };

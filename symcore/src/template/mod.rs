@@ -79,7 +79,8 @@ impl Template {
         Self { text: text.to_owned(), starts: BTreeMap::new(), bounds: BTreeMap::new() }
     }
 
-    /// Starts the fit of a constant from this value. Otherwise many starting values are tried.
+    /// Starts the fit of a constant from this value. Many others are tried too, and win only if
+    /// they fit clearly better.
     pub fn start(mut self, constant: &str, value: f64) -> Self {
         self.starts.insert(constant.to_owned(), value);
         self

@@ -4,7 +4,8 @@ use std::io;
 use std::path::PathBuf;
 
 use symcore::{
-    CheckpointError, DataError, Error, ModelError, PickError, PluginError, SettingsError,
+    CheckpointError, DataError, Error, IntervalError, ModelError, PickError, PluginError,
+    SettingsError,
 };
 
 use crate::report::PlotError;
@@ -44,6 +45,8 @@ pub enum Failure {
     Search(#[from] Error),
     #[error(transparent)]
     Pick(#[from] PickError),
+    #[error(transparent)]
+    Interval(#[from] IntervalError),
     #[error(transparent)]
     Model(#[from] ModelError),
     #[error(transparent)]

@@ -1,5 +1,6 @@
 //! `symdistill fit`
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -13,7 +14,7 @@ use super::options::{
     GrammarOptions, Override, PriorOptions, ResultOptions, Roles, Rows, SearchOptions, Set,
     TeacherOptions, search_from,
 };
-use super::print::Remarks;
+use super::print::{Fitted, Remarks};
 use super::progress::Bar;
 use crate::report::readable::Readable;
 use crate::{Cancel, Error, FittedForest, Search};
@@ -21,7 +22,7 @@ use crate::{Cancel, Error, FittedForest, Search};
 pub const EXAMPLES: &str = "\
 Examples:
   symdistill fit orbits.csv --target period --output orbits.json --report orbits.html
-  symdistill fit rates.xlsx --target v --sigma dv --operators '+,-,*,/,exp' --max-seconds 30
+  symdistill fit rates.xlsx --target v --operators '+,-,*,/,exp' --max-seconds 30
   symdistill fit decay.csv --target n --formula 'a*exp(-b*t) + c' --bound b=0,inf
   symdistill fit swing.csv --target x --template 'A[site]*exp(-f(t))*cos(g(t))'
   symdistill fit fall.csv --target h --unit h=m --unit t=s --unit v=m/s
@@ -102,7 +103,24 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
         Err(error) => return Err(rows.locate(error)),
     };
     if console.leads() {
-        arguments.results.deliver(outcome, (&rows, data, search.loss_function()), &remarks, out)?;
+        let removed = forest.iter().flat_map(|forest| forest.cleaned().removed());
+        let removed = BTreeSet::from_iter(removed.map(|outlier| outlier.row));
+        let kept = if forest.is_some() {
+            rows.data.counted_rows()
+        } else {
+            Vec::from_iter(0..data.rows())
+        };
+        let numbers = kept
+            .into_iter()
+            .filter(|row| !removed.contains(row))
+            .map(|row| rows.number(row))
+            .collect();
+        arguments.results.deliver(
+            outcome,
+            (&rows, &Fitted { data, numbers }, search.loss_function()),
+            &remarks,
+            out,
+        )?;
     }
     interruption.map_or(Ok(()), |error| Err(error.into()))
 }

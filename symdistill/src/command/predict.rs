@@ -1,10 +1,10 @@
 //! `symdistill predict`
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use symcore::{Equation, Model, Table};
+use symcore::{Equation, Front, Model, Table};
 
 use super::console::Console;
 use super::failure::Failure;
@@ -13,6 +13,7 @@ use super::options::{PickOption, TableOptions};
 pub const EXAMPLES: &str = "\
 Examples:
   symdistill predict orbits.json new.csv > periods.csv
+  symdistill predict orbits.json new.csv --interval 0.95
   symdistill predict orbits.json book.xlsx --sheet comets --pick 9";
 
 #[derive(clap::Args)]
@@ -21,6 +22,9 @@ pub struct Arguments {
     model: PathBuf,
     /// A CSV, TSV or .xlsx file with the columns that the equations use, or - for standard input
     table: PathBuf,
+    /// Also print the ends of the range that this share of new rows will lie in, such as 0.95
+    #[arg(long, value_name = "LEVEL")]
+    interval: Option<f64>,
     #[command(flatten)]
     pick: PickOption,
     #[command(flatten)]
@@ -30,17 +34,24 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Result<(), Failure> {
     let mut model = Model::load(&arguments.model)?;
     arguments.pick.apply(&mut model)?;
-    let equations: Vec<&Equation> =
-        model.fronts().iter().map(|front| &front.chosen().equation).collect();
+    let (fronts, has_intervals) = (model.fronts(), arguments.interval.is_some());
+    let others = fronts.iter().flat_map(Front::alternatives).filter(|_| has_intervals);
+    let members = fronts.iter().map(Front::chosen).chain(others);
+    let table = read(arguments, &Vec::from_iter(members.map(|own| &own.equation)), console)?;
 
-    let table = read(arguments, &equations, console)?;
-    let predictions = equations.iter().map(|equation| equation.predict(&table));
-    let predictions: Vec<Vec<f64>> = predictions.collect::<Result<_, _>>()?;
+    let (mut names, mut predictions) = (Vec::new(), Vec::new());
+    for front in fronts {
+        names.push(inert(front.target()));
+        predictions.push(front.chosen().equation.predict(&table)?);
+        if let Some(level) = arguments.interval {
+            let intervals = front.intervals(&table, level)?;
+            names.extend(["low", "high"].map(|end| format!("{}_{end}", inert(front.target()))));
+            predictions.extend([0, 1].map(|end| intervals.iter().map(|own| own[end]).collect()));
+        }
+    }
 
     let mut writer = csv::Writer::from_writer(out);
-    writer
-        .write_record(equations.iter().map(|equation| inert(equation.target())))
-        .map_err(io_error)?;
+    writer.write_record(names).map_err(io_error)?;
     for row in 0..table.rows() {
         let cell = |values: &Vec<f64>| {
             if values[row].is_nan() { String::new() } else { format!("{:?}", values[row]) }
@@ -49,6 +60,16 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     }
     writer.flush()?;
 
+    let mut beyond = BTreeMap::new();
+    for front in fronts {
+        beyond.extend(front.extrapolated_rows(&table)?);
+    }
+    if let Some((first, column)) = beyond.first_key_value() {
+        let (count, row) = (beyond.len(), first + 1);
+        console.note(format_args!(
+            "{count} row(s) lie outside the range that was fitted, first row {row} in {column:?}"
+        ));
+    }
     let mut undefined =
         (0..table.rows()).filter(|&row| predictions.iter().any(|values| values[row].is_nan()));
     if let Some(first) = undefined.next() {

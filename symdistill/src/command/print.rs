@@ -1,12 +1,14 @@
 //! Prints the outcome of a search, for people or for programs.
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use serde_json::{Map, Value, json};
+use symcore::{Dataset, Equation, Format, Front, Member, Outcome};
 
+use super::failure::Failure;
+use crate::report::quality::Quality;
 use crate::report::readable::{Readable, details, printable};
-use crate::report::{further_losses, reason, summary};
-use crate::{Equation, Format, Front, Member, Outcome};
+use crate::report::{contenders, further_losses, reason, summary};
 
 /// What a method has to say beside its fronts.
 #[derive(Default)]
@@ -18,6 +20,13 @@ pub struct Remarks {
     pub keys: Map<String, Value>,
 }
 
+/// The rows that the losses refer to.
+pub struct Fitted<'a> {
+    pub data: &'a Dataset,
+    /// The number of each in the table.
+    pub numbers: Vec<usize>,
+}
+
 pub fn statement(equation: &Equation, readable: &Readable) -> String {
     printable(&format!("{} = {}", equation.target(), readable.rounded(equation)))
 }
@@ -25,9 +34,10 @@ pub fn statement(equation: &Equation, readable: &Readable) -> String {
 pub fn text(
     outcome: &Outcome,
     remarks: &Remarks,
-    readable: &Readable,
+    fitted: &Fitted,
     out: &mut impl Write,
-) -> io::Result<()> {
+) -> Result<(), Failure> {
+    let readable = &Readable::new(fitted.data)?;
     remarks.lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
     writeln!(out, "{}", summary(outcome))?;
     for front in outcome.model.fronts() {
@@ -47,19 +57,36 @@ pub fn text(
         }
         writeln!(out, "\n{}", statement(&front.chosen().equation, readable))?;
         details(front.chosen()).try_for_each(|line| writeln!(out, "  {}", printable(&line)))?;
+        let lines = Quality::new(front, fitted.data)?.lines(front, |row| fitted.numbers[row]);
+        lines.iter().try_for_each(|line| writeln!(out, "{line}"))?;
+        if !front.alternatives().is_empty() {
+            writeln!(out, "\nThe rows cannot tell these apart:\n  weight  equation")?;
+        }
+        for member in contenders(front) {
+            let formula = printable(&readable.rounded(&member.equation).to_string());
+            writeln!(out, "{:>8.2}  {formula}", front.weight(member))?;
+        }
     }
     Ok(())
 }
 
-pub fn json(outcome: &Outcome, remarks: &Remarks, out: &mut impl Write) -> io::Result<()> {
-    let member = |member: &Member| {
+pub fn json(
+    outcome: &Outcome,
+    remarks: &Remarks,
+    fitted: &Fitted,
+    out: &mut impl Write,
+) -> Result<(), Failure> {
+    let member = |front: &Front, member: &Member| {
         let mut object = json!({
             "sympy": member.equation.export(Format::SymPy),
             "text": member.equation.to_string(),
             "complexity": member.complexity,
             "loss": member.loss,
+            "effective_loss": member.effective_loss,
             "score": member.score,
             "description_length": member.description_length,
+            "weight": front.weight(member),
+            "form": member.form,
             "constants": member.constants,
         });
         for (key, loss) in
@@ -70,12 +97,23 @@ pub fn json(outcome: &Outcome, remarks: &Remarks, out: &mut impl Write) -> io::R
         object
     };
     let output = |front: &Front| {
-        let members: Vec<Value> = front.members().iter().map(member).collect();
-        json!({"name": front.target(), "best": member(front.chosen()), "front": members})
+        let list =
+            |members: &[Member]| Vec::from_iter(members.iter().map(|own| member(front, own)));
+        let quality = Quality::new(front, fitted.data)?;
+        Ok(json!({
+            "name": front.target(),
+            "best": member(front, front.chosen()),
+            "front": list(front.members()),
+            "alternatives": list(front.alternatives()),
+            "noise": front.chosen().noise,
+            "stray_rows": Vec::from_iter(front.stray_rows().iter().map(|&row| fitted.numbers[row])),
+            "r_squared": quality.r_squared,
+            "typical_error": quality.typical_error,
+        }))
     };
     let mut object = json!({
-        "outputs": outcome.model.fronts().iter().map(output).collect::<Vec<_>>(),
-        "stop": reason(outcome.stop).0,
+        "outputs": outcome.model.fronts().iter().map(output).collect::<Result<Vec<_>, Failure>>()?,
+        "stop": reason(outcome).0,
         "rounds": outcome.rounds,
         "seconds": outcome.elapsed.as_secs_f64(),
     });
@@ -84,5 +122,5 @@ pub fn json(outcome: &Outcome, remarks: &Remarks, out: &mut impl Write) -> io::R
             json!({"bytes": traffic.bytes, "serial_seconds": traffic.serial.as_secs_f64()});
     }
     remarks.keys.iter().for_each(|(key, value)| object[key] = value.clone());
-    writeln!(out, "{object}")
+    Ok(writeln!(out, "{object}")?)
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::console::Console;
 use super::failure::Failure;
 use super::options::{ResultOptions, Roles, Set, assignment};
-use super::print::Remarks;
+use super::print::{Fitted, Remarks};
 use crate::{Expr, Formula, Op, SparseRegression, SquaredError, find_steps};
 
 pub const EXAMPLES: &str = "\
@@ -21,9 +21,9 @@ Examples:
 pub struct Arguments {
     /// A CSV, TSV or .xlsx file whose header names the columns, or - for standard input
     table: PathBuf,
-    /// Offer every product of the inputs up to this degree
-    #[arg(long, value_name = "N", default_value_t = 2, help_heading = "Terms")]
-    degree: usize,
+    /// Offer every product of the inputs up to this degree [default: 2, or 3 in a sweep with rows to spare]
+    #[arg(long, value_name = "N", help_heading = "Terms")]
+    degree: Option<usize>,
     /// Offer no constant term
     #[arg(long, help_heading = "Terms")]
     no_intercept: bool,
@@ -71,7 +71,7 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     let functions: Vec<Op> =
         arguments.functions.iter().map(|name| Op::named(name.trim())).collect::<Result<_, _>>()?;
     let regression = SparseRegression::new()
-        .degree(arguments.degree)
+        .set(arguments.degree, SparseRegression::degree)
         .intercept(!arguments.no_intercept)
         .product_degree(arguments.product_degree)
         .pairs(arguments.pairs)
@@ -120,5 +120,9 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     {
         console.note(format_args!("the model for {:?} is empty: no term is left", front.target()));
     }
-    results.deliver(fit.outcome, (&rows, &rows.data, &SquaredError), &remarks, out)
+    let fitted = Fitted {
+        data: &rows.data,
+        numbers: (0..rows.data.rows()).map(|row| rows.number(row)).collect(),
+    };
+    results.deliver(fit.outcome, (&rows, &fitted, &SquaredError), &remarks, out)
 }

@@ -1,13 +1,14 @@
 //! One self-contained page about a search.
 
+mod charts;
 mod plot;
+pub(crate) mod quality;
 pub(crate) mod readable;
 
 pub use plot::{Plot, PlotError};
+use quality::Quality;
 use readable::{Readable, details, printable};
-use symcore::{Dataset, Format, Front, Member, Outcome, Stop};
-
-use crate::r_squared;
+use symcore::{Dataset, Format, Front, Member, Outcome, Pick, Stop};
 
 /// An HTML page with each front, its chosen equation and its plots. It loads nothing else, and has
 /// no scripts.
@@ -17,6 +18,7 @@ pub struct Report<'a> {
     outcome: &'a Outcome,
     data: &'a Dataset,
     facts: Vec<(String, String)>,
+    row_numbers: &'a [usize],
 }
 
 /// A column of a front's table that only some fronts have: its heading, and a member's value.
@@ -29,8 +31,10 @@ pub(crate) fn further_losses(front: &Front) -> Vec<FurtherLoss> {
 }
 
 /// Why a search ended: for programs, and for people.
-pub(crate) fn reason(stop: Stop) -> (&'static str, &'static str) {
-    match stop {
+pub(crate) fn reason(outcome: &Outcome) -> (&'static str, &'static str) {
+    let has_converged = outcome.model.fronts().iter().all(|front| front.chosen().has_converged);
+    match outcome.stop {
+        Stop::Solved if !has_converged => ("unconverged", "Failed to fit the constants"),
         Stop::Exact => ("exact", "Found an exact fit"),
         Stop::Solved => ("solved", "Fitted the constants"),
         Stop::Stalled => ("stalled", "Stopped improving"),
@@ -41,13 +45,13 @@ pub(crate) fn reason(stop: Stop) -> (&'static str, &'static str) {
     }
 }
 
-pub(crate) fn summary(Outcome { stop, rounds, elapsed, .. }: &Outcome) -> String {
+pub(crate) fn summary(outcome @ Outcome { stop, rounds, elapsed, .. }: &Outcome) -> String {
     let rounds = if *stop == Stop::Solved {
         "in".to_owned()
     } else {
         format!("after {rounds} round(s) and")
     };
-    format!("{} {rounds} {:.2} s.", reason(*stop).1, elapsed.as_secs_f64())
+    format!("{} {rounds} {:.2} s.", reason(outcome).1, elapsed.as_secs_f64())
 }
 
 fn escaped(text: &str) -> String {
@@ -57,13 +61,18 @@ fn escaped(text: &str) -> String {
 impl<'a> Report<'a> {
     /// `data` is what the plots show: usually the rows that were searched.
     pub fn new(outcome: &'a Outcome, data: &'a Dataset) -> Self {
-        Self { outcome, data, facts: Vec::new() }
+        Self { outcome, data, facts: Vec::new(), row_numbers: &[] }
     }
 
     /// Adds a line to the page's last section, which should say how to repeat the run.
     pub fn setting(mut self, name: &str, value: impl ToString) -> Self {
         self.facts.push((name.to_owned(), value.to_string()));
         self
+    }
+
+    /// What the page calls each row of the data. By default they count from 1.
+    pub fn row_numbers(self, row_numbers: &'a [usize]) -> Self {
+        Self { row_numbers, ..self }
     }
 
     /// The text of the page.
@@ -98,14 +107,16 @@ impl<'a> Report<'a> {
 
     fn section(&self, front: &Front, readable: &Readable) -> Result<String, PlotError> {
         let Member { equation, complexity, loss, .. } = front.chosen();
-        let data = &self.data.select(&self.data.counted_rows())?;
-        let fit =
-            r_squared(&equation.predict(data.inputs())?, data.targets().column(front.target())?);
+        let row_number = |row: usize| self.row_numbers.get(row).copied().unwrap_or(row + 1);
+        let quality = escaped(&Quality::new(front, self.data)?.lines(front, row_number).join(" "));
+        let counted = self.data.counted_rows();
+        let strays = front.stray_rows().iter().filter_map(|row| counted.binary_search(row).ok());
+        let (data, strays) = (&self.data.select(&counted)?, &Vec::from_iter(strays));
         let plots = [
-            Plot::curve(equation, data)?.map(|plot| ("The fitted curve", plot)),
+            Plot::banded_curve(front, data, strays)?.map(|plot| ("The fitted curve", plot)),
             Some(("The front", Plot::front(front))),
-            Some(("Predicted against actual", Plot::predictions(equation, data)?)),
-            Some(("Residuals", Plot::residuals(equation, data)?)),
+            Some(("Predicted against actual", Plot::predictions(equation, data)?.marked(strays))),
+            Some(("Residuals", Plot::residuals(equation, data)?.marked(strays))),
         ];
         let figure = |(caption, plot): (&str, Plot)| {
             Ok(format!("<figure><figcaption>{caption}</figcaption>{}</figure>\n", plot.svg()?))
@@ -118,14 +129,36 @@ impl<'a> Report<'a> {
             format!("<h3>Constants and derived inputs</h3>\n<ul>{notes}</ul>\n")
         });
         Ok(format!(
-            "<h2>{}</h2>\n<div class=\"scrolls\">{}</div>\n<p>Complexity {complexity}, loss {loss:.4e}, R² {fit:.6}.</p>\n\
-             {notes}<div class=\"plots\">\n{figures}</div>\n<h3>The best equation of each size</h3>\n\
+            "<h2>{}</h2>\n<div class=\"scrolls\">{}</div>\n<p>Complexity {complexity}, loss {loss:.4e}. {quality}</p>\n\
+             {notes}{}<div class=\"plots\">\n{figures}</div>\n<h3>The best equation of each size</h3>\n\
              {}\n",
             escaped(front.target()),
             readable.rounded(equation).export(Format::MathMl),
+            alternatives(front, readable),
             table(front, readable),
         ))
     }
+}
+
+fn alternatives(front: &Front, readable: &Readable) -> String {
+    let row = |member: &Member| {
+        let formula = escaped(&readable.rounded(&member.equation).to_string());
+        format!("<tr><td>{:.2}</td><td><code>{formula}</code></td></tr>\n", front.weight(member))
+    };
+    let rows: String = contenders(front).map(row).collect();
+    if rows.is_empty() {
+        return rows;
+    }
+    format!(
+        "<h3>The rows cannot tell these apart</h3>\n<table>\n<tr><th>weight</th><th>equation</th></tr>\n{rows}</table>\n"
+    )
+}
+
+/// The equation with the shortest description and its alternatives, if it has any.
+pub(crate) fn contenders(front: &Front) -> impl Iterator<Item = &Member> {
+    let best =
+        front.pick(Pick::DescriptionLength).ok().filter(|_| !front.alternatives().is_empty());
+    best.into_iter().chain(front.alternatives())
 }
 
 fn table(front: &Front, readable: &Readable) -> String {

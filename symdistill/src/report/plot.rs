@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use plotters::prelude::*;
-use symcore::{DataError, Dataset, Equation, Front, Table};
+use symcore::DataError;
 
 use super::readable::printable;
 
@@ -37,8 +37,16 @@ pub struct Plot {
 #[derive(Clone, Debug)]
 struct Series {
     name: String,
-    is_line: bool,
+    kind: Kind,
     points: Vec<(f64, f64)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kind {
+    Line,
+    Points,
+    /// The points are its outline.
+    Area,
 }
 
 /// Why a plot or a report could not be made.
@@ -59,62 +67,6 @@ impl Plot {
         Self { labels: [x, y].map(printable), is_logarithmic: false, series: Vec::new() }
     }
 
-    /// The loss above its floor against complexity, with the chosen member marked.
-    pub fn front(front: &Front) -> Self {
-        let excess = |loss: f64| loss - front.floor();
-        // A loss of 0 has no place on this axis, so it is drawn far below the others.
-        let losses = front.members().iter().map(|member| excess(member.loss));
-        let least = 1e-3 * losses.filter(|loss| *loss > 0.0).reduce(f64::min).unwrap_or(1.0);
-        let point = |size: usize, loss: f64| (size as f64, excess(loss).max(least));
-        let held_out =
-            front.members().iter().filter_map(|m| Some(point(m.complexity, m.held_out_loss?)));
-        Self::new("complexity", if front.floor() == 0.0 { "loss" } else { "loss above its floor" })
-            .logarithmic()
-            .line(
-                "front",
-                front.members().iter().map(|member| point(member.complexity, member.loss)),
-            )
-            .points("chosen", [point(front.chosen().complexity, front.chosen().loss)])
-            .line("held out", held_out)
-    }
-
-    /// The equation's predictions against the targets.
-    pub fn predictions(equation: &Equation, data: &Dataset) -> Result<Self, DataError> {
-        let (actual, target) = (data.targets().column(equation.target())?, equation.target());
-        let Range { start, end } = extent(actual.iter().copied());
-        let points = actual.iter().copied().zip(equation.predict(data.inputs())?);
-        let plot = Self::new(&format!("actual {target}"), &format!("predicted {target}"));
-        Ok(plot.points("", points).line("", [(start, start), (end, end)]))
-    }
-
-    /// The targets less the predictions, against the predictions.
-    pub fn residuals(equation: &Equation, data: &Dataset) -> Result<Self, DataError> {
-        let (actual, predicted) =
-            (data.targets().column(equation.target())?, equation.predict(data.inputs())?);
-        let Range { start, end } = extent(predicted.iter().copied());
-        let points = predicted.iter().zip(actual).map(|(&p, y)| (p, y - p));
-        let plot = Self::new(&format!("predicted {}", equation.target()), "residual");
-        Ok(plot.points("", points).line("", [(start, 0.0), (end, 0.0)]))
-    }
-
-    /// The rows and the fitted curve, if the equation or the data has just one input.
-    pub fn curve(equation: &Equation, data: &Dataset) -> Result<Option<Self>, DataError> {
-        let name = match (&Vec::from_iter(equation.columns())[..], data.inputs().names()) {
-            _ if !equation.categories().is_empty() => return Ok(None),
-            (&[name], _) => name,
-            ([], [name]) => name,
-            _ => return Ok(None),
-        };
-        let (x, y) = (data.inputs().column(name)?, data.targets().column(equation.target())?);
-        let Range { start, end } = extent(x.iter().copied());
-        let grid: Vec<f64> =
-            (0..=400).map(|step| start + (end - start) * f64::from(step) / 400.0).collect();
-        let curve = equation.predict(&Table::new([(name, &grid)])?)?;
-        let plot = Self::new(name, equation.target())
-            .points("rows", x.iter().copied().zip(y.iter().copied()));
-        Ok(Some(plot.line("equation", grid.into_iter().zip(curve))))
-    }
-
     /// Makes the vertical axis logarithmic.
     pub fn logarithmic(self) -> Self {
         Self { is_logarithmic: true, ..self }
@@ -122,32 +74,37 @@ impl Plot {
 
     /// Adds a line. A series with an empty name is not in the legend.
     pub fn line(self, name: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        self.with(name, true, points.into_iter().collect())
+        self.with(name, Kind::Line, points.into_iter().collect())
     }
 
     /// Adds points.
     pub fn points(self, name: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        self.with(name, false, points.into_iter().collect())
+        self.with(name, Kind::Points, points.into_iter().collect())
     }
 
-    fn with(mut self, name: &str, is_line: bool, points: Vec<(f64, f64)>) -> Self {
-        // The ends of each run keep any outlier in view.
-        let thinned = |run: &[(f64, f64)]| {
-            let by_height = |a: &&(f64, f64), b: &&(f64, f64)| a.1.total_cmp(&b.1);
-            [run.iter().min_by(by_height).copied(), run.iter().max_by(by_height).copied()]
-        };
-        let points = match points.len().div_ceil(MOST_POINTS) {
-            0 => return self,
-            1 => points,
-            stride if is_line => points.into_iter().step_by(stride).collect(),
-            stride => points
-                .iter()
-                .copied()
-                .step_by(stride)
-                .chain(thinned(&points).into_iter().flatten())
-                .collect(),
-        };
-        self.series.push(Series { name: printable(name), is_line, points });
+    /// Shades what lies between a low and a high value at each place.
+    pub(super) fn band(self, name: &str, ends: impl Iterator<Item = (f64, [f64; 2])>) -> Self {
+        let (low, high): (Vec<_>, Vec<_>) =
+            ends.map(|(x, [low, high])| ((x, low), (x, high))).unzip();
+        self.with(name, Kind::Area, low.into_iter().chain(high.into_iter().rev()).collect())
+    }
+
+    /// Moves these points of the first series, which are in order, to a series of stray rows.
+    pub(super) fn marked(mut self, strays: &[usize]) -> Self {
+        let mut places = 0..;
+        let is_stray =
+            |_: &mut _| places.next().is_some_and(|row| strays.binary_search(&row).is_ok());
+        let moved =
+            self.series.first_mut().map(|own| own.points.extract_if(.., is_stray).collect());
+        self.with("set aside", Kind::Points, moved.unwrap_or_default())
+    }
+
+    fn with(mut self, name: &str, kind: Kind, points: Vec<(f64, f64)>) -> Self {
+        self.series.extend((!points.is_empty()).then(|| Series {
+            name: printable(name),
+            kind,
+            points,
+        }));
         self
     }
 
@@ -160,10 +117,8 @@ impl Plot {
 
     fn draw(&self, svg: &mut String) -> Result<(), Box<dyn std::error::Error>> {
         let placed = |series: &Series| -> Vec<(f64, f64)> {
-            let points = series
-                .points
-                .iter()
-                .map(|&(x, y)| (x, if self.is_logarithmic { y.log10() } else { y }));
+            let points =
+                series.thinned().map(|(x, y)| (x, if self.is_logarithmic { y.log10() } else { y }));
             points.filter(|(x, y)| x.abs() < 1e300 && y.abs() < 1e300).collect()
         };
         let all: Vec<(f64, f64)> = self.series.iter().flat_map(placed).collect();
@@ -206,14 +161,11 @@ impl Plot {
             let points =
                 Vec::from_iter(placed(series).iter().map(|(x, y)| (x / x_unit, y / y_unit)));
             let (radius, opacity) = if points.len() > 100 { (2, 0.45) } else { (4, 0.9) };
-            let drawn = if series.is_line {
-                chart.draw_series(LineSeries::new(points, colour.stroke_width(2)))?
-            } else {
-                chart.draw_series(
-                    points
-                        .into_iter()
-                        .map(|at| Circle::new(at, radius, colour.mix(opacity).filled())),
-                )?
+            let dot = |at| Circle::new(at, radius, colour.mix(opacity).filled());
+            let drawn = match series.kind {
+                Kind::Line => chart.draw_series(LineSeries::new(points, colour.stroke_width(2)))?,
+                Kind::Points => chart.draw_series(points.into_iter().map(dot))?,
+                Kind::Area => chart.draw_series([Polygon::new(points, colour.mix(0.15))])?,
             };
             if !series.name.is_empty() {
                 drawn
@@ -245,7 +197,19 @@ impl Plot {
     }
 }
 
-fn extent(values: impl Iterator<Item = f64>) -> Range<f64> {
+impl Series {
+    fn thinned(&self) -> impl Iterator<Item = (f64, f64)> {
+        let stride = self.points.len().div_ceil(MOST_POINTS).max(1);
+        // The lowest and the highest keep any outlier in view.
+        let by_height = |a: &&(f64, f64), b: &&(f64, f64)| a.1.total_cmp(&b.1);
+        let ends = [self.points.iter().min_by(by_height), self.points.iter().max_by(by_height)];
+        let ends =
+            ends.into_iter().flatten().filter(move |_| stride > 1 && self.kind == Kind::Points);
+        self.points.iter().step_by(stride).chain(ends).copied()
+    }
+}
+
+pub(super) fn extent(values: impl Iterator<Item = f64>) -> Range<f64> {
     let ranges = values.filter(|value| value.is_finite()).map(|value| value..value);
     ranges.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or(0.0..1.0)
 }

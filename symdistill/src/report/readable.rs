@@ -41,41 +41,56 @@ pub(crate) fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
-/// The lines that go under an equation: its derived inputs, and its constants.
-pub(crate) fn details(Member { equation, constants, .. }: &Member) -> impl Iterator<Item = String> {
-    let definitions = equation.definitions().map(|own| format!("{} = {own}", own.target()));
+/// The lines that go under an equation: its form, its constants, and its derived inputs.
+pub(crate) fn details(
+    Member { equation, constants, form, .. }: &Member,
+) -> impl Iterator<Item = String> {
     // A bare value says nothing that the equation has not.
-    definitions.chain(constants.iter().map(constant).filter(|line| line.parse::<f64>().is_err()))
+    let is_telling = |own: &Constant| own.name.is_some() || own.unit.is_some() || !is_exact(own);
+    let listed = if constants.iter().any(is_telling) { &constants[..] } else { &[] };
+    let form = form
+        .iter()
+        .filter(|_| !listed.is_empty())
+        .map(|form| format!("{} = {form}", equation.target()));
+    let definitions = equation.definitions().map(|own| format!("{} = {own}", own.target()));
+    form.chain(listed.iter().map(constant)).chain(definitions)
 }
 
-/// Such as `b = 0.2513 ± 0.0021 1/s`, with the value cut where its error has two digits.
-fn constant(Constant { name, value, error, unit, .. }: &Constant) -> String {
-    let rounded = |number: f64, digits: usize| {
-        let number: f64 = format!("{number:.*e}", digits - 1).parse().unwrap_or(number);
-        if number == 0.0 || (1e-4..1e7).contains(&number.abs()) {
-            number.to_string()
-        } else {
-            format!("{number:e}")
-        }
-    };
+fn is_exact(constant: &Constant) -> bool {
+    constant.error.is_some_and(|error| error <= 1e-9 * constant.value.abs())
+}
+
+/// With this many significant digits, and an exponent only where it is very large or small.
+pub(crate) fn number(value: f64, digits: usize) -> String {
+    let value: f64 = format!("{value:.*e}", digits.clamp(1, 17) - 1).parse().unwrap_or(value);
+    if value == 0.0 || (1e-4..1e7).contains(&value.abs()) {
+        value.to_string()
+    } else {
+        format!("{value:e}")
+    }
+}
+
+/// Such as `b = 0.2513 ± 0.0021 [1/s] (95%: 0.247 to 0.2556)`, cut where the error has two digits.
+fn constant(
+    own @ Constant { name, symbol, value, error, interval, unit, .. }: &Constant,
+) -> String {
     let decade = |number: f64| number.abs().log10().floor();
-    let figures = match *error {
-        Some(error) if error > 1e-9 * value.abs() => {
-            format!(
-                "{} ± {}",
-                rounded(*value, (decade(*value) - decade(error) + 2.0).max(2.0) as usize),
-                rounded(error, 2)
-            )
+    let (figures, remark) = match *error {
+        Some(_) if is_exact(own) => (number(*value, 10), String::new()),
+        Some(error) => {
+            let cut =
+                |value: f64| number(value, (decade(value) - decade(error) + 2.0).max(2.0) as usize);
+            let ends = interval.map(|[low, high]| format!(" (95%: {} to {})", cut(low), cut(high)));
+            (format!("{} ± {}", cut(*value), number(error, 2)), ends.unwrap_or_default())
         }
-        Some(_) => rounded(*value, 10),
-        None => rounded(*value, 6),
+        None => {
+            (number(*value, 6), " (no standard error: at a bound, or not determined)".to_owned())
+        }
     };
-    let name = name.as_ref().map_or(String::new(), |name| format!("{name} = "));
+    let name = name.as_ref().or(symbol.as_ref()).map_or(String::new(), |name| format!("{name} = "));
     let unit = unit
         .as_ref()
         .filter(|unit| *unit != "1")
         .map_or(String::new(), |unit| format!(" [{unit}]"));
-    let doubt =
-        if error.is_none() { " (no standard error: at a bound, or not determined)" } else { "" };
-    format!("{name}{figures}{unit}{doubt}")
+    format!("{name}{figures}{unit}{remark}")
 }

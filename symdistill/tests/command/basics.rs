@@ -6,7 +6,7 @@ use crate::desk::{Desk, noisy, product, table};
 fn the_planets_give_keplers_third_law() {
     let desk = Desk::with(include_str!("../../../examples/data/planets.csv"));
     let (out, notes) = desk.run("fit t.csv --target period", 0);
-    assert!(out.contains("\nperiod = 365.04*distance^(3/2)\n"), "{out}");
+    assert!(out.contains("\nperiod = 365.18*distance^(3/2)\n"), "{out}");
     assert!(notes.contains("\"planet\" is not one of numbers"));
 }
 
@@ -193,4 +193,29 @@ fn a_rounded_polynomial_in_years_still_fits() {
         let value = symdistill::Expr::parse(text.trim(), &["t"]).unwrap().evaluate(&[2015.0]);
         assert!((value - law(2015.0)).abs() < 0.5, "{text}");
     }
+}
+
+#[test]
+fn a_file_gives_the_settings_and_options_override_it() {
+    let desk = Desk::with(noisy());
+    desk.write("s.toml", "seed = 4\nrounds = 2\n[grammar]\noperators = ['+', '*']\nmax-size = 9\n[evolution]\nislands = 3\n");
+    let flags = "--target y --seed 4 --rounds 2 --operators +,* --islands 3";
+    for (more, size) in [("", 9), (" --max-size 3", 3)] {
+        let from_file = desk.json(&format!("--target y --config s.toml{more}"));
+        assert_eq!(
+            from_file["outputs"],
+            desk.json(&format!("{flags} --max-size {size}"))["outputs"]
+        );
+    }
+    desk.write("s.toml", "seed = 4\n[evolution]\nisland = 3\n");
+    let message = desk.run("fit t.csv --target y --config s.toml", 2).1;
+    assert!(message.contains("s.toml: line 3: unknown field `island`"), "{message}");
+}
+
+#[test]
+fn the_settings_in_the_manual_are_read() {
+    let page = include_str!("../../../docs/settings.md");
+    let desk = Desk::with(table("t,b,y", |t, _| (2.5 * t.sin()).to_string()));
+    desk.write("s.toml", page.split_once("```toml").unwrap().1.split_once("```").unwrap().0);
+    assert_eq!(desk.best("--target y --config s.toml --rounds 5"), "2.5*sin(t)");
 }

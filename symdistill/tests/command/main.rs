@@ -9,4 +9,5 @@ mod files;
 #[cfg(target_os = "linux")]
 mod long_runs;
 mod methods;
+mod noise;
 mod tables;

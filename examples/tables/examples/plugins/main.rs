@@ -13,5 +13,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("{:?} after {} rounds and {:.0?}\n", outcome.stop, outcome.rounds, outcome.elapsed);
     println!("{}\n", outcome.model.equation().export(Format::Rust));
     println!("{}", outcome.model.equation().export(Format::SymPy));
+    let (found, law) =
+        (outcome.model.equation().expr().evaluate(&[3.0, 0.0]), 1.3 * 6f64.exp().ln_1p() - 1.0);
+    assert!((found - law).abs() < 1e-6, "beyond the rows it gives {found}, and the law {law}");
     Ok(())
 }

@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::search::Search;
 use crate::config::{Move, Settings};
-use crate::data::{Dataset, Weighting};
+use crate::data::{Dataset, Independence, Weighting};
+use crate::search::problem::FEWEST_INDEPENDENT_ROWS;
+
+const LEARNING: &str = "the learning of the noise";
 
 /// Each aspect in words. Checkpoints store these, so their wording is part of that format.
 #[derive(Clone, Serialize, Deserialize)]
@@ -21,6 +24,11 @@ impl Fingerprint {
             Weighting::Weights(weights) => ("weights", weights),
             Weighting::ErrorBars(sigma) => ("error bars", sigma),
         };
+        let independent_rows = match data.independence() {
+            Independence::Full => None,
+            Independence::Smooth => Some(FEWEST_INDEPENDENT_ROWS),
+            Independence::Rows(rows) => Some(rows),
+        };
         let columns = data.inputs().iter().chain(data.targets().iter()).map(|(_, values)| values);
         let values = columns.chain([weights]).flatten().flat_map(|value| value.to_le_bytes());
         let inputs = data.usable().into_iter().map(|input| data.inputs().names()[input].clone());
@@ -31,7 +39,7 @@ impl Fingerprint {
             ("the inputs", list(inputs)),
             ("the targets", list(data.targets().names().iter().cloned())),
             ("the number of rows", data.rows().to_string()),
-            ("the weighting", format!("{weighting}, {}", optional(data.independent_rows()))),
+            ("the weighting", format!("{weighting}, {}", optional(independent_rows))),
             ("the values in the data", format!("checksum {:016x}", checksum(values))),
             ("the units", list(data.units().iter().map(|(name, unit)| format!("{name}={unit}")))),
             (
@@ -39,6 +47,7 @@ impl Fingerprint {
                 format!("{} (checksum {:016x})", loss.name(), checksum(probes.concat().bytes())),
             ),
             ("the initializations", list(search.initializations.iter().map(|i| i.name().into()))),
+            (LEARNING, search.learns_noise.to_string()),
             ("the back end", search.backend.name().to_owned()),
             ("the number of islands", search.recipe().islands().to_string()),
             ("the population", evolution.population.to_string()),
@@ -63,6 +72,11 @@ impl Fingerprint {
         ];
         let aspects = aspects.into_iter().chain(search.grammar.description());
         Self(aspects.map(|(aspect, value)| (aspect.to_owned(), value)).collect())
+    }
+
+    /// Whether the search was begun by a release that never learned the noise.
+    pub(crate) fn predates_learning(&self) -> bool {
+        !self.0.contains_key(LEARNING)
     }
 
     /// With the budgets too, on which the processes of one search must agree.

@@ -13,10 +13,11 @@ use crate::data::{BLOCK, Dataset};
 use crate::error::Error;
 use crate::expr::Expr;
 use crate::front::{Front, Member};
+use crate::noise::Tails;
 use crate::numbers::Rng;
-use crate::search::evolve::{Archipelago, Draw, Island, Report, Turn};
+use crate::search::evolve::{Archipelago, Draw, Island, Minibatch, Report, Turn};
 use crate::search::problem::Problem;
-use crate::search::propose::{fitted_form, leaves, pruned, renumbered};
+use crate::search::propose::{fitted_form, has_survey, leaves, pruned, renumbered, survey};
 use crate::search::refine::Refiner;
 use crate::search::score::{Scored, Scorer};
 use crate::search::select::{HallOfFame, Trial, member, refitted_front};
@@ -37,6 +38,8 @@ pub(crate) struct Run<'a> {
     scorer: Arc<Scorer<'a>>,
     archipelagos: Vec<Archipelago<'a>>,
     state: State,
+    /// What this round's survey found.
+    surveyed: Vec<Expr>,
     /// The best formula so far, and the same measured on all rows.
     pick: Option<(Scored, Member)>,
 }
@@ -66,13 +69,15 @@ impl<'a> Run<'a> {
         search: &'a Search,
         data: &Dataset,
         target: &'a str,
+        learns_noise: bool,
         cancel: &Cancel,
     ) -> Result<Self, Error> {
         let Search { settings, grammar, loss, .. } = search;
         let (mut rng, never) = (Rng::seed_from_u64(settings.seed), Cancel::new());
         let template = settings.prior.template.as_ref();
         let problem = Problem::new(data, target, grammar, loss, template, &mut rng)?;
-        let scorer = Arc::new(Scorer::new(problem.constrained(&settings.prior, &mut rng)?));
+        let scorer =
+            Arc::new(Scorer::new(problem.constrained(&settings.prior, &mut rng)?, learns_noise));
         let problem = &scorer.problem;
         let refiner = Refiner::new(&scorer, settings.evolution.fitting_steps, &never);
 
@@ -89,23 +94,22 @@ impl<'a> Run<'a> {
         let scale = problem.constraints.groups.as_ref().map(|groups| &groups.scale);
         seeds.extend(scale.and_then(|scale| problem.algebra().loosened(scale)));
 
+        let seeds = [seeds, guesses, loose.clone()].concat().into_par_iter();
+        let entries: Vec<Scored> = seeds
+            .filter_map(|seed| Trial::as_it_is(problem, seed))
+            .flat_map_iter(|seed| seed.refined(refiner))
+            .collect();
+        let leader = entries.iter().min_by(|a, b| a.length.total_cmp(&b.length));
+
         let (mut draws, mut archipelagos) = (Vec::new(), Vec::new());
         for (own, groups) in Self::homes(search, &scorer, &mut rng) {
-            let draw = Draw::new(BLOCK, own.problem.small_target, Vec::new(), &mut rng);
+            let (small, leader) = (own.problem.small_target, leader.map(|own| own.expr.clone()));
+            let draw = Draw::new(BLOCK, small, Vec::new(), leader, &mut rng);
+            let (minibatch, recipe) = (Minibatch::new(&own, &scorer, &draw), search.recipe());
             let guesses = if groups.is_none() { &loose[..] } else { &[] };
-            archipelagos.push(Archipelago::new(
-                search.recipe(),
-                own,
-                groups,
-                &draw,
-                guesses,
-                &mut rng,
-            )?);
+            archipelagos.push(Archipelago::new(recipe, own, groups, minibatch, guesses, &mut rng)?);
             draws.push(draw);
         }
-        let seeds = [seeds, guesses, loose].concat().into_par_iter();
-        let entries =
-            seeds.filter_map(|seed| Trial::as_it_is(problem, seed)?.refined(refiner)).collect();
         let state = State {
             hall: HallOfFame::default(),
             unscored: Vec::new(),
@@ -117,7 +121,8 @@ impl<'a> Run<'a> {
             idle_rounds: 0,
             idle_work: 0,
         };
-        let mut run = Self { search, scorer, archipelagos, state, pick: None };
+        let mut run =
+            Self { search, scorer, archipelagos, state, surveyed: Vec::new(), pick: None };
         run.admit(entries);
         Ok(run)
     }
@@ -130,7 +135,7 @@ impl<'a> Run<'a> {
     ) -> Vec<(Arc<Scorer<'a>>, Option<Groups>)> {
         let whole = &scorer.problem;
         let reduced = whole.constraints.groups.as_ref().and_then(|groups| {
-            Some((Arc::new(Scorer::new(whole.reduced(groups, rng)?)), Some(groups.clone())))
+            Some((Arc::new(Scorer::new(whole.reduced(groups, rng)?, false)), Some(groups.clone())))
         });
         // Groups hide the sign of an input that has a unit, and a law may depend on that.
         let is_positive = |&input: &usize| {
@@ -166,15 +171,18 @@ impl<'a> Run<'a> {
         for ((archipelago, draw), islands) in
             self.archipelagos.iter_mut().zip(&state.draws).zip(islands)
         {
-            archipelago.set_minibatch(draw, false);
+            archipelago.set_minibatch(&self.scorer, draw, false);
             archipelago.islands = islands;
             archipelago.islands.sort_by_key(Island::index);
         }
         for (expr, exact) in state.unscored.drain(..) {
-            let scored = self.scorer.scored(expr, &self.scorer.check);
-            scored.into_iter().for_each(|own| state.hall.insert(self.scorer.penalised(own, exact)));
+            let score = if exact { Scorer::exact } else { Scorer::inexact };
+            score(&self.scorer, expr, &self.scorer.check)
+                .into_iter()
+                .for_each(|own| state.hall.insert(own));
+            state.mark = f64::INFINITY;
         }
-        self.pick = state.hall.best().map(|best| (best.clone(), member(&self.scorer, best)));
+        self.pick = state.hall.best().map(|best| (best.clone(), member(&self.scorer, best, &[])));
         self.state = state;
     }
 
@@ -186,25 +194,40 @@ impl<'a> Run<'a> {
     }
 
     /// Gives the islands new rows, if they are due or the front calls for more of them.
-    pub(crate) fn begin(&mut self, turn: Turn) {
+    pub(crate) fn begin(&mut self, turn: Turn, cancel: &Cancel) {
         if turn == Turn::Opening {
             return;
         }
+        self.take_survey(cancel);
+        let leader = self.pick.as_ref().map(|(pick, _)| pick).filter(|pick| !pick.exact);
         let (needed, state, recipe) = (self.rows_needed(), &mut self.state, self.search.recipe());
         for ((archipelago, draw), noise) in
             self.archipelagos.iter_mut().zip(&mut state.draws).zip(&state.noise)
         {
             let rows =
                 needed.min(2 * archipelago.rows()).min(archipelago.scorer.check.sample.rows());
-            let is_due =
-                rows > archipelago.rows() || state.rounds.is_multiple_of(ROUNDS_PER_MINIBATCH);
-            if is_due && state.rounds > 0 {
+            let is_regular = state.rounds > 0
+                && (rows > archipelago.rows() || state.rounds.is_multiple_of(ROUNDS_PER_MINIBATCH));
+            // A better leader tells better which rows to trust.
+            let has_news = state.idle_rounds == 0
+                && self
+                    .pick
+                    .iter()
+                    .any(|(_, own)| own.noise.is_some_and(|noise| noise.tails != Tails::Normal));
+            let is_due = is_regular || has_news;
+            if is_due {
                 // Targets that are not well above the noise must not be magnified.
                 let small = archipelago.scorer.problem.small_target.max(5.0 * noise);
                 let pick = self.pick.as_ref().filter(|_| !archipelago.is_reduced());
                 let favoured = pick.map_or(Vec::new(), |(pick, _)| pick.expr.inputs());
-                *draw = Draw::new(rows, small, favoured, &mut state.rng);
-                archipelago.set_minibatch(draw, true);
+                *draw = Draw::new(
+                    rows,
+                    small,
+                    favoured,
+                    leader.map(|own| own.expr.clone()),
+                    &mut state.rng,
+                );
+                archipelago.set_minibatch(&self.scorer, draw, true);
             }
             let bred = recipe.evolution.population * recipe.islands();
             let work = (bred * (archipelago.rows().next_multiple_of(BLOCK) + BREEDING_WORK)) as u64;
@@ -214,17 +237,36 @@ impl<'a> Run<'a> {
         (state.rounds, state.idle_rounds) = (state.rounds + 1, state.idle_rounds + 1);
     }
 
+    /// Under a template there is none, since its candidates would not have the form.
+    fn take_survey(&mut self, cancel: &Cancel) {
+        let is_due = has_survey(self.state.rounds) && self.scorer.problem.form.is_none();
+        let Some((pick, _)) = self.pick.as_ref().filter(|(pick, _)| is_due && !pick.exact) else {
+            return;
+        };
+        let Some(rows) = self.scorer.check.weighed(&pick.expr) else { return };
+        let refiner =
+            Refiner::new(&self.scorer, self.search.settings.evolution.fitting_steps, cancel);
+        self.surveyed =
+            survey(refiner.on(&rows), &pick.expr, self.state.rounds, &mut self.state.rng);
+        self.archipelagos
+            .iter_mut()
+            .filter(|own| !own.is_reduced())
+            .for_each(|own| own.seed(&self.surveyed));
+    }
+
     /// Enough rows to tell what a further term really gains from what it gains by chance.
     ///
     /// While longer formulas still fit much better, a few dozen rows show it. Near the noise, it
     /// takes many.
     fn rows_needed(&self) -> usize {
-        let front = self.state.hall.front(&self.scorer);
-        let evidence = &self.scorer.check.evidence;
+        let front = self.state.hall.front();
+        let excess = |own: &Scored| {
+            self.scorer.check.evidence.excess(own.effective_loss.unwrap_or(own.loss))
+        };
         let Some(last) = front.last().filter(|last| !last.exact) else { return BLOCK };
         let earlier = front.iter().rfind(|entry| 3 * entry.complexity <= 2 * last.complexity);
         let Some(earlier) = earlier else { return MOST_MINIBATCH_ROWS };
-        let fall = (evidence.excess(earlier.loss) / evidence.excess(last.loss)).ln();
+        let fall = (excess(earlier) / excess(last)).ln();
         let slope = fall / (last.complexity - earlier.complexity) as f64;
         ((ROWS_TIMES_SLOPE / slope.max(1e-6)) as usize)
             .next_power_of_two()
@@ -250,11 +292,12 @@ impl<'a> Run<'a> {
             self.state.noise[own[0].archipelago] = errors.reduce(f64::min).unwrap_or(0.0);
             self.archipelagos[own[0].archipelago].immigrate(own);
         }
-        self.state.hall.unseen(reports.into_iter().flat_map(|report| report.leaders))
+        let leaders = reports.into_iter().flat_map(|report| report.leaders);
+        self.state.hall.unseen(self.surveyed.drain(..).chain(leaders))
     }
 
     pub(crate) fn promising(&mut self, trials: Vec<Trial>) -> Vec<Trial> {
-        self.state.hall.promising(&self.scorer, trials)
+        self.state.hall.promising(trials)
     }
 
     /// Offers entries to the hall, and notes any progress.
@@ -263,7 +306,7 @@ impl<'a> Run<'a> {
         let is_new =
             |best: &&Scored| self.pick.as_ref().is_none_or(|(pick, _)| pick.expr != best.expr);
         let Some(best) = self.state.hall.best().filter(is_new) else { return };
-        self.pick = Some((best.clone(), member(&self.scorer, best)));
+        self.pick = Some((best.clone(), member(&self.scorer, best, &[])));
         // A hundredth of a nat for each row is a fall of 2% in squared error.
         let noticeable =
             if best.exact { 1.0 } else { (0.01 * self.scorer.check.evidence.rows).max(2.0) };
@@ -306,6 +349,6 @@ impl<'a> Run<'a> {
 
     /// The hall's front, fitted and scored on all rows.
     pub(crate) fn front(&self, cancel: &Cancel) -> Result<Front, Error> {
-        refitted_front(self.refiner(cancel), self.state.hall.front(&self.scorer))
+        refitted_front(self.refiner(cancel), &self.state.hall)
     }
 }

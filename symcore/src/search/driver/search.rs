@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::workers::Cluster;
 use crate::backend::{self, Backend};
 use crate::cancel::Cancel;
-use crate::config::{Guess, Move, Settings};
+use crate::config::{Guess, LEARNED, Move, Settings};
 use crate::cpu::Cpu;
 use crate::data::{Dataset, Weighting};
 use crate::equation::Equation;
@@ -45,6 +45,7 @@ pub struct Search {
     // What the settings name. A plugin that is handed over as a value need not be registered.
     pub(super) grammar: Grammar,
     pub(super) loss: Arc<dyn Loss>,
+    pub(super) learns_noise: bool,
     pub(super) initializations: Vec<Arc<dyn Initialization>>,
     pub(super) backend: Arc<dyn Backend>,
     pub(super) guesses: Vec<Equation>,
@@ -64,6 +65,7 @@ impl Default for Search {
         Self {
             grammar: Grammar::default(),
             loss: Arc::new(SquaredError),
+            learns_noise: true,
             initializations: vec![
                 Arc::new(Products),
                 Arc::new(Sums),
@@ -87,10 +89,16 @@ impl Search {
 
     /// Looks up the plugins that the settings name.
     pub fn from_settings(settings: Settings) -> Result<Self, SettingsError> {
+        let learns_noise = settings.loss.trim() == LEARNED;
         let initializations = settings.evolution.initializations.iter();
         Ok(Self {
             grammar: Grammar::from_settings(&settings.grammar)?,
-            loss: loss::from_text(&settings.loss)?,
+            loss: if learns_noise {
+                Arc::new(SquaredError)
+            } else {
+                loss::from_text(&settings.loss)?
+            },
+            learns_noise,
             initializations: initializations
                 .map(|name| registered(name))
                 .collect::<Result<_, _>>()?,
@@ -117,10 +125,13 @@ impl Search {
         Self { grammar, ..self }
     }
 
-    /// Sets the loss. The default is [`SquaredError`].
+    /// Sets the loss, under which every row keeps the weight that the data gives it.
+    ///
+    /// By default the loss is [`SquaredError`], with the rows weighted by the [`Noise`](crate::Noise)
+    /// that they show. Setting that loss gives plain least squares.
     pub fn loss(mut self, loss: Arc<dyn Loss>) -> Self {
         self.settings.loss = loss::to_text(&*loss);
-        Self { loss, ..self }
+        Self { loss, learns_noise: false, ..self }
     }
 
     /// Sets where the islands start from, in place of [`Products`], [`Sums`] and

@@ -17,6 +17,7 @@ use crate::cancel::Cancel;
 use crate::config::Settings;
 use crate::data::Dataset;
 use crate::error::Error;
+use crate::loss;
 use crate::model::Model;
 use crate::outcome::{Outcome, Stop, Traffic};
 use crate::search::evolve::Turn;
@@ -33,6 +34,7 @@ pub(crate) struct Session<'a> {
     fingerprint: Option<Fingerprint>,
     rounds: usize,
     is_resumed: bool,
+    learns_noise: bool,
     start: Instant,
     /// Raised when the search should end.
     ending: Cancel,
@@ -52,12 +54,13 @@ impl<'a> Session<'a> {
             fingerprint: search.is_shared().then(|| Fingerprint::new(search, data)),
             rounds: 0,
             is_resumed: false,
+            learns_noise: search.learns_noise,
             start,
             abandon: search.within_round(ending.clone()),
             ending,
             serial: Duration::ZERO,
         };
-        let saved = session.prepare(data);
+        let saved = session.read_checkpoint(data);
         let own = session.fingerprint.clone().map(|fingerprint| fingerprint.with_budgets(search));
         let mut all = session.workers.exchange(saved.map(|saved| (own, saved)))?;
         for (rank, (fingerprint, _)) in all.iter().enumerate() {
@@ -68,7 +71,13 @@ impl<'a> Session<'a> {
                 return Err(Error::Rank { rank, message });
             }
         }
-        if let Some(saved) = all.swap_remove(0).1 {
+        let saved = all.swap_remove(0).1;
+        // A search goes on under the loss that it began with, whatever the default has become.
+        if let Some(saved) = saved.as_ref().filter(|saved| saved.fingerprint.predates_learning()) {
+            (session.learns_noise, session.fingerprint) = (false, Some(saved.fingerprint.clone()));
+        }
+        session.start_runs(data)?;
+        if let Some(saved) = saved {
             (session.rounds, session.is_resumed) = (saved.rounds, true);
             let runs = session.runs.par_iter_mut().zip(saved.runs);
             session
@@ -82,21 +91,25 @@ impl<'a> Session<'a> {
         Ok(session)
     }
 
-    /// Starts the runs, and on rank 0 reads the checkpoint.
-    fn prepare(&mut self, data: &'a Dataset) -> Result<Option<Saved>, Error> {
+    /// Checks the settings, and on rank 0 reads the checkpoint.
+    fn read_checkpoint(&mut self, data: &'a Dataset) -> Result<Option<Saved>, Error> {
         let search = self.search;
         search.check(data)?;
         self.workers.start_threads(search.settings.threads)?;
-        let saved = match (&search.settings.checkpoint, &self.fingerprint) {
-            (Some(path), Some(fingerprint)) if self.workers.rank() == 0 => {
-                Saved::read(path, fingerprint)?
-            }
-            _ => None,
+        match (&search.settings.checkpoint, &self.fingerprint) {
+            (Some(path), Some(own)) if self.workers.rank() == 0 => Ok(Saved::read(path, own)?),
+            _ => Ok(None),
+        }
+    }
+
+    fn start_runs(&mut self, data: &'a Dataset) -> Result<(), Error> {
+        let start = |target: &'a String| {
+            Run::start(self.search, data, target, self.learns_noise, &self.abandon)
         };
-        let targets = data.targets().names().par_iter();
-        let runs = targets.map(|target| Run::start(search, data, target, &self.abandon));
-        self.runs = self.workers.here(|| runs.collect::<Result<_, _>>())?;
-        Ok(saved)
+        let runs = data.targets().names().par_iter().map(start);
+        let runs = self.workers.here(|| runs.collect::<Result<_, _>>());
+        let started = runs.map(|runs| self.runs = runs);
+        self.workers.exchange(started).map(drop)
     }
 
     pub(crate) fn run(&mut self, observer: &mut dyn Observer) -> Result<Stop, Error> {
@@ -155,7 +168,7 @@ impl<'a> Session<'a> {
     fn take_turn(&mut self, turn: Turn) -> Result<(), Error> {
         let (workers, cancel) = (&mut self.workers, &self.abandon);
         let mut runs: Vec<&mut Run> = self.runs.iter_mut().filter(|run| run.takes(turn)).collect();
-        workers.here(|| runs.par_iter_mut().for_each(|run| run.begin(turn)));
+        workers.here(|| runs.par_iter_mut().for_each(|run| run.begin(turn, cancel)));
 
         let evolve = runs.par_iter_mut().map(|run| run.evolve(turn, cancel));
         let mut shares = workers.share(|| evolve.collect::<Result<Vec<_>, _>>())?;
@@ -169,10 +182,10 @@ impl<'a> Session<'a> {
             .filter_map(&candidates, |run, expr| Trial::new(runs[run].refiner(cancel), expr))?;
         let trials: Vec<_> =
             runs.iter_mut().zip(trials).map(|(run, all)| run.promising(all)).collect();
-        let entries =
-            workers.filter_map(&trials, |run, trial| trial.refined(runs[run].refiner(cancel)))?;
+        let entries = workers
+            .filter_map(&trials, |run, trial| Some(trial.refined(runs[run].refiner(cancel))))?;
         workers.here(|| {
-            runs.par_iter_mut().zip(entries).for_each(|(run, entries)| run.admit(entries))
+            runs.par_iter_mut().zip(entries).for_each(|(run, entries)| run.admit(entries.concat()))
         });
         Ok(())
     }
@@ -203,9 +216,13 @@ impl<'a> Session<'a> {
 
     pub(crate) fn outcome(&self, stop: Stop) -> Result<Outcome, Error> {
         let cancel = self.search.within_round(self.search.cancel_after(self.start, 1.0));
+        let mut settings = self.search.settings.repeating(self.rounds);
+        if !self.learns_noise {
+            settings.loss = loss::to_text(&*self.search.loss);
+        }
         let fronts = self.runs.par_iter().map(|run| run.front(&cancel));
         let model = Model::of_one_dataset(self.workers.here(|| fronts.collect::<Result<_, _>>())?)
-            .with_settings(self.search.settings.repeating(self.rounds));
+            .with_settings(settings);
         let traffic = Traffic { bytes: self.workers.bytes, serial: self.serial };
         let traffic = self.search.cluster.is_some().then_some(traffic);
         Ok(Outcome { model, stop, rounds: self.rounds, elapsed: self.start.elapsed(), traffic })

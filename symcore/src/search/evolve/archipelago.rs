@@ -60,19 +60,19 @@ impl<'a> Archipelago<'a> {
         recipe: Recipe<'a>,
         scorer: Arc<Scorer<'a>>,
         groups: Option<Groups>,
-        draw: &Draw,
+        minibatch: Minibatch,
         guesses: &[Expr],
         rng: &mut Rng,
     ) -> Result<Self, Error> {
         let problem = &scorer.problem;
         let island = |index| {
-            let mut island = Island::new(index, problem.grammar, Rng::seed_from_u64(rng.random()));
+            let mut island = Island::new(index, &problem.grammar, Rng::seed_from_u64(rng.random()));
             island.immigrate(guesses.to_vec());
             island
         };
         Ok(Self {
             fitter: recipe.backend.prepare(&problem.task)?,
-            minibatch: Minibatch::new(problem, draw),
+            minibatch,
             has_new_rows: false,
             islands: (0..recipe.islands()).map(island).collect(),
             recipe,
@@ -90,8 +90,8 @@ impl<'a> Archipelago<'a> {
     }
 
     /// With `is_new`, the individuals were fitted on other rows than these.
-    pub(crate) fn set_minibatch(&mut self, draw: &Draw, is_new: bool) {
-        (self.minibatch, self.has_new_rows) = (Minibatch::new(&self.scorer.problem, draw), is_new);
+    pub(crate) fn set_minibatch(&mut self, whole: &Scorer, draw: &Draw, is_new: bool) {
+        (self.minibatch, self.has_new_rows) = (Minibatch::new(&self.scorer, whole, draw), is_new);
     }
 
     /// `whole` is the problem of the hall, and `archipelago` the number of this one.
@@ -111,7 +111,7 @@ impl<'a> Archipelago<'a> {
             let (leaders, error) = (leaders.collect(), self.median_error(island));
             let mut emigrants = Vec::new();
             if turn == Turn::Round {
-                island.start_over_if_due(self.scorer.problem.grammar);
+                island.start_over_if_due(&self.scorer.problem.grammar);
                 emigrants = island.emigrants(self.recipe.evolution.migrants);
             }
             Report { archipelago, island: island.index(), leaders, emigrants, error }
@@ -178,6 +178,21 @@ impl<'a> Archipelago<'a> {
         for island in &mut self.islands {
             let before = &reports[(island.index() + reports.len() - 1) % reports.len()];
             island.immigrate(before.emigrants.clone());
+        }
+    }
+
+    /// Gives each island its share of formulas that were found in some other way.
+    pub(crate) fn seed(&mut self, formulas: &[Expr]) {
+        let islands = self.recipe.islands();
+        for island in &mut self.islands {
+            island.immigrate(
+                formulas
+                    .iter()
+                    .skip(island.index() % formulas.len().max(1))
+                    .step_by(islands)
+                    .cloned()
+                    .collect(),
+            );
         }
     }
 

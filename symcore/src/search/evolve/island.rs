@@ -12,12 +12,13 @@ use super::population::{Individual, Population};
 use crate::backend::Fit;
 use crate::cancel::Cancel;
 use crate::config::Evolution;
+use crate::data::BLOCK;
 use crate::expr::Expr;
 use crate::grammar::Grammar;
 use crate::numbers::Rng;
 use crate::search::propose::{Bank, Breeder, Context, Initialization, Recent, Space, shape_hash};
 use crate::search::refine::Refiner;
-use crate::search::score::{Rows, Scorer};
+use crate::search::score::{Rows, Scorer, rarity};
 
 /// Generations without progress after which an island starts over.
 const PATIENCE: usize = 40;
@@ -80,7 +81,7 @@ impl Island {
         let initialization = recipe.initializations.get(self.age);
         // What an initialization proposes may have any size.
         let age = if initialization.is_some() { usize::MAX } else { self.age };
-        let grammar = self.limits.grammar(problem.grammar, age);
+        let grammar = self.limits.grammar(&problem.grammar, age);
         let bank = minibatch.bank.within(&grammar);
         let space = Space::new(problem, &grammar, &rows.sample);
         let context = Context { space, bank: &bank, loss: problem.loss(), evolution };
@@ -134,7 +135,7 @@ impl Island {
         minibatch: &Minibatch,
         results: Vec<(Expr, Fit)>,
     ) {
-        let (problem, Rows { sample, evidence }) = (&scorer.problem, self.rows(minibatch));
+        let (problem, Rows { sample, evidence, .. }) = (&scorer.problem, self.rows(minibatch));
         let parsimony = evolution.parsimony + self.limits.parsimony(sample.rows());
         let individual = |(mut expr, fit): (Expr, Fit)| {
             expr.parameters_mut().copy_from_slice(&fit.parameters);
@@ -142,8 +143,15 @@ impl Island {
                 && fit.parameters.iter().all(|value| value.is_finite())
                 && problem.constraints.seems_finite(&problem.shifts.written_out(&expr));
             let size = problem.complexity(&expr).filter(|_| is_sound)?;
-            let excess = evidence.excess(fit.loss) * scorer.mimic_penalty(&expr);
-            Some(Individual::new(expr, size, excess, parsimony))
+            // Of two shapes that fit alike, the rarer must not hide the other from the hall of fame.
+            let penalty =
+                2.0 * rarity(problem, &expr) / scorer.check.evidence.rows.max(BLOCK as f64);
+            Some(Individual::new(
+                expr,
+                size,
+                evidence.excess(fit.loss),
+                parsimony * size as f64 + penalty,
+            ))
         };
         self.population.admit(results.into_iter().filter_map(individual), evolution.population);
         let best = self.leaders().map(|leader| leader.cost).fold(f64::INFINITY, f64::min);

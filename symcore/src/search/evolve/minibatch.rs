@@ -3,17 +3,20 @@
 use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
 
+use crate::data::Sample;
+use crate::expr::Expr;
 use crate::numbers::Rng;
-use crate::search::problem::{Problem, few_rows};
+use crate::search::problem::few_places;
 use crate::search::propose::{Bank, Logarithm, Space};
-use crate::search::score::Rows;
+use crate::search::score::{Rows, Scorer};
 
 /// How an island weighs its errors.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Residuals {
     /// As the user asked.
     Plain,
-    /// Relative to the target, which shows the form of a law that spans decades.
+    /// Relative to the target, which shows the form of a law that spans decades, or to a noise that
+    /// grows with it.
     Relative,
 }
 
@@ -25,12 +28,20 @@ pub(crate) struct Draw {
     small: f64,
     /// Inputs that are known to matter.
     favoured: Vec<usize>,
+    /// The formula whose noise weighs the rows.
+    leader: Option<Expr>,
     seed: u64,
 }
 
 impl Draw {
-    pub(crate) fn new(rows: usize, small: f64, favoured: Vec<usize>, rng: &mut Rng) -> Self {
-        Self { rows, small, favoured, seed: rng.random() }
+    pub(crate) fn new(
+        rows: usize,
+        small: f64,
+        favoured: Vec<usize>,
+        leader: Option<Expr>,
+        rng: &mut Rng,
+    ) -> Self {
+        Self { rows, small, favoured, leader, seed: rng.random() }
     }
 }
 
@@ -43,16 +54,43 @@ pub(crate) struct Minibatch {
 }
 
 impl Minibatch {
-    pub(crate) fn new(problem: &Problem, draw: &Draw) -> Self {
-        let &Draw { rows, small, ref favoured, seed } = draw;
+    /// `whole` scores the hall of fame. It is `own` too, unless that is in dimensionless groups.
+    pub(crate) fn new(own: &Scorer, whole: &Scorer, draw: &Draw) -> Self {
+        let (problem, &Draw { rows, small, ref favoured, ref leader, seed }) = (&own.problem, draw);
         let rng = &mut Rng::seed_from_u64(seed);
-        let sample = few_rows(&problem.check, rows, rng);
-        let space = Space::new(problem, problem.grammar, &sample);
+        let places = few_places(&problem.check, rows, rng);
+        let sample = problem.check.select(&places);
+        let mut plain = sample.clone();
+        let mut relative =
+            if problem.is_weighted { sample.clone() } else { problem.relative(&sample, small) };
+
+        if let Some(leader) = leader
+            && let Some(learned) = whole.check.weighed(leader).and_then(|rows| rows.learned)
+        {
+            let in_whole = |place: usize| {
+                if std::ptr::eq(own, whole) { place } else { problem.check.origin(place) }
+            };
+            let times = |sample: &Sample, factor: &dyn Fn(usize) -> f64| {
+                let rows = sample.weights().iter().zip(&places);
+                sample.with_weights(
+                    rows.map(|(weight, &(place, _))| weight * factor(in_whole(place))),
+                )
+            };
+            let trust = |row: usize| learned.trust[row];
+            plain = times(&plain, &trust);
+            // While the errors have structure, their sizes say more of the leader than of the noise.
+            relative = if learned.noise.scale > 0.0 && whole.check.leaves_only_noise(leader) {
+                times(&sample, &|row| trust(row) / learned.variances[row])
+            } else {
+                times(&relative, &trust)
+            };
+        }
+        let space = Space::new(problem, &problem.grammar, &sample);
         Self {
             logarithms: problem.usable.iter().filter_map(|&input| space.logarithm(input)).collect(),
             bank: Bank::new(&space, favoured, rng),
-            relative: Rows::new(problem, problem.relative(&sample, small)),
-            plain: Rows::new(problem, sample),
+            relative: Rows::new(problem, relative),
+            plain: Rows::new(problem, plain),
         }
     }
 

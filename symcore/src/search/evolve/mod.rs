@@ -16,7 +16,7 @@ use crate::config::Evolution;
 use crate::search::propose::Initialization;
 pub(crate) use archipelago::{Archipelago, Report, Turn};
 pub(crate) use island::Island;
-pub(crate) use minibatch::Draw;
+pub(crate) use minibatch::{Draw, Minibatch};
 
 /// The settings of the islands, with their plugins.
 #[derive(Clone, Copy)]

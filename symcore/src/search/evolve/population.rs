@@ -16,7 +16,7 @@ const TOURNAMENT: usize = 3;
 pub(crate) struct Individual {
     pub expr: Expr,
     pub complexity: usize,
-    /// The logarithm of the loss above its floor, plus the parsimony's charge for its size.
+    /// The logarithm of the loss above its floor, plus a penalty for its size and its rare parts.
     pub cost: f64,
     /// Formulas with the same functions and inputs, and of about the same size, compete for one
     /// place.
@@ -28,7 +28,7 @@ pub(crate) struct Individual {
 }
 
 impl Individual {
-    pub(crate) fn new(expr: Expr, complexity: usize, excess: f64, parsimony: f64) -> Self {
+    pub(crate) fn new(expr: Expr, complexity: usize, excess: f64, penalty: f64) -> Self {
         let hash = |node: &Node| {
             let mut hasher = FxHasher::default();
             node.hash(&mut hasher);
@@ -45,7 +45,7 @@ impl Individual {
             .map(|op| Node::Apply(op.clone()))
             .chain(expr.inputs().into_iter().map(Node::Input));
         let niche = kinds.map(|node| hash(&node)).fold(complexity as u64 / 2, u64::wrapping_add);
-        let cost = excess.ln() + parsimony * complexity as f64;
+        let cost = excess.ln() + penalty;
         Self { expr, complexity, cost, niche, fit: excess.to_bits() >> 32, rank: 0 }
     }
 }

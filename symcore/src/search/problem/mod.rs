@@ -1,6 +1,7 @@
 //! One target made ready: its rows, its shifts, and what an answer must obey.
 
 mod constraints;
+mod neighbours;
 mod poles;
 mod precision;
 mod reduced;
@@ -12,9 +13,9 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use crate::algebra::Algebra;
-use crate::backend::Task;
+use crate::backend::{Job, Task};
 use crate::config::Prior;
-use crate::data::{Dataset, Sample, range};
+use crate::data::{Dataset, Independence, Sample, Weighting, range};
 use crate::error::Error;
 use crate::expr::{Expr, Node};
 use crate::grammar::Grammar;
@@ -22,10 +23,11 @@ use crate::loss::Loss;
 use crate::numbers::Rng;
 use crate::template::{Form, Template};
 use constraints::Constraints;
+pub(crate) use neighbours::{FEWEST_INDEPENDENT_ROWS, Neighbours};
 pub(crate) use poles::has_pole;
 pub(crate) use precision::Precision;
-pub(crate) use sampling::few_rows;
 use sampling::representative;
+pub(crate) use sampling::{between_rows, few_places, few_rows};
 use shift::Shifts;
 
 /// Candidates for the front are compared on about this many rows at most.
@@ -33,7 +35,7 @@ const CHECK_ROWS: usize = 4096;
 pub(crate) struct Problem<'a> {
     pub data: Dataset,
     pub target: &'a str,
-    pub grammar: &'a Grammar,
+    pub grammar: Grammar,
     pub task: Task,
     /// The inputs that formulas may use, with their shifted copies.
     pub usable: Vec<usize>,
@@ -47,6 +49,10 @@ pub(crate) struct Problem<'a> {
     /// The lowest value of each input.
     pub lowest: Vec<f64>,
     pub precision: Precision,
+    /// Whether the user has said how much each row counts.
+    pub is_weighted: bool,
+    /// How many rows a teacher's are worth.
+    pub independent_rows: Option<f64>,
 }
 
 impl<'a> Problem<'a> {
@@ -54,15 +60,16 @@ impl<'a> Problem<'a> {
     pub(crate) fn new(
         data: &Dataset,
         target: &'a str,
-        grammar: &'a Grammar,
+        grammar: &Grammar,
         loss: &Arc<dyn Loss>,
         template: Option<&Template>,
         rng: &mut Rng,
     ) -> Result<Self, Error> {
         let mut usable = data.usable();
+        let grammar = grammar.with_room_for(usable.len());
         // A template says which inputs go where, so it gets no shifted copies.
         let (shifts, extended) =
-            Shifts::new(data, if template.is_some() { &[] } else { &usable }, grammar);
+            Shifts::new(data, if template.is_some() { &[] } else { &usable }, &grammar);
         usable.extend(shifts.copies());
         let form = template.map(|own| Form::new(own, data, loss.link())).transpose()?;
         let operators = grammar.operators().chain(form.iter().flat_map(Form::operators)).cloned();
@@ -75,7 +82,16 @@ impl<'a> Problem<'a> {
         let small = sizes
             .get(sizes.len() / 10)
             .map_or(1.0, |&size| size.max(1e-100 * sizes[sizes.len() - 1]));
+        let independent_rows = match data.independence() {
+            Independence::Full => None,
+            Independence::Smooth => {
+                Some(Neighbours::new(&check, &data.usable()).independent_rows(check.target()))
+            }
+            Independence::Rows(rows) => Some(rows as f64),
+        };
         Ok(Self {
+            independent_rows,
+            is_weighted: *data.weighting() != Weighting::Equal,
             target,
             grammar,
             data: data.clone(),
@@ -114,7 +130,7 @@ impl<'a> Problem<'a> {
 
     /// The complexity that the user will see, if the grammar admits the formula.
     pub(crate) fn complexity(&self, expr: &Expr) -> Option<usize> {
-        self.complexity_in(self.grammar, &self.shifts.written_out(expr))
+        self.complexity_in(&self.grammar, &self.shifts.written_out(expr))
     }
 
     /// The complexity under a grammar, if that and the template admit the formula.
@@ -149,16 +165,26 @@ impl<'a> Problem<'a> {
         self.form.as_ref().map_or(&[], |form| &form.bounds)
     }
 
-    pub(crate) fn algebra(&self) -> Algebra<'_> {
-        Algebra { grammar: self.grammar, lowest: &self.lowest }
+    pub(crate) fn bounds_of(&self, constant: usize) -> &RangeInclusive<f64> {
+        self.bounds().get(constant).unwrap_or(&Job::UNBOUNDED)
     }
 
-    /// Weighted so that squared error becomes relative error, for targets above `small`.
+    /// Whether a constant with this value is neither at a bound nor the origin of a shift.
+    pub(crate) fn is_free(&self, constant: usize, value: f64) -> bool {
+        let bounds = self.bounds_of(constant);
+        *bounds.start() < value && value < *bounds.end() && !self.shifts.is_origin(value)
+    }
+
+    pub(crate) fn algebra(&self) -> Algebra<'_> {
+        Algebra { grammar: &self.grammar, lowest: &self.lowest, shares_fitted: true }
+    }
+
+    /// With the weights that make squared error relative error, for targets above `small`.
     ///
     /// Other losses have their own idea of scale, and are left alone.
     pub(crate) fn relative(&self, sample: &Sample, small: f64) -> Sample {
         if self.loss().is_squared_error() {
-            sample.reweighted(|target| 1.0 / (1.0 + (target / small).powi(2)))
+            sample.with_weights(sample.target().iter().map(|y| 1.0 / (1.0 + (y / small).powi(2))))
         } else {
             sample.clone()
         }

@@ -1,7 +1,8 @@
 //! Finds formulas that blow up between the rows that they fit.
 
+use super::sampling::between_rows;
 use crate::cpu;
-use crate::data::{Column, Sample, range};
+use crate::data::{Sample, range};
 use crate::expr::{Expr, Node, View};
 use crate::operator::{Binary, Op, Unary};
 
@@ -18,18 +19,8 @@ pub(crate) fn has_pole(expr: &Expr, sample: &Sample) -> bool {
     let margin = WILD * (high - low) + 1e-9 * high.abs();
     let is_wild = |value: f64| !(low - margin..=high + margin).contains(&value);
 
-    let (mut between, probes) = (sample.inputs.clone(), rows.max(FEWEST_PROBES));
-    for input in expr.inputs() {
-        let column = &sample.inputs[input];
-        // Each row is mixed with another, by a share that is spread evenly over the rows.
-        let mix = |row: usize| {
-            let share = 0.5 * (row as f64 * 0.618_033_988_75).fract();
-            let (from, to) =
-                (column[row % rows], column[(7 * row + rows / 2 + 1 + row / rows) % rows]);
-            from + share * (to - from)
-        };
-        between[input] = Column::new(&(0..probes).map(mix).collect::<Vec<_>>());
-    }
+    let probes = rows.max(FEWEST_PROBES);
+    let between = between_rows(sample, &expr.inputs(), probes);
     cpu::evaluate(expr, &between, probes).into_iter().any(is_wild)
         || divisors(expr).iter().any(|divisor| {
             near_zero(divisor, sample).is_some_and(|point| is_wild(expr.evaluate(&point)))

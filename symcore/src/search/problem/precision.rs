@@ -16,6 +16,8 @@ const MOST_OF_RANGE: f64 = 1e-4;
 pub(crate) struct Precision {
     relative: f64,
     absolute: f64,
+    /// The unit of the last decimal place that any value has.
+    pub last_digit: f64,
 }
 
 impl Precision {
@@ -26,8 +28,9 @@ impl Precision {
         for (own, exponent) in values.iter().filter_map(|&value| decimal(value)) {
             (digits, last_place) = (digits.max(own), last_place.min(exponent + 1 - own));
         }
+        let last_digit = if digits == 0 { 0.0 } else { 10f64.powi(last_place) };
         if digits < FEWEST_ROUNDED_DIGITS || is_whole {
-            return Self { relative: F64, absolute: 0.0 };
+            return Self { relative: F64, absolute: 0.0, last_digit };
         }
         // Short decimals such as 1000.25 fit in an f32 too, without having come from one.
         let is_single = digits > 9 && values.iter().all(|&value| f64::from(value as f32) == value);
@@ -36,7 +39,8 @@ impl Precision {
         let most = MOST_OF_RANGE * (high - low);
         Self {
             relative: relative.min(most / high.abs().max(low.abs())).max(F64),
-            absolute: (0.5 * 10f64.powi(last_place)).min(most),
+            absolute: (0.5 * last_digit).min(most),
+            last_digit,
         }
     }
 

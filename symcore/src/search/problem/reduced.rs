@@ -28,6 +28,8 @@ impl Problem<'_> {
         let weights: Vec<f64> = sample.weights().iter().zip(&scale).map(weight).collect();
         let data =
             Dataset::new(inputs, [("target", target)]).ok()?.with_weights("", weights).ok()?;
-        Self::new(&data, "target", self.grammar, self.task.loss(), None, rng).ok()
+        let reduced =
+            Self::new(&data, "target", &self.grammar, self.task.loss(), None, rng).ok()?;
+        Some(Self { is_weighted: self.is_weighted, ..reduced })
     }
 }

@@ -2,7 +2,7 @@
 
 use rand::seq::index;
 
-use crate::data::Sample;
+use crate::data::{Column, Sample};
 use crate::numbers::Rng;
 
 /// About `rows` rows on which a loss estimates the loss on all.
@@ -15,13 +15,18 @@ pub(crate) fn representative(all: &Sample, rows: usize, rng: &mut Rng) -> Sample
     }
     let heavy = (0..all.rows()).filter(|&row| all.weights()[row] * rows as f64 > 1.0);
     let ends = all.inputs().flat_map(|column| [1.0, -1.0].map(|sign| lowest_row(column, sign)));
-    with_certain(all, heavy.chain(ends).collect(), rows, rng)
+    all.select(&with_certain(all, heavy.chain(ends).collect(), rows, rng))
 }
 
 /// `rows` random rows. An input that is 0 or less on any row is so on one of these.
 pub(crate) fn few_rows(from: &Sample, rows: usize, rng: &mut Rng) -> Sample {
+    from.select(&few_places(from, rows, rng))
+}
+
+/// The places of such rows, and how many rows each stands for.
+pub(crate) fn few_places(from: &Sample, rows: usize, rng: &mut Rng) -> Vec<(usize, f64)> {
     if rows >= from.rows() {
-        return from.clone();
+        return (0..from.rows()).map(|row| (row, 1.0)).collect();
     }
     let is_rarely_negative = |column: &&[f64]| {
         (1..from.rows() / 16).contains(&column.iter().filter(|value| **value <= 0.0).count())
@@ -33,7 +38,12 @@ pub(crate) fn few_rows(from: &Sample, rows: usize, rng: &mut Rng) -> Sample {
 }
 
 /// A row that is taken for certain stands only for itself, and a random one for many.
-fn with_certain(from: &Sample, mut certain: Vec<usize>, random: usize, rng: &mut Rng) -> Sample {
+fn with_certain(
+    from: &Sample,
+    mut certain: Vec<usize>,
+    random: usize,
+    rng: &mut Rng,
+) -> Vec<(usize, f64)> {
     certain.sort_unstable();
     certain.dedup();
     let drawn = index::sample(rng, from.rows(), random).into_iter();
@@ -41,10 +51,28 @@ fn with_certain(from: &Sample, mut certain: Vec<usize>, random: usize, rng: &mut
     let stands_for = from.rows() as f64 / random as f64;
     let mut rows: Vec<(usize, f64)> = drawn.map(|row| (row, stands_for)).collect();
     rows.extend(certain.iter().map(|&row| (row, 1.0)));
-    from.select(&rows)
+    rows
 }
 
 fn lowest_row(column: &[f64], sign: f64) -> usize {
     let rows = 0..column.len();
     rows.min_by(|&a, &b| (sign * column[a]).total_cmp(&(sign * column[b]))).unwrap_or(0)
+}
+
+/// The inputs at this many points on straight lines between two rows. Those not listed are empty.
+pub(crate) fn between_rows(sample: &Sample, inputs: &[usize], points: usize) -> Vec<Column> {
+    let (rows, mut between) = (sample.rows(), vec![Column::new(&[]); sample.inputs.len()]);
+    for &input in inputs {
+        let column = &sample.inputs[input];
+        // Each row is mixed with another, by a share that is spread evenly over the points.
+        let mix = |point: usize| {
+            let (row, share) =
+                (point * (rows / points).max(1), 0.5 * (point as f64 * 0.618_033_988_75).fract());
+            let (from, to) =
+                (column[row % rows], column[(7 * row + rows / 2 + 1 + row / rows) % rows]);
+            from + share * (to - from)
+        };
+        between[input] = Column::new(&(0..points).map(mix).collect::<Vec<_>>());
+    }
+    between
 }

@@ -2,18 +2,21 @@
 //!
 //! The [`bank`] holds small expressions and their values. From it, [`product`] and [`sum`] build
 //! formulas by stepwise regression, which is how the [`direct`] initializations start an island.
-//! The [`moves`] vary its formulas, and the [`seeds`] go straight to the hall of fame.
+//! The [`moves`] vary its formulas, and the [`seeds`] and a [`survey`] go straight to the hall of fame.
 
 mod bank;
 mod direct;
+mod features;
 mod initialization;
 mod moves;
 mod product;
 mod seeds;
 mod seen;
+mod shapes;
 mod space;
 mod starts;
 mod sum;
+mod survey;
 mod trees;
 
 pub(crate) use bank::{Bank, power};
@@ -24,4 +27,5 @@ pub(crate) use seeds::{leaves, pruned, renumbered};
 pub(crate) use seen::{Recent, shape_hash};
 pub(crate) use space::{Logarithm, Space};
 pub(crate) use starts::fitted_form;
+pub(crate) use survey::{has_survey, survey};
 pub use trees::{Full, Grow, RampedHalfAndHalf};

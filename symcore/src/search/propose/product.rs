@@ -69,11 +69,13 @@ pub(crate) struct Product<'a> {
 impl<'a> Product<'a> {
     /// Starts with the powers of the inputs among `candidates`.
     pub(crate) fn new(space: &'a Space, target: &'a [f64], candidates: &'a [Factor]) -> Self {
-        // Noise spoils the logarithms of the smallest targets, so those count for less.
-        let small = 0.3 * median(target.iter().map(|y| y.abs()));
-        let weight = |y: &f64| y.abs() / (y.abs() + small);
-        let weights = blocks(target.iter().map(weight));
-        let logarithm = blocks(target.iter().map(|y| weight(y) * y.abs().ln()));
+        // Noise spoils the logarithms of targets that are small against it, so those count for less.
+        let signals =
+            || target.iter().zip(space.sample.root_weights.iter()).map(|(y, root)| y.abs() * root);
+        let small = 0.3 * median(signals());
+        let weights = || signals().map(|signal| signal / (signal + small));
+        let logarithm = blocks(weights().zip(target).map(|(weight, y)| weight * y.abs().ln()));
+        let weights = blocks(weights());
         let screen = Screen::new(logarithm.clone(), [weights.clone()]);
         let mut product =
             Self { space, target, candidates, chosen: Vec::new(), weights, logarithm, screen };

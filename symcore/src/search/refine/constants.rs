@@ -1,72 +1,78 @@
-//! The names, standard errors and units of an equation's constants.
+//! How well the rows pin down a formula's constants, and how large its noise really is.
 
-use crate::backend::Job;
 use crate::cpu::{self, Objective};
+use crate::data::Sample;
 use crate::expr::Expr;
-use crate::front::Constant;
 use crate::loss::{Likelihood, Link, Loss, SquaredError};
+use crate::noise::Noise;
 use crate::numbers::median;
-use crate::search::score::Scorer;
+use crate::search::score::{Evidence, Rows, Scorer};
 
 /// The rows cannot tell a constant from the others if freeing those widens its variance this much.
-const MOST_WIDENING: f64 = 1e20;
+const MOST_WIDENING: f64 = 1e26;
 
-/// `expr` is in the user's inputs, and has this loss on all rows. The `fixed` parameters were
-/// never fitted.
-pub(crate) fn listed_constants(
-    scorer: &Scorer,
-    expr: &Expr,
-    loss: f64,
-    fixed: &[usize],
-) -> Vec<Constant> {
-    let (values, units) = (expr.parameters(), scorer.problem.constraints.units(expr));
-    let listed = || (0..values.len()).filter(|index| !fixed.contains(index));
-    let is_free = |&index: &usize| {
-        let bounds = scorer.problem.bounds().get(index).unwrap_or(&Job::UNBOUNDED);
-        let is_at_bound = [bounds.start(), bounds.end()].contains(&&values[index]);
-        !is_at_bound && !scorer.problem.shifts.is_origin(values[index])
-    };
-    let errors = standard_errors(scorer, expr, loss, &Vec::from_iter(listed().filter(is_free)));
-    let constant = |index: usize| {
-        let name = match scorer.problem.form.as_ref().and_then(|form| form.constants.get(index)) {
-            Some(unknown) => Some(unknown.name.clone()?),
-            None => None,
-        };
-        let unit = units.as_ref().map(|units| units[index].to_string());
-        Some(Constant { name, value: values[index], error: errors[index], unit })
-    };
-    listed().filter_map(constant).collect()
+pub(crate) struct Estimates {
+    /// The standard error of each parameter that has one.
+    pub errors: Vec<Option<f64>>,
+    /// For each parameter, its row of a square root of their covariance.
+    pub root: Vec<Vec<f64>>,
+    /// The degrees of freedom with which the size of the noise is known. `None` if it was given.
+    pub degrees: Option<f64>,
+    /// Only under squared error, and where there are rows to spare.
+    pub noise: Option<Noise>,
 }
 
-fn standard_errors(scorer: &Scorer, expr: &Expr, loss: f64, free: &[usize]) -> Vec<Option<f64>> {
-    let (values, evidence, own) = (expr.parameters(), &scorer.all.evidence, scorer.problem.loss());
+/// `rows` are those of the check, weighed for `expr`. The `fixed` parameters were never fitted.
+pub(crate) fn estimated(scorer: &Scorer, rows: &Rows, expr: &Expr, fixed: &[usize]) -> Estimates {
+    let (problem, values, sample) = (&scorer.problem, expr.parameters(), &rows.sample);
+    let is_free = |i: &usize| !fixed.contains(i) && problem.is_free(*i, values[*i]);
+    let (free, loss) = (Vec::from_iter((0..values.len()).filter(is_free)), problem.loss());
+    // The constants were fitted on all rows, of which these may be a sample.
+    let count = rows.evidence.rows * scorer.all.evidence.rows / scorer.check.evidence.rows;
+    let evidence = Evidence { rows: count, resolution: 0.0, ..rows.evidence };
+    let excess = evidence.excess(scorer.loss(expr, rows));
+    let inflation = evidence.inflation(free.len());
+
+    let is_promised = evidence.expected.is_some_and(|promised| inflation * excess < promised);
     let has_known_scale = evidence.likelihood == Likelihood::Absolute;
-    let is_robust = !own.is_squared_error() && !has_known_scale && own.link() == Link::Identity;
-    // Each fitted constant hides a row's worth of the errors.
-    let inflation =
-        if has_known_scale { 1.0 } else { evidence.rows / (evidence.rows - free.len() as f64) };
-    let (modelled, scale): (&dyn Loss, f64) = if is_robust {
-        (&SquaredError, inflation * robust_variance(scorer, expr) / evidence.rows)
+    let degrees = (!has_known_scale && !is_promised).then_some(count - free.len() as f64);
+    let is_robust = !loss.is_squared_error() && !has_known_scale && loss.link() == Link::Identity;
+    let (modelled, variance): (&dyn Loss, f64) = if is_robust {
+        (&SquaredError, inflation * robust_variance(expr, sample, loss) / count)
     } else {
-        (own, 0.5 / evidence.nats_per_loss(evidence.floor + inflation * evidence.excess(loss)))
+        (loss, evidence.information(evidence.floor + excess, free.len()).recip())
     };
 
-    let model = Objective::new(expr, &scorer.check.sample, modelled).precise_model(values, free);
-    // A slight ridge shares the doubt among all the constants that can stand in for one another.
-    let model = model.part(&Vec::from_iter(0..free.len()), |_| 0.1 / MOST_WIDENING.sqrt());
-    let mut errors = vec![None; values.len()];
-    for (place, (&index, variance)) in free.iter().zip(model.variances()).enumerate() {
-        let is_distinct = (0.5..MOST_WIDENING).contains(&(variance * model.length(place).powi(2)));
-        let error = (scale * variance).sqrt();
-        errors[index] = (is_distinct && inflation > 0.0 && error.is_finite()).then_some(error);
+    let (mut errors, mut root) = (vec![None; values.len()], vec![Vec::new(); values.len()]);
+    if degrees.is_some_and(|degrees| degrees <= 0.0) {
+        return Estimates { errors, root, degrees, noise: None };
     }
-    errors
+    let (model, units) = Objective::new(expr, sample, modelled).precise_model(values, &free);
+    // A slight ridge shares the doubt among all the constants that can stand in for one another.
+    let model = model.part(&Vec::from_iter(0..free.len()), |_| 0.3 / MOST_WIDENING.sqrt());
+    for (place, (&index, row)) in free.iter().zip(model.inverse_root()).enumerate() {
+        let length = row.iter().fold(0.0, |length, entry| entry.hypot(length));
+        let is_distinct = (0.5..MOST_WIDENING).contains(&(length * model.length(place)).powi(2));
+        let scale = variance.sqrt() * units[place];
+        errors[index] = Some(scale * length).filter(|error| is_distinct && error.is_finite());
+        root[index] = row.iter().map(|entry| scale * entry).collect();
+    }
+
+    let noise = match &rows.learned {
+        Some(learned) if !learned.noise.is_plain() => {
+            learned.noise.times(if is_promised { 1.0 } else { inflation.sqrt() })
+        }
+        _ => Noise::even((inflation * excess).max(evidence.expected.unwrap_or(0.0)).sqrt()),
+    };
+    let weights = scorer.check.sample.weights();
+    let typical_weight = median(weights.iter().copied()) * weights.len() as f64;
+    let noise = loss.is_squared_error().then(|| noise.times(typical_weight.sqrt().recip()));
+    Estimates { errors, root, degrees, noise }
 }
 
 /// The variance of Gaussian errors that would leave the constants as uncertain: Huber's
 /// `E[ψ²]/E[ψ']²`, with the slope taken over a window, since ψ may be a step.
-fn robust_variance(scorer: &Scorer, expr: &Expr) -> f64 {
-    let (sample, loss) = (&scorer.check.sample, scorer.problem.loss());
+fn robust_variance(expr: &Expr, sample: &Sample, loss: &dyn Loss) -> f64 {
     let values = cpu::evaluate(expr, &sample.inputs, sample.rows());
     let rows = || values.iter().zip(sample.target());
     let window =

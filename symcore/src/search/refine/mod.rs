@@ -2,21 +2,24 @@
 //! and bracketed as briefly as it can be. A change is kept if it shortens the description.
 
 mod constants;
+mod polish;
 mod snap;
 
 use crate::backend::Job;
 use crate::cancel::Cancel;
-use crate::cpu::{self, Objective};
+use crate::cpu;
 use crate::expr::Expr;
 use crate::numbers::significant;
 use crate::search::problem::Problem;
-use crate::search::score::{Rows, Scored, Scorer};
-pub(crate) use constants::listed_constants;
+use crate::search::score::{Growth, Rows, Scored, Scorer};
+pub(crate) use constants::{Estimates, estimated};
 use snap::Goal;
 
 /// Candidates for the front get this many times the fitting steps of others.
 const THOROUGH: usize = 5;
-const POLISHING_STEPS: usize = 30;
+/// The most times that the noise and the constants are fitted in turn.
+const MOST_PASSES: usize = 12;
+const FEW_ROWS: usize = 256;
 
 /// Fits, scores and refines formulas on one set of rows, always on the CPU.
 #[derive(Clone, Copy)]
@@ -64,7 +67,11 @@ impl<'a> Refiner<'a> {
         self.fitted_to(expr, (0.01 / self.rows.evidence.rows).min(1e-4))
     }
 
-    pub(crate) fn fitted_to(&self, mut expr: Expr, tolerance: f64) -> (Expr, f64) {
+    fn fitted_within(&self, expr: Expr, nats: f64) -> Expr {
+        self.fitted_to(expr, (nats.min(0.01) / self.rows.evidence.rows).min(1e-4)).0
+    }
+
+    fn fitted_to(&self, mut expr: Expr, tolerance: f64) -> (Expr, f64) {
         let job = Job::new(&expr, &self.rows.sample, self.max_steps);
         let job = Job { tolerance, bounds: self.problem().bounds(), ..job };
         let fit = cpu::fit(&job, self.problem().loss(), self.cancel);
@@ -72,35 +79,50 @@ impl<'a> Refiner<'a> {
         (expr, fit.loss)
     }
 
-    /// Takes Gauss–Newton steps along what the back end's normal equations cannot resolve, such as
-    /// the slope and the intercept of a line through Unix times.
-    pub(crate) fn polished(&self, mut expr: Expr) -> (Expr, f64) {
-        let bounds = |index: usize| self.problem().bounds().get(index).unwrap_or(&Job::UNBOUNDED);
-        let mut loss = self.loss(&expr);
-        for _ in (0..POLISHING_STEPS).take_while(|_| !self.cancel.is_cancelled()) {
-            let values = expr.parameters();
-            let is_inside =
-                |&i: &usize| *bounds(i).start() < values[i] && values[i] < *bounds(i).end();
-            let free = Vec::from_iter((0..values.len()).filter(is_inside));
-            let mut objective = Objective::new(&expr, &self.rows.sample, self.problem().loss());
-            let model = objective.precise_model(values, &free);
-            let steps = model.part(&Vec::from_iter(0..free.len()), |_| 0.0).solution().0;
-            let stepped = |share: f64| {
-                let mut next = expr.clone();
-                for (&i, step) in free.iter().zip(&steps) {
-                    let moved = values[i] + share * step;
-                    next.parameters_mut()[i] = moved.max(*bounds(i).start()).min(*bounds(i).end());
-                }
-                let is_finite = next.parameters().iter().all(|value| value.is_finite());
-                let new = objective.value(next.parameters());
-                let excess = |loss| self.rows.evidence.excess(loss);
-                (is_finite && excess(new) < (1.0 - 1e-12) * excess(loss)).then_some((next, new))
-            };
-            let Some(better) = [1.0, 0.3, 0.1, 0.01].into_iter().find_map(stepped) else { break };
-            drop(objective);
-            (expr, loss) = better;
+    /// Fits the noise and the constants together, to about `tolerance` nats. Gives the rows weighed
+    /// for the result.
+    ///
+    /// On few rows, growing noise can confirm itself: the fit bends to the smallest values, whose
+    /// errors then are small. So it is compared with a fit under even noise.
+    pub(crate) fn fitted_with_noise(&self, expr: Expr, tolerance: f64) -> Option<(Expr, Rows)> {
+        let fit = self.alternated(expr, tolerance)?;
+        let is_doubtful = self.rows.is_growth_open()
+            && self.rows.sample.rows() <= FEW_ROWS
+            && fit.1.learned.as_ref().is_some_and(|own| own.noise.scale > 0.0);
+        let even = || {
+            self.on(&self.rows.with_growth(Some(Growth::EVEN))).alternated(fit.0.clone(), tolerance)
+        };
+        let length = |(expr, rows): &(Expr, Rows)| {
+            self.scorer.scored(expr.clone(), rows).map_or(f64::INFINITY, |own| own.length)
+        };
+        let even = is_doubtful.then(even).flatten().filter(|even| length(even) < length(&fit));
+        Some(even.unwrap_or(fit))
+    }
+
+    /// Fits them in turn, until a turn changes fewer than `tolerance` nats.
+    pub(crate) fn alternated(&self, mut expr: Expr, tolerance: f64) -> Option<(Expr, Rows)> {
+        if !self.rows.learns_noise() {
+            return Some((self.fitted_within(expr, tolerance), self.rows.clone()));
         }
-        (expr, loss)
+        let mut rows = self.rows.weighed(&expr)?;
+        for _ in 0..MOST_PASSES {
+            let fitted = self.on(&rows).fitted_within(expr.clone(), tolerance);
+            if fitted == expr {
+                break;
+            }
+            let Some(next) = self.rows.weighed(&fitted) else { break };
+            let errors = |rows: &Rows| rows.learned.as_ref().map_or(0.0, |own| own.errors);
+            // Weights that follow the values settle a little off the peak of the likelihood.
+            let gain = errors(&rows) - errors(&next);
+            if gain < -2.0 - 0.05 * rows.evidence.rows {
+                break;
+            }
+            (expr, rows) = (fitted, next);
+            if gain.abs() < tolerance {
+                break;
+            }
+        }
+        Some((expr, rows))
     }
 
     pub(crate) fn scored(&self, expr: Expr) -> Option<Scored> {
@@ -108,9 +130,9 @@ impl<'a> Refiner<'a> {
     }
 
     /// `patience` is how hard to look for shorter bracketings.
-    pub(crate) fn refined(&self, expr: Expr, patience: usize) -> Option<Scored> {
+    pub(crate) fn refined(&self, start: Scored, patience: usize) -> Scored {
         let shortest = |part: &Expr| self.problem().algebra().shortest(part, patience);
-        let mut best = self.snapped(self.scored(expr)?, Goal::Tidy);
+        let mut best = self.snapped(start, Goal::Tidy);
         // New brackets can bring out a constant that snaps, and that can allow new brackets.
         while !self.cancel.is_cancelled()
             && let Some(shorter) =
@@ -128,7 +150,7 @@ impl<'a> Refiner<'a> {
                 break;
             }
         }
-        Some(best)
+        best
     }
 
     /// Without the terms that the rows do not support, and with its exponents rounded.
@@ -139,7 +161,7 @@ impl<'a> Refiner<'a> {
     /// With each fitted constant cut to the fewest digits that leave the fit exact.
     pub(crate) fn with_short_decimals(&self, mut best: Scored) -> Scored {
         for index in 0..best.expr.parameters().len() {
-            let bounds = self.problem().bounds().get(index).unwrap_or(&Job::UNBOUNDED);
+            let bounds = self.problem().bounds_of(index);
             let shortened = (1..=10).find_map(|digits| {
                 let mut expr = best.expr.clone();
                 let value = &mut expr.parameters_mut()[index];

@@ -1,17 +1,14 @@
-//! How much the data has to say: the description length of a formula and its errors.
+//! What the rows say: the likelihood of a formula's errors, with its constants integrated out.
 
-use crate::data::{Dataset, Sample, Weighting};
-use crate::expr::{Exact, Expr, Node};
+use crate::data::{Sample, Weighting};
+use crate::expr::{Expr, Node};
 use crate::linear::Quadratic;
-use crate::loss::{Likelihood, Loss};
-use crate::search::problem::Precision;
+use crate::loss::Likelihood;
+use crate::numbers::sum_of_logs;
+use crate::search::problem::Problem;
 
-/// The nats for a fitted constant's sign and order of magnitude, before any of its digits.
-pub(crate) const NATS_PER_PARAMETER: f64 = 3.0;
-/// The same for an outer coefficient. Nearly every law in real units has those.
-const NATS_PER_COEFFICIENT: f64 = 1.5;
-/// The nats for each unit of complexity.
-pub(crate) const NATS_PER_NODE: f64 = 1.6;
+/// No constant is known to more than the digits of an f64.
+const MOST_NATS_PER_CONSTANT: f64 = 36.0;
 
 /// Turns a mean loss on one sample into nats.
 #[derive(Clone, Copy)]
@@ -23,17 +20,17 @@ pub(crate) struct Evidence {
     /// The loss above the floor that rounding alone would cause. Less than this is no better.
     pub resolution: f64,
     /// The loss above the floor that the error bars lead one to expect.
-    expected: Option<f64>,
+    pub expected: Option<f64>,
     pub likelihood: Likelihood,
+    /// The loss above the floor of the mean, which is how much there is to explain.
+    pub spread: f64,
+    /// What the weights of the rows add to the nats of the errors.
+    pub offset: f64,
 }
 
 impl Evidence {
-    pub(crate) fn new(
-        data: &Dataset,
-        sample: &Sample,
-        loss: &dyn Loss,
-        precision: Precision,
-    ) -> Self {
+    pub(crate) fn new(problem: &Problem, sample: &Sample) -> Self {
+        let (data, loss, precision) = (&problem.data, problem.loss(), problem.precision);
         let link = loss.link();
         // The loss above the floor when a prediction is off by `error`, either way.
         let excess = |target: f64, error: f64| {
@@ -54,7 +51,7 @@ impl Evidence {
             _ => None,
         };
         // A teacher's rates and probabilities do not scatter as counts and classes do.
-        let likelihood = match (loss.likelihood(), data.independent_rows()) {
+        let likelihood = match (loss.likelihood(), problem.independent_rows) {
             (Likelihood::Absolute, Some(_)) => Likelihood::UnknownScale { degree: 2.0 },
             (own, _) => own,
         };
@@ -65,15 +62,19 @@ impl Evidence {
             }
             _ => sample.rows() as f64,
         };
-        let share = data
-            .independent_rows()
-            .map_or(1.0, |most| (most as f64 / sample.rows() as f64).min(1.0));
+        let share =
+            problem.independent_rows.map_or(1.0, |most| (most / sample.rows() as f64).min(1.0));
+        let centre = link.invert(sample.mean(|y| y));
+        let spread =
+            if centre.is_finite() { sample.mean(|y| loss.value(centre, y)) - floor } else { 0.0 };
         Self {
             rows: rows * share,
             floor,
             resolution: rounding.max(1e-14 * sample.mean(|y| loss.floor(y).abs())).max(1e-300),
             expected: expected.filter(|expected: &f64| expected.is_normal()),
             likelihood,
+            spread: spread.max(0.0),
+            offset: 0.0,
         }
     }
 
@@ -87,14 +88,15 @@ impl Evidence {
 
     /// The negative log-likelihood of errors with this loss above the floor, up to a constant.
     pub(crate) fn errors(&self, excess: f64) -> f64 {
-        match (self.likelihood, self.expected) {
-            (Likelihood::Absolute, _) => self.rows * excess,
-            // Error bars are believed until the errors exceed them. Then they are scaled up to fit.
-            (Likelihood::UnknownScale { degree }, Some(expected)) if excess < expected => {
-                self.rows / degree * (expected.ln() + excess / expected - 1.0)
+        self.offset
+            + match (self.likelihood, self.expected) {
+                (Likelihood::Absolute, _) => self.rows * excess,
+                // Error bars are believed until the errors exceed them. Then they are scaled up to fit.
+                (Likelihood::UnknownScale { degree }, Some(expected)) if excess < expected => {
+                    self.rows / degree * (expected.ln() + excess / expected - 1.0)
+                }
+                (Likelihood::UnknownScale { degree }, _) => self.rows / degree * excess.ln(),
             }
-            (Likelihood::UnknownScale { degree }, _) => self.rows / degree * excess.ln(),
-        }
     }
 
     /// The derivative of [`errors`](Self::errors): what a small change in the loss is worth.
@@ -107,42 +109,47 @@ impl Evidence {
         }
     }
 
-    /// The nats to state all the constants of a fitted formula, given the model of its loss.
-    pub(crate) fn constants(&self, expr: &Expr, loss: f64, model: &Quadratic) -> f64 {
-        let linear = expr.linear_parameters();
-        let nats = |(site, node): (usize, &Node)| {
-            let (value, nats) = match *node {
-                Node::Exact(exact) => (exact.value(), exact_nats(exact)),
-                Node::Parameter(i) => {
-                    let value = expr.parameters()[i];
-                    let start =
-                        if linear.contains(&i) { NATS_PER_COEFFICIENT } else { NATS_PER_PARAMETER };
-                    (value, start + self.digits(value, model.curvature(i, i), loss))
-                }
-                _ => return 0.0,
-            };
-            // A high power mimics an exponential, and is far rarer in laws.
-            let height = if expr.is_exponent(site) { (value.abs() / 4.0).max(1.0) } else { 1.0 };
-            nats + 4.0 * height.ln()
+    /// By how much a fit of this many constants understates the noise. Each hides a row's worth.
+    pub(crate) fn inflation(&self, constants: usize) -> f64 {
+        match self.likelihood {
+            Likelihood::Absolute => 1.0,
+            Likelihood::UnknownScale { .. } => self.rows / (self.rows - constants as f64).max(0.25),
+        }
+    }
+
+    /// The Fisher information in each unit of the loss's curvature.
+    pub(crate) fn information(&self, loss: f64, constants: usize) -> f64 {
+        2.0 * self.nats_per_loss(self.floor + self.inflation(constants) * self.excess(loss))
+    }
+
+    /// The Occam factor of the fitted constants and the size of the noise, by Laplace's method.
+    pub(crate) fn occam(&self, expr: &Expr, loss: f64, model: &Quadratic) -> f64 {
+        let count = expr.parameters().len();
+        let information = self.information(loss, count);
+        let reach = |index| {
+            (information * self.reach(expr, model, index))
+                .clamp(1e-6, (2.0 * MOST_NATS_PER_CONSTANT).exp())
         };
-        expr.nodes().iter().enumerate().map(nats).sum()
+        let reaches = Vec::from_iter((0..count).map(reach));
+        let volume = sum_of_logs(&reaches) + model.log_determinant(|index| reaches[index].recip());
+        let (fitted, true_size) = (self.excess(loss), self.inflation(count) * self.excess(loss));
+        let hidden =
+            self.errors(true_size) - self.errors(fitted) - 0.5 * information * (true_size - fitted);
+        0.5 * volume.max(0.0) + hidden.max(0.0)
     }
 
-    /// The nats to state a fitted constant as precisely as the Fisher information supports.
-    pub(crate) fn digits(&self, value: f64, curvature: f64, loss: f64) -> f64 {
-        let information = (2.0 * self.nats_per_loss(loss)).ln() + curvature.ln();
-        let digits = 0.5 * information + value.abs().ln();
-        if digits.is_nan() { 0.0 } else { digits.clamp(0.0, 36.0) }
+    /// The loss that it would add to move one constant, with the others held, as far as it might
+    /// have lain before the rows were seen.
+    ///
+    /// That is as far as its own size, or as makes the formula vary as much as the target does.
+    /// Neither depends on any unit. An exponent has no unit, and might have been off by 1.
+    pub(crate) fn reach(&self, expr: &Expr, model: &Quadratic, index: usize) -> f64 {
+        let (size, root) = (expr.parameters()[index].abs(), model.curvature(index, index).sqrt());
+        let site = expr.nodes().iter().position(|node| *node == Node::Parameter(index));
+        let reach = match site.is_some_and(|site| expr.is_exponent(site)) {
+            true => (size.max(1.0) * root).powi(2),
+            false => (size * root).powi(2) + self.spread,
+        };
+        if reach.is_nan() { self.spread } else { reach }
     }
-}
-
-/// Small whole numbers are cheap, and each further part costs more.
-pub(crate) fn exact_nats(exact: Exact) -> f64 {
-    let (numerator, denominator, pi_power) = exact.parts();
-    let part = |n: i64| 2.0 * (n.abs().max(1) as f64).ln();
-    let has_both = numerator.abs() > 1 && denominator > 1;
-    part(numerator)
-        + part(denominator)
-        + 2.0 * f64::from(has_both)
-        + 4.5 * f64::from(pi_power.abs())
 }

@@ -1,42 +1,46 @@
-//! The one place that says how good a formula is: its description length, in nats.
+//! The one place that says how good a formula is.
+//!
+//! Its description length is −ln p(rows | formula) − ln p(formula), in nats. The first term is the
+//! [`evidence`], under the [`noise`] that the formula leaves. The second is the [`prior`] over shapes
+//! and over the [`scales`] that they pin.
 
 mod evidence;
+#[cfg(test)]
+pub(crate) mod fixture;
+mod growth;
 mod noise;
 mod prior;
+mod robust;
+mod rows;
+mod scales;
+mod tails;
 
 use serde::{Deserialize, Serialize};
-
-use crate::cpu::Objective;
-use crate::data::Sample;
-use crate::expr::Expr;
-use crate::linear::Quadratic;
-use crate::search::problem::Problem;
-pub(crate) use evidence::{Evidence, NATS_PER_NODE, NATS_PER_PARAMETER, exact_nats};
-
-/// Rows, and what a loss on them is worth.
-#[derive(Clone)]
-pub(crate) struct Rows {
-    pub sample: Sample,
-    pub evidence: Evidence,
-}
 
 /// A formula that the grammar admits, scored on some rows.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Scored {
     pub expr: Expr,
     pub complexity: usize,
+    /// Under the weights of those rows.
     pub loss: f64,
+    /// The loss that errors as likely as its own would have, if they were even and Gaussian. `None`
+    /// if they are.
+    pub effective_loss: Option<f64>,
     /// The description length.
     pub length: f64,
     /// The part of it that describes the errors.
     pub errors: f64,
-    pub model: Quadratic,
+    /// The part that is for a pole between the rows.
+    pub penalty: f64,
+    /// The part that is for the first pinned scale, and that any further ones share.
+    pub entry_fee: f64,
     /// Whether it fits down to the rounding of the data.
     pub exact: bool,
-    /// What its loss is multiplied by when it is compared. Above 1 for a pole or a mimic.
-    pub penalty: f64,
-    /// The share of its loss that counts against it in the pick.
-    share: f64,
+    pub growth: Option<Growth>,
+    /// The model of its loss, which only refining needs.
+    #[serde(skip)]
+    pub model: Quadratic,
 }
 
 pub(crate) struct Scorer<'a> {
@@ -47,21 +51,38 @@ pub(crate) struct Scorer<'a> {
     pub check: Rows,
     /// The same rows weighted for relative error, which is how exactness is judged.
     pub relative: Rows,
-}
-
-impl Rows {
-    pub(crate) fn new(problem: &Problem, sample: Sample) -> Self {
-        let evidence = Evidence::new(&problem.data, &sample, problem.loss(), problem.precision);
-        Self { sample, evidence }
-    }
+    /// The effective loss of an exact formula, which has explained the smallest rows as well.
+    exact_loss: f64,
+    /// The inputs at one block of points among the rows.
+    probes: Vec<Column>,
 }
 
 impl<'a> Scorer<'a> {
-    pub(crate) fn new(problem: Problem<'a>) -> Self {
+    /// With `learns_noise`, the loss must be squared error. A teacher has no noise to learn.
+    pub(crate) fn new(problem: Problem<'a>, learns_noise: bool) -> Self {
+        let rows = |sample: &Sample| match Rows::new(&problem, sample.clone()) {
+            rows if learns_noise && problem.independent_rows.is_none() => rows.learning(&problem),
+            rows => rows,
+        };
+        let (check, sample) = (rows(&problem.check), &problem.check);
+        let has_more = problem.task.sample().rows() > sample.rows();
+        let mut exact_loss = check.evidence.resolution;
+        if problem.loss().is_squared_error() {
+            let sizes = || sample.target().iter().map(|y| y.abs());
+            let smallest = sizes().filter(|size| *size > 0.0).fold(problem.small_target, f64::min);
+            let rounding = sizes().zip(sample.weights()).map(|(size, weight)| {
+                2.0 * problem.precision.at(size.max(smallest)).ln()
+                    + (weight * sample.rows() as f64).ln()
+            });
+            exact_loss =
+                (rounding.sum::<f64>() / sample.rows() as f64).exp().clamp(1e-300, exact_loss);
+        }
         Self {
-            all: Rows::new(&problem, problem.task.sample().clone()),
-            check: Rows::new(&problem, problem.check.clone()),
-            relative: Rows::new(&problem, problem.relative(&problem.check, problem.small_target)),
+            all: if has_more { rows(problem.task.sample()) } else { check.clone() },
+            relative: Rows::new(&problem, problem.relative(sample, problem.small_target)),
+            probes: between_rows(sample, &Vec::from_iter(0..sample.inputs.len()), BLOCK),
+            check,
+            exact_loss,
             problem,
         }
     }
@@ -70,63 +91,109 @@ impl<'a> Scorer<'a> {
         Objective::new(expr, &rows.sample, self.problem.loss()).value(expr.parameters())
     }
 
-    /// Without any penalty.
+    /// Under the weights that the rows have, and without the search for a pole.
     pub(crate) fn scored(&self, expr: Expr, rows: &Rows) -> Option<Scored> {
-        let (problem, Rows { sample, evidence }) = (&self.problem, rows);
+        let (problem, Rows { sample, evidence, learned, .. }) = (&self.problem, rows);
         let complexity = problem.complexity(&expr).filter(|_| problem.meets_constraints(&expr))?;
         let mut model = Quadratic::default();
         let loss =
             Objective::new(&expr, sample, problem.loss()).model(expr.parameters(), &mut model);
-        let typical = if loss.is_finite() { self.typical_share(&expr, sample) } else { 1.0 };
-        let errors = evidence.errors((typical * evidence.excess(loss)).max(evidence.resolution));
-        let length =
-            errors + self.structure(&expr, complexity) + evidence.constants(&expr, loss, &model);
-        let scored = Scored {
-            expr,
+        if !loss.is_finite() {
+            return None;
+        }
+        let typical = typical_share(&expr, sample, problem.loss()) * evidence.excess(loss);
+        let errors = evidence.errors(typical.max(evidence.resolution));
+
+        let written_out = problem.shifts.written_out(&expr);
+        let pinned =
+            pinned_scales(&written_out, &self.probes, problem.loss().link() == Link::Identity);
+        let odds = if problem.constraints.balance.is_some() { 1.0 } else { NATURAL_ODDS };
+        let length = errors
+            + evidence.occam(&expr, loss, &model)
+            + shape_nats(problem, &expr, complexity)
+            + slow_wave_nats(&expr, &self.probes)
+            + pinned_nats(pinned, expr.parameters().len(), odds);
+        let is_plain = learned.as_ref().is_none_or(|own| own.noise.is_plain());
+        length.is_finite().then(|| Scored {
             complexity,
             loss,
+            effective_loss: (!is_plain).then(|| (2.0 * errors / sample.rows() as f64).exp()),
             length,
             errors,
-            model,
+            penalty: 0.0,
+            entry_fee: pinned_nats(pinned.min(1), expr.parameters().len(), odds),
             exact: false,
-            penalty: 1.0,
-            share: 1.0,
-        };
-        (loss.is_finite() && length.is_finite()).then_some(scored)
+            growth: learned.as_ref().map(|own| own.growth),
+            model,
+            expr,
+        })
     }
 
-    /// With the penalties of a candidate for the front. It was scored on the rows of the check.
-    pub(crate) fn penalised(&self, scored: Scored, exact: bool) -> Scored {
-        let Scored { ref expr, loss, .. } = scored;
-        let penalty = if exact { 1.0 } else { self.pole_penalty(expr) * self.mimic_penalty(expr) };
-        let share =
-            self.typical_share(expr, &self.check.sample) * self.proportional_share(expr, loss);
-        let scored = Scored { exact, penalty, share, ..scored };
-        Scored { length: self.length(&scored, &self.check, loss), ..scored }
-    }
-
-    /// The description length, given its loss on `rows`.
-    fn length(&self, scored: &Scored, rows: &Rows, loss: f64) -> f64 {
-        let (evidence, Scored { expr, complexity, model, .. }) = (&rows.evidence, scored);
-        let mut excess =
-            (scored.share * evidence.excess(loss)).max(evidence.resolution) * scored.penalty;
-        // The largest rows set the loss, but an exact formula has explained the small ones as well.
-        if scored.exact && evidence.is_exact(loss) {
-            excess = excess.min(self.relative.evidence.resolution);
+    /// The whole score of a formula that fits `rows` down to their rounding.
+    pub(crate) fn exact(&self, expr: Expr, rows: &Rows) -> Option<Scored> {
+        let mut scored = self.scored(expr, rows)?;
+        let errors = rows.evidence.errors(self.exact_loss);
+        if rows.learns_noise() {
+            scored.effective_loss = Some(self.exact_loss).filter(|own| *own < scored.loss);
         }
-        evidence.errors(excess)
-            + self.structure(expr, *complexity)
-            + evidence.constants(expr, loss, model)
+        Some(Scored {
+            exact: true,
+            length: scored.length - scored.errors + errors,
+            errors,
+            ..scored
+        })
     }
 
-    /// The description length on all rows, once it is spelled with this complexity.
-    pub(crate) fn final_length(&self, scored: &Scored, loss: f64, complexity: usize) -> f64 {
-        self.length(scored, &self.all, loss)
-            - NATS_PER_NODE * (scored.complexity - complexity) as f64
+    /// The whole score of any other formula, on rows that have been weighed for it.
+    ///
+    /// Some laws do have a pole. But one can also be put beside a row to fit just that row, so such
+    /// a formula is judged by how it would predict each row without having seen it, and must be
+    /// twice as good as one without.
+    pub(crate) fn inexact(&self, expr: Expr, rows: &Rows) -> Option<Scored> {
+        let (scored, Rows { sample, evidence, .. }) = (self.scored(expr, rows)?, rows);
+        let linearised = has_pole(&scored.expr, sample).then(|| {
+            Objective::new(&scored.expr, sample, self.problem.loss())
+                .linearise(scored.expr.parameters())
+        });
+        let penalty = linearised.flatten().map_or(0.0, |fit| {
+            let (ratio, excess) = (
+                Screen::new(fit.residual, fit.columns).leave_one_out_ratio(),
+                evidence.excess(scored.loss),
+            );
+            NATS_PER_POLE + evidence.errors(2.0 * ratio * excess) - evidence.errors(excess)
+        });
+        Some(Scored { penalty, length: scored.length + penalty, ..scored })
     }
 
-    /// A description length that leaves out the constants.
+    /// The same on other rows or after another fit, which changes nothing about a pole.
+    pub(crate) fn rescored(&self, earlier: &Scored, expr: Expr, rows: &Rows) -> Option<Scored> {
+        let scored = self.scored(expr, rows)?;
+        let penalty = earlier.penalty * self.all.evidence.rows / self.check.evidence.rows;
+        Some(Scored { penalty, length: scored.length + penalty, ..scored })
+    }
+
+    /// A quick description length, which takes every constant to be as costly as an outer factor.
     pub(crate) fn rough_length(&self, expr: &Expr, rows: &Rows, loss: f64) -> f64 {
-        rows.evidence.errors(rows.evidence.excess(loss)) + self.structure(expr, expr.nodes().len())
+        let (evidence, count) = (&rows.evidence, expr.parameters().len());
+        evidence.errors(evidence.excess(loss))
+            + 0.5 * count as f64 * (evidence.spread * evidence.information(loss, count)).ln_1p()
+            + shape_nats(&self.problem, expr, expr.nodes().len())
     }
 }
+
+#[cfg(test)]
+mod tests;
+
+use crate::cpu::Objective;
+use crate::data::{BLOCK, Column, Sample};
+use crate::expr::Expr;
+use crate::linear::{Quadratic, Screen};
+use crate::loss::Link;
+use crate::search::problem::{Problem, between_rows, has_pole};
+pub(crate) use evidence::Evidence;
+pub(crate) use growth::Growth;
+pub(crate) use prior::{NATS_PER_CONSTANT, NATS_PER_NODE, exact_nats, rarity};
+use prior::{NATS_PER_POLE, shape_nats, slow_wave_nats};
+use robust::typical_share;
+pub(crate) use rows::Rows;
+use scales::{NATURAL_ODDS, pinned_nats, pinned_scales};

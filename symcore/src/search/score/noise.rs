@@ -1,54 +1,256 @@
-//! Noise that is not the same on every row.
+//! Learns the noise from a formula's errors.
 //!
-//! A few rows can make up most of a loss. A longer formula can then lower it by bending to those
-//! rows alone, and a real gain on all the others hardly shows. Each function here gives the share
-//! of a formula's loss that should count as evidence against it.
+//! Its variance is even, or grows with the value or with its square. Its tails are Gaussian, those
+//! of Student's t, or Gaussian with stray rows. Each departure from even Gaussian noise pays for
+//! itself in nats, and the likeliest model wins.
 
-use super::Scorer;
-use crate::cpu;
-use crate::data::{Sample, Weighting};
-use crate::expr::Expr;
-use crate::loss::Likelihood;
+use std::f64::consts::{PI, TAU};
 
-impl Scorer<'_> {
-    /// Under a robust loss, the share that is left once the losses of outliers are capped.
-    pub(crate) fn typical_share(&self, expr: &Expr, sample: &Sample) -> f64 {
-        let loss = self.problem.loss();
-        if loss.is_squared_error() || loss.likelihood() == Likelihood::Absolute {
-            return 1.0;
+use super::evidence::Evidence;
+use super::growth::{Growth, Standardised};
+use super::tails::{Core, TailFit};
+use crate::data::Sample;
+use crate::noise::Noise;
+use crate::numbers::median;
+use crate::search::problem::{Neighbours, Precision, Problem};
+
+const DEGREES: [f64; 2] = [2.0, 4.0];
+/// The median of the square of a standard Gaussian.
+const MEDIAN_SQUARE: f64 = 0.455;
+/// Errors with no more kurtosis than this have no tails to explain. A Gaussian has 3.
+const NORMAL_KURTOSIS: f64 = 3.2;
+/// The largest errors that are compared with those of their neighbours.
+const MOST_QUESTIONED: usize = 32;
+
+/// Noise has a roughness of 1, give or take 0.1.
+const ROUGH_AS_NOISE: f64 = 0.7;
+const LARGE_SHARE: f64 = 1.0 / 3.0;
+/// Neighbours confirm an error if their median one is at least this share of it.
+const CONFIRMING: f64 = 0.3;
+
+/// The noise of one formula.
+pub(crate) struct Learned {
+    /// For a row of the mean weight, and without allowing for what the fit has hidden.
+    pub noise: Noise,
+    pub growth: Growth,
+    /// The negative log-likelihood, on the scale on which even Gaussian noise has `n/2·ln(loss)`.
+    pub errors: f64,
+    /// How many Gaussian rows would say as much about the constants.
+    pub rows: f64,
+    /// The variance on each row, up to a common factor.
+    pub variances: Vec<f64>,
+    /// What each row counts for beyond that: less in a heavy tail, and 0 if it is stray.
+    pub trust: Vec<f64>,
+}
+
+pub(crate) struct NoiseLearner {
+    pub sample: Sample,
+    neighbours: Neighbours,
+    precision: Precision,
+    /// The median size of the target, which all values are divided by.
+    unit: f64,
+    smallest: f64,
+    growths: Vec<Growth>,
+    /// The variance that error bars promise.
+    promised: f64,
+    /// How far a stray row typically lies. `None` where most targets are equal, and so all the
+    /// others would seem stray.
+    width: Option<f64>,
+}
+
+impl NoiseLearner {
+    pub(crate) fn new(problem: &Problem, sample: &Sample, evidence: &Evidence) -> Self {
+        let mut targets = problem.check.target().to_vec();
+        let mut sizes = Vec::from_iter(targets.iter().map(|y| y.abs()).filter(|y| *y > 0.0));
+        sizes.extend(sizes.is_empty().then_some(1.0));
+        targets.sort_by(f64::total_cmp);
+        sizes.sort_by(f64::total_cmp);
+        let quantile = |sorted: &[f64], share: f64| sorted[(share * sorted.len() as f64) as usize];
+        let unit = quantile(&sizes, 0.5);
+        let smallest = sizes[0].max(1e-100 * unit);
+
+        let small = quantile(&sizes, 0.1).max(smallest);
+        let growing = Growth::uneven(smallest / unit, small / unit, targets[0] > 0.0);
+        let middle = quantile(&targets, 0.5);
+        let is_varied = 2 * targets.iter().filter(|y| **y == middle).count() <= targets.len();
+        Self {
+            sample: sample.clone(),
+            neighbours: Neighbours::new(sample, &problem.data.usable()),
+            precision: problem.precision,
+            unit,
+            smallest,
+            // Weights and error bars say how the noise varies.
+            growths: [Growth::EVEN]
+                .into_iter()
+                .chain(growing.filter(|_| !problem.is_weighted))
+                .collect(),
+            promised: evidence.expected.unwrap_or(0.0) / unit / unit,
+            width: is_varied.then(|| (quantile(&targets, 0.85) - quantile(&targets, 0.15)) / unit),
         }
-        let mut losses: Vec<f64> = rows_of(expr, sample)
-            .map(|(value, y, weight)| weight * (loss.value(value, y) - loss.floor(y)))
-            .collect();
-        let cap = 8.0 * *losses.select_nth_unstable_by(sample.rows() * 4 / 5, f64::total_cmp).1;
-        let (capped, total) =
-            (losses.iter().map(|loss| loss.min(cap)).sum::<f64>(), losses.iter().sum::<f64>());
-        if total > 0.0 { (capped / total).clamp(1e-6, 1.0) } else { 1.0 }
     }
 
-    /// Under squared error, the share that is as likely as the errors are if the noise is in
-    /// proportion to the target. It is 1 if even noise explains them better, or the user has
-    /// said how the noise varies.
-    pub(crate) fn proportional_share(&self, expr: &Expr, loss: f64) -> f64 {
-        if !self.problem.loss().is_squared_error()
-            || *self.problem.data.weighting() != Weighting::Equal
-        {
-            return 1.0;
+    /// The error that rounding explains in a target. No error counts as smaller.
+    pub(crate) fn rounding(&self, target: f64) -> f64 {
+        self.precision.at(target.abs().max(self.smallest))
+    }
+
+    /// The noise about the `values` of a formula with this many fitted constants.
+    pub(crate) fn learn(
+        &self,
+        values: &[f64],
+        constants: usize,
+        only: Option<Growth>,
+    ) -> Option<Learned> {
+        let residuals = self.sample.target().iter().zip(values).map(|(y, f)| (y - f) / self.unit);
+        let residuals =
+            Some(Vec::from_iter(residuals)).filter(|all| all.iter().all(|r| r.is_finite()))?;
+        let all = self.standardised(
+            values,
+            &residuals,
+            only.as_ref().map_or(&self.growths, std::slice::from_ref),
+        );
+
+        // Smaller noise pins the constants down further, which their Occam factor charges for.
+        let demerit = |fit: &TailFit| {
+            fit.nats - 0.5 * constants as f64 * (fit.variance.ln() + fit.errors.log_variance)
+        };
+        let mut best =
+            lowest(all.iter().map(|errors| TailFit::normal(errors, self.promised)), demerit)?;
+        if let Some(width) = self.width.filter(|_| best.errors.kurtosis() > NORMAL_KURTOSIS) {
+            // The likeliest growth whatever the tails, and the plainest.
+            let errors = lowest(all.iter().map(TailFit::quick_student), |fit| fit.nats)?.errors;
+            let mut fits = self.with_tails(errors, &residuals, width);
+            if !std::ptr::eq(errors, &all[0]) {
+                fits.extend(self.with_tails(&all[0], &residuals, width));
+            }
+            fits.retain(|fit| values.len() > fit.strays.len() + constants + 1);
+            best = lowest(fits.into_iter().chain([best]), demerit)?;
         }
-        let relative: f64 = rows_of(expr, &self.check.sample)
-            .map(|(value, y, weight)| weight * (value / y).ln().powi(2))
-            .sum();
-        let share = relative * self.check.sample.mean(|y| 2.0 * y.abs().ln()).exp() / loss;
-        // A formula that is off by half has errors of its own, not noise.
-        if relative < 0.2 && share.is_normal() { share.min(1.0) } else { 1.0 }
+
+        // A formula that is off by a third, and smoothly so, has errors of its own and not noise.
+        let share = (best.variance * best.errors.growth.variance(1.0)).sqrt();
+        if only.is_none()
+            && best.errors.growth.degree > 0
+            && share > LARGE_SHARE
+            && !self.are_scattered(&residuals)
+        {
+            return self.learn(values, constants, Some(Growth::EVEN));
+        }
+
+        let (growth, deviation) = (best.errors.growth, best.variance.sqrt() * self.unit);
+        let power = 0.5 * f64::from(growth.degree);
+        let scale = if growth.degree == 0 { 0.0 } else { deviation / self.unit.powf(power) };
+        Some(Learned {
+            noise: Noise {
+                floor: deviation * growth.variance(0.0).sqrt(),
+                scale,
+                power,
+                tails: best.tails,
+            },
+            growth,
+            errors: best.nats + best.errors.rows() * (self.unit.ln() - 0.5 * (1.0 + TAU.ln())),
+            rows: best.informative_rows(),
+            variances: values.iter().map(|f| growth.variance(f / self.unit)).collect(),
+            trust: best.trust(),
+        })
+    }
+
+    /// Whether the signs of errors are as independent between neighbours as those of noise are.
+    pub(crate) fn are_scattered(&self, errors: &[f64]) -> bool {
+        self.neighbours.roughness(&Vec::from_iter(errors.iter().map(|error| error.signum())))
+            > ROUGH_AS_NOISE
+    }
+
+    fn standardised(
+        &self,
+        values: &[f64],
+        residuals: &[f64],
+        growths: &[Growth],
+    ) -> Vec<Standardised> {
+        let (rows, scale) = (values.len() as f64, self.unit.recip());
+        let squares = residuals.iter().zip(self.sample.target()).zip(self.sample.weights());
+        let squares = Vec::from_iter(squares.map(|((r, &y), weight)| {
+            rows * weight * r.abs().max(self.rounding(y) * scale).powi(2)
+        }));
+        let under = |&growth: &Growth| {
+            if growth.is_skewed && values.iter().all(|f| *f > 0.0) {
+                return self.deviances(growth, values);
+            }
+            let variances = Vec::from_iter(values.iter().map(|f| growth.variance(f * scale)));
+            let squares = squares.iter().zip(&variances).map(|(square, v)| square / v).collect();
+            Standardised::new(growth, squares, variances)
+        };
+        growths.iter().map(under).collect()
+    }
+
+    /// The gamma distribution is nearly Gaussian in these. For small errors they are the squares of
+    /// the relative errors, and a series keeps their digits.
+    fn deviances(&self, growth: Growth, values: &[f64]) -> Standardised {
+        let deviance = |(&y, f): (&f64, &f64)| match (y - f) / f {
+            error if error.abs() < 0.05 => {
+                (error * error * (1.0 - error * (2.0 / 3.0 - 0.5 * error)))
+                    .max((self.rounding(y) / y).powi(2))
+            }
+            error => 2.0 * (error - (y / f).ln()),
+        };
+        let targets = self.sample.target().iter();
+        let variances = targets.clone().map(|y| (y / self.unit).powi(2)).collect();
+        Standardised::new(growth, targets.zip(values).map(deviance).collect(), variances)
+    }
+
+    /// The fits with heavy tails or stray rows that the neighbours allow.
+    ///
+    /// A stray row lies anywhere, but a peak or a step has neighbours that err in the same way.
+    fn with_tails<'a>(
+        &self,
+        errors: &'a Standardised,
+        residuals: &[f64],
+        width: f64,
+    ) -> Vec<TailFit<'a>> {
+        // Rounded targets may agree with a formula by chance, so the core is never narrower than
+        // their last digit.
+        let rounding = (self.precision.last_digit / self.unit).powi(2) / 12.0;
+        let (squares, least) =
+            (&errors.squares, self.promised.max(rounding / errors.log_variance.exp()));
+        let core =
+            Core { start: (median(squares.iter().copied()) / MEDIAN_SQUARE).max(least), least };
+
+        let mut large =
+            Vec::from_iter((0..squares.len()).filter(|&row| squares[row] > 9.0 * core.start));
+        large.sort_by(|&a, &b| squares[b].total_cmp(&squares[a]));
+        let (largest, others) = large.split_at(large.len().min(MOST_QUESTIONED));
+        let share = |row: usize, other: usize| residuals[other] / residuals[row];
+        let is_confirmed = |&row: &usize| {
+            median(self.neighbours.of(row).into_iter().map(|own| share(row, own))) >= CONFIRMING
+        };
+        let (confirmed, mut lone): (Vec<usize>, Vec<usize>) =
+            largest.iter().partition(|row| is_confirmed(row));
+        // At the edge of a step, only the neighbours on one side agree.
+        let is_edge = |row: usize| {
+            self.neighbours
+                .of(row)
+                .into_iter()
+                .any(|own| confirmed.contains(&own) && share(row, own) >= CONFIRMING)
+        };
+        lone.retain(|&row| !is_edge(row));
+
+        // A stray error is drawn from a wide Cauchy distribution.
+        let as_stray = |&row: &usize| {
+            let precision = errors.rows() * self.sample.weights()[row] / errors.variances[row];
+            (
+                row,
+                (PI * width * (1.0 + (residuals[row] / width).powi(2))).ln() + 0.5 * precision.ln(),
+            )
+        };
+        let degrees = DEGREES.into_iter().filter(|_| 2 * lone.len() >= largest.len());
+        let suspects = Vec::from_iter(lone.iter().chain(others).map(as_stray));
+        let students = degrees.map(|degrees| TailFit::student(errors, degrees, core));
+        students.chain(TailFit::strays(errors, &suspects, core)).collect()
     }
 }
 
-/// The formula's value, the target and the weight on each row.
-fn rows_of<'a>(expr: &Expr, sample: &'a Sample) -> impl Iterator<Item = (f64, f64, f64)> + use<'a> {
-    let values = cpu::evaluate(expr, &sample.inputs, sample.rows()).into_iter();
-    values
-        .zip(sample.target())
-        .zip(sample.weights())
-        .map(|((value, &y), &weight)| (value, y, weight))
+/// The item with the lowest finite key.
+fn lowest<T>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> f64) -> Option<T> {
+    let keyed = items.into_iter().map(|item| (key(&item), item)).filter(|(key, _)| key.is_finite());
+    keyed.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, item)| item)
 }

@@ -1,21 +1,30 @@
-//! The hall of fame: the best refined formula at each complexity, from all islands.
+//! The hall of fame: the best refined formulas from all islands.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::trial::Trial;
+use super::trial::{NEAR_MISS, Trial};
 use crate::expr::Expr;
 use crate::search::propose::{Recent, shape_hash};
-use crate::search::score::{Scored, Scorer};
+use crate::search::score::Scored;
 
-/// A candidate this many nats behind the best of its size may still end up ahead of it.
-const NEAR_MISS: f64 = 4.0;
+/// A description longer by this many nats has odds of 1 in 3,000 against the best.
+const RULED_OUT: f64 = 8.0;
+/// The formulas with the shortest descriptions that are kept, whatever their sizes.
+const RIVALS: usize = 8;
+/// Formulas whose errors differ by fewer nats are taken for spellings of one function.
+const SAME_FIT: f64 = 0.03;
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct HallOfFame {
-    entries: BTreeMap<usize, Scored>,
-    /// The lowest loss of any candidate of each complexity, before it was refined.
+    by_size: BTreeMap<usize, Scored>,
+    /// The shortest description first.
+    rivals: Vec<Scored>,
+    /// The least errors of any trial of each complexity.
     unrefined: BTreeMap<usize, f64>,
+    /// The shortest description of any trial.
+    shortest_unrefined: Option<f64>,
     offered: Recent,
 }
 
@@ -25,59 +34,151 @@ impl HallOfFame {
     }
 
     /// The trials that are worth refining.
-    pub(crate) fn promising(&mut self, scorer: &Scorer, mut trials: Vec<Trial>) -> Vec<Trial> {
-        trials.sort_by(|a, b| a.size.cmp(&b.size).then(a.loss.total_cmp(&b.loss)));
-        trials.retain(|trial| self.is_promising(scorer, trial.size, trial.loss));
+    pub(crate) fn promising(&mut self, mut trials: Vec<Trial>) -> Vec<Trial> {
+        let lengths = trials.iter().map(|trial| trial.length).chain(self.shortest_unrefined);
+        self.shortest_unrefined = lengths.reduce(f64::min);
+        let bar = self.shortest_unrefined.unwrap_or(f64::INFINITY) + RULED_OUT;
+        trials.sort_by(|a, b| a.size.cmp(&b.size).then(a.errors.total_cmp(&b.errors)));
+        trials.retain(|trial| self.leads_its_size(trial) || trial.length < bar);
         trials
     }
 
-    fn is_promising(&mut self, scorer: &Scorer, size: usize, loss: f64) -> bool {
-        let evidence = &scorer.check.evidence;
-        let nats = |loss: f64| evidence.errors(evidence.excess(loss));
+    fn leads_its_size(&mut self, &Trial { size, errors, .. }: &Trial) -> bool {
         // Refining seldom more than halves a formula, so one far longer than its equals is no use.
-        let promising = self.unrefined.range(..=size).all(|(&smaller, &best)| {
-            nats(loss) < nats(best) + if 2 * smaller > size { NEAR_MISS } else { -NEAR_MISS }
+        let leads = self.unrefined.range(..=size).all(|(&smaller, &best)| {
+            errors < best + if 2 * smaller > size { NEAR_MISS } else { -NEAR_MISS }
         });
-        let best = self.unrefined.entry(size).or_insert(loss);
-        *best = best.min(loss);
-        promising
+        let best = self.unrefined.entry(size).or_insert(errors);
+        *best = best.min(errors);
+        leads
     }
 
-    /// At one size the closer fit wins, unless the other is nearly as close and far plainer.
     pub(crate) fn insert(&mut self, entry: Scored) {
-        let size = entry.complexity;
+        let is_same = |other: &mut Scored| {
+            (other.errors - entry.errors).abs() < SAME_FIT
+                || other.expr.nodes() == entry.expr.nodes()
+        };
+        let twins = Vec::from_iter(self.rivals.extract_if(.., is_same));
+        let rival = twins.into_iter().fold(entry.clone(), one_of_two);
+        let place = self.rivals.partition_point(|other| other.length <= rival.length);
+        self.rivals.insert(place, rival);
+        self.rivals.truncate(RIVALS);
+
+        // At one size the closer fit wins, unless the other is nearly as close and far plainer.
         let demerit = |entry: &Scored| entry.length + entry.errors;
-        if self.entries.get(&size).is_none_or(|known| demerit(&entry) < demerit(known)) {
-            self.entries.insert(size, entry);
+        if self.by_size.get(&entry.complexity).is_none_or(|own| demerit(&entry) < demerit(own)) {
+            self.by_size.insert(entry.complexity, entry);
         }
     }
 
     /// The entry with the shortest description.
     pub(crate) fn best(&self) -> Option<&Scored> {
-        self.entries.values().min_by(|a, b| a.length.total_cmp(&b.length))
+        self.rivals.first()
     }
 
-    /// The entries that no simpler one beats, up to the first that is exact.
-    pub(crate) fn front(&self, scorer: &Scorer) -> Vec<&Scored> {
-        let (evidence, best) = (&scorer.check.evidence, self.best());
-        let mut lowest = f64::INFINITY;
-        let mut front = Vec::new();
-        for entry in self.entries.values() {
-            let is_best = best.is_some_and(|best| std::ptr::eq(best, entry));
-            let excess = evidence.excess(entry.loss) * entry.penalty;
-            if excess < lowest || is_best {
+    /// That entry, and those that come near it.
+    pub(crate) fn rivals(&self) -> Vec<&Scored> {
+        let bar = self.best().map_or(0.0, |best| best.length + RULED_OUT);
+        self.rivals.iter().take_while(|entry| entry.length < bar).collect()
+    }
+
+    /// The best entry and those that no simpler one beats, up to the best if that is exact.
+    pub(crate) fn front(&self) -> Vec<&Scored> {
+        let Some(best) = self.best() else { return Vec::new() };
+        let simpler = self.by_size.range(..best.complexity).map(|(_, entry)| entry);
+        let longer = self.by_size.range(best.complexity + 1..).map(|(_, entry)| entry);
+        let (mut front, mut lowest) = (Vec::new(), f64::INFINITY);
+        for entry in simpler.chain([best]).chain(longer.filter(|_| !best.exact)) {
+            if entry.errors + entry.penalty < lowest - SAME_FIT || std::ptr::eq(entry, best) {
                 front.push(entry);
-                lowest = excess;
-            }
-            if entry.exact && is_best {
-                break;
+                lowest = entry.errors + entry.penalty;
             }
         }
-        // A formula with a penalty must not push a sound one off the front, which goes by loss
-        // alone.
+        // A formula with a pole must not push a sound one off the front, which goes by loss alone.
         let hides = |entry: &Scored, later: &[&Scored]| {
-            entry.penalty > 1.0 && later.iter().any(|later| later.loss >= entry.loss)
+            entry.penalty > 0.0
+                && !std::ptr::eq(entry, best)
+                && later.iter().any(|later| later.errors >= entry.errors)
         };
         (0..front.len()).filter(|&i| !hides(front[i], &front[i + 1..])).map(|i| front[i]).collect()
+    }
+
+    /// The front, without the longer entries that the rows speak clearly against.
+    pub(crate) fn supported_front(&self) -> Vec<&Scored> {
+        let is_supported = |entry: &&Scored| {
+            self.best().is_some_and(|best| {
+                entry.complexity <= best.complexity || entry.length < best.length + RULED_OUT
+            })
+        };
+        self.front().into_iter().filter(is_supported).collect()
+    }
+}
+
+/// Of two spellings of one function, the likelier gives the length. The shorter is shown, unless it
+/// needs more fitted constants or is far less likely.
+fn one_of_two(new: Scored, old: Scored) -> Scored {
+    let (likelier, other) = if old.length <= new.length { (old, new) } else { (new, old) };
+    let is_plainer = other.complexity < likelier.complexity
+        && other.expr.parameters().len() <= likelier.expr.parameters().len()
+        && other.length < likelier.length + NEAR_MISS;
+    if is_plainer { Scored { length: likelier.length, ..other } } else { likelier }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::search::score::fixture::{noisy, parse, text};
+
+    /// From `(formula, errors, description length)`.
+    fn hall(entries: &[(&str, f64, f64)]) -> HallOfFame {
+        let (scorer, mut hall) = (noisy("x", 10, 0.1), HallOfFame::default());
+        for &(formula, errors, length) in entries {
+            hall.insert(Scored {
+                errors,
+                length,
+                ..scorer.scored(parse(formula), &scorer.check).unwrap()
+            });
+        }
+        hall
+    }
+
+    fn texts(entries: Vec<&Scored>) -> Vec<String> {
+        entries.iter().map(|entry| text(&entry.expr)).collect()
+    }
+
+    #[test]
+    fn the_front_has_the_closer_fits_as_far_as_the_rows_support_them() {
+        let hall = hall(&[
+            ("x", 50.0, 52.0),
+            ("sin(x)", 60.0, 70.0),
+            ("x*z", 10.0, 15.0),
+            ("x*z + x", 8.0, 19.0),
+            ("x*z + sin(z)", 5.0, 30.0),
+        ]);
+        assert_eq!(texts(hall.front()), ["x", "x*z", "x*z + x", "x*z + sin(z)"]);
+        assert_eq!(texts(hall.supported_front()), ["x", "x*z", "x*z + x"]);
+    }
+
+    #[test]
+    fn the_shortest_description_is_kept_beside_a_closer_fit_of_its_size() {
+        let hall = hall(&[("x + z", 10.0, 15.0), ("x^z", 5.0, 16.0), ("x/z", 20.0, 40.0)]);
+        assert_eq!(texts(hall.front()), ["x + z"]);
+        assert_eq!(texts(hall.rivals()), ["x + z", "x^z"]);
+    }
+
+    #[test]
+    fn spellings_of_one_function_are_one_rival() {
+        let hall =
+            hall(&[("x*z + x", 10.0, 16.0), ("x*(z + 1)", 10.001, 15.0), ("x + z*x", 10.0, 17.0)]);
+        assert_eq!(texts(hall.rivals()), ["x*(z + 1)"]);
+    }
+
+    #[test]
+    fn a_shape_is_offered_once() {
+        let offered = ["2.5*x", "3.5*x", "2.5*z"].map(parse);
+        assert_eq!(
+            HallOfFame::default().unseen(offered.into_iter()),
+            ["2.5*x", "2.5*z"].map(parse)
+        );
     }
 }

@@ -1,12 +1,14 @@
 //! From the islands' leaders to the front.
 //!
 //! Each leader gets a [`trial`] on many rows. The promising ones are refined for the [`hall`] of
-//! fame, whose formulas become the [`members`] of the front.
+//! fame, whose formulas each become a [`member`] of the [`front`].
 
+mod front;
 mod hall;
-mod members;
+mod member;
 mod trial;
 
+pub(crate) use front::{front_of, refitted_front};
 pub(crate) use hall::HallOfFame;
-pub(crate) use members::{front_of, member, refitted_front};
+pub(crate) use member::member;
 pub(crate) use trial::Trial;

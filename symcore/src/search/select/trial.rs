@@ -5,17 +5,24 @@ use serde::{Deserialize, Serialize};
 use crate::expr::{Expr, Node};
 use crate::search::problem::Problem;
 use crate::search::refine::Refiner;
-use crate::search::score::Scored;
+use crate::search::score::{Scored, rarity};
 
+/// A formula this many nats behind another may still end up ahead of it, or be its alternative.
+pub(super) const NEAR_MISS: f64 = 4.5;
 /// How hard to look for shorter bracketings of a formula, and of one that is exact.
 const PATIENCE: usize = 1;
 const EXACT_PATIENCE: usize = 12;
+/// The nats to which the noise and the constants are fitted, in a trial and afterwards.
+const ROUGH: f64 = 3.0;
+const CLOSE: f64 = 0.05;
 
 /// A candidate that has been fitted on many rows, but not refined.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Trial {
     pub size: usize,
-    pub loss: f64,
+    /// The nats for its errors and its rare parts, and its rough description length.
+    pub errors: f64,
+    pub length: f64,
     fitted: Expr,
     /// As its island left it.
     original: Expr,
@@ -26,30 +33,67 @@ impl Trial {
         let problem = refiner.problem();
         let original = problem.repaired(with_free_numbers(problem, candidate))?;
         let size = problem.complexity(&original).filter(|_| !refiner.cancel.is_cancelled())?;
-        let (fitted, loss) = refiner.quick().fitted(original.clone());
-        let floor = refiner.rows.evidence.floor;
-        let loss = floor + (loss - floor) * refiner.scorer.mimic_penalty(&fitted);
+        let (fitted, rows) = refiner.quick().alternated(original.clone(), ROUGH)?;
+        let loss = refiner.scorer.loss(&fitted, &rows);
+        let errors = rows.evidence.errors(rows.evidence.excess(loss)) + rarity(problem, &fitted);
+        let length = refiner.scorer.rough_length(&fitted, &rows, loss);
         let is_sound = loss.is_finite() && problem.meets_constraints(&fitted);
-        is_sound.then_some(Self { size, loss, fitted, original })
+        is_sound.then_some(Self { size, errors, length, fitted, original })
     }
 
     /// For a formula that is to be refined however well it fits.
     pub(crate) fn as_it_is(problem: &Problem, expr: Expr) -> Option<Self> {
         let fitted = problem.repaired(expr)?;
-        Some(Self { size: 0, loss: 0.0, original: fitted.clone(), fitted })
+        Some(Self { size: 0, errors: 0.0, length: 0.0, original: fitted.clone(), fitted })
     }
 
-    pub(crate) fn refined(&self, refiner: Refiner) -> Option<Scored> {
-        let exact = Self::exact(refiner, self.original.clone());
-        let is_exact = exact.is_some();
-        let scored = match exact {
-            Some(expr) => refiner.scored(expr)?,
-            None => refiner.refined(refiner.fitted(self.fitted.clone()).0, PATIENCE)?,
-        };
+    /// The refined formula, and any less trimmed ones that the rows allow as well.
+    pub(crate) fn refined(&self, refiner: Refiner) -> Vec<Scored> {
+        let (scorer, mut found) = (refiner.scorer, Vec::new());
+        let mut exact = Self::exact(refiner, self.original.clone());
+        if exact.is_none() {
+            found = Self::inexact(refiner, self.fitted.clone()).unwrap_or_default();
+            // A close fit may show it to be exact after all.
+            let is_close = |own: &&Scored| {
+                scorer.relative.evidence.is_exact(scorer.loss(&own.expr, &scorer.relative))
+            };
+            exact = found
+                .last()
+                .filter(is_close)
+                .and_then(|own| Self::exact(refiner, own.expr.clone()));
+        }
+        if let Some(expr) = exact {
+            found = Vec::from_iter(scorer.exact(expr, refiner.rows));
+        }
         // With nearly a constant for each row, a formula can pass through any rows at all.
-        let searched = scored.expr.parameters().len() - refiner.problem().bounds().len();
-        let is_supported = searched <= (2 * refiner.rows.sample.rows() / 3).max(2);
-        is_supported.then(|| refiner.scorer.penalised(scored, is_exact))
+        let most = refiner.problem().bounds().len() + (2 * refiner.rows.sample.rows() / 3).max(2);
+        found.retain(|scored| scored.expr.parameters().len() <= most);
+        found
+    }
+
+    fn inexact(refiner: Refiner, expr: Expr) -> Option<Vec<Scored>> {
+        let (scorer, problem) = (refiner.scorer, refiner.problem());
+        let (expr, rows) = refiner.fitted_with_noise(expr, CLOSE)?;
+        let start = scorer.scored(expr, &rows)?;
+        let refined = refiner.on(&rows).refined(start.clone(), PATIENCE);
+        if refined.expr.parameters().len() == start.expr.parameters().len() {
+            return Some(Vec::from_iter(scorer.inexact(refined.expr, &rows)));
+        }
+        let tied = (start.length < refined.length + 2.0 * NEAR_MISS)
+            .then(|| refiner.on(&rows).tied(&start));
+        let near = tied
+            .flatten()
+            .into_iter()
+            .chain([start])
+            .filter(|own| own.length < refined.length + NEAR_MISS);
+        let near = near.filter_map(|own| {
+            problem.each_part(&own.expr, |part| problem.algebra().shortest(part, PATIENCE))
+        });
+        let whole_score = |expr: Expr| {
+            let (expr, rows) = refiner.fitted_with_noise(expr, CLOSE)?;
+            scorer.inexact(expr, &rows)
+        };
+        Some(near.chain([refined.expr.clone()]).filter_map(whole_score).collect())
     }
 
     /// The refined formula, if it fits every row down to its rounding, the smallest rows included.
@@ -63,31 +107,22 @@ impl Trial {
             return None;
         }
 
-        let mut refined = relative.refined(relative.fitted(expr).0, PATIENCE)?;
+        let mut refined = relative.refined(relative.scored(relative.fitted(expr).0)?, PATIENCE);
         if evidence.is_exact(refined.loss) {
-            refined = relative.with_short_decimals(relative.refined(refined.expr, EXACT_PATIENCE)?);
+            refined = relative.with_short_decimals(relative.refined(refined, EXACT_PATIENCE));
         }
         let interpolates = refined.expr.parameters().len() >= relative.rows.sample.rows();
         (evidence.is_exact(refined.loss) && !interpolates).then_some(refined.expr)
     }
 }
 
-/// A simple number must earn its place by being fitted and then snapped, not by luck.
+/// A simple number must earn its place by being fitted and then snapped, not by luck. A formula
+/// with no number at all is left for the short end of the front.
 fn with_free_numbers(problem: &Problem, expr: &Expr) -> Expr {
-    let freed = |part: &Expr| {
-        let mut freed = part.clone();
-        for (site, node) in
-            part.nodes().iter().enumerate().filter(|(site, _)| !part.is_exponent(*site))
-        {
-            // A 1 is there to fix the scale of a sum.
-            if let Node::Exact(exact) = node
-                && exact.value().abs() != 1.0
-            {
-                freed = freed.replaced(site, &Expr::parameter(exact.value()));
-            }
-        }
-        Some(freed)
+    let is_number = |(site, node): (usize, &Node)| {
+        matches!(node, Node::Exact(_) | Node::Parameter(_)) && !expr.is_exponent(site)
     };
-    let freed = problem.each_part(expr, freed).filter(|freed| problem.complexity(freed).is_some());
-    freed.unwrap_or_else(|| expr.clone())
+    let loosened = || problem.each_part(expr, |part| problem.algebra().loosened(part));
+    let freed = expr.nodes().iter().enumerate().any(is_number).then(loosened).flatten();
+    freed.filter(|freed| problem.complexity(freed).is_some()).unwrap_or_else(|| expr.clone())
 }

@@ -16,7 +16,7 @@ pub struct GrammarOptions {
     /// Define one more operator to use, such as 'gauss(x)=exp(-x^2)'
     #[arg(long, value_name = "DEFINITION")]
     define: Vec<Formula>,
-    /// The highest complexity: the sum of the costs of a formula's nodes [default: 60]
+    /// The highest complexity: the sum of the costs of a formula's nodes [default: 60, or room for a term in each input]
     #[arg(long, value_name = "N")]
     max_size: Option<usize>,
     /// The most operators on a path from the root to a leaf

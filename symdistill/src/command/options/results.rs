@@ -4,13 +4,12 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
-use symcore::{Dataset, Loss, Outcome, Pick, PickError, Stop, replace_file};
+use symcore::{Loss, Outcome, Pick, PickError, Stop, replace_file};
 
 use super::{PickOption, Roles, Rows};
 use crate::command::failure::Failure;
-use crate::command::print::{self, Remarks};
+use crate::command::print::{self, Fitted, Remarks};
 use crate::report::Report;
-use crate::report::readable::Readable;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Results")]
@@ -57,12 +56,11 @@ impl ResultOptions {
         Ok(())
     }
 
-    /// `fitted` are the rows that the losses refer to. No step may lose the front to a failure in
-    /// another.
+    /// No step may lose the front to a failure in another.
     pub fn deliver(
         &self,
         mut outcome: Outcome,
-        (rows, fitted, loss): (&Rows, &Dataset, &dyn Loss),
+        (rows, fitted, loss): (&Rows, &Fitted, &dyn Loss),
         remarks: &Remarks,
         out: &mut impl Write,
     ) -> Result<(), Failure> {
@@ -71,25 +69,27 @@ impl ResultOptions {
         let picked = self.pick.apply(&mut outcome.model);
         let saved = self.output.iter().try_for_each(|path| outcome.model.save(path));
         let reported = self.report.iter().try_for_each(|path| {
-            let report = Report::new(&outcome, fitted)
+            let report = Report::new(&outcome, fitted.data)
+                .row_numbers(&fitted.numbers)
                 .setting("Command", repeating(&outcome))
                 .setting("Seed", remarks.seed);
-            let page = report.setting("Loss", loss.name()).html()?;
+            let loss = outcome.model.settings().map_or(loss.name(), |settings| &settings.loss);
+            let page = report.setting("Loss", loss).html()?;
             replace_file(path, page.as_bytes()).map_err(|cause| Failure::Destination {
                 path: path.clone(),
                 reason: cause.to_string(),
             })
         });
         let printed = if self.json {
-            print::json(&outcome, remarks, out)
+            print::json(&outcome, remarks, fitted, out)
         } else {
-            print::text(&outcome, remarks, &Readable::new(fitted)?, out)
+            print::text(&outcome, remarks, fitted, out)
         };
         saved?;
         reported?;
         validated?;
         picked?;
-        Ok(printed?)
+        printed
     }
 }
 

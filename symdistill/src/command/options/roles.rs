@@ -26,8 +26,8 @@ pub struct Roles {
     /// A column of row weights
     #[arg(long, value_name = "NAME", conflicts_with = "sigma")]
     weights: Option<String>,
-    /// A column of error bars: the standard deviation of each row's target
-    #[arg(long, value_name = "NAME")]
+    /// The standard deviation of each row's target: a column of error bars, or one number for all
+    #[arg(long, value_name = "NAME|X", allow_negative_numbers = true)]
     sigma: Option<String>,
     /// One more input, such as 'r = sqrt(dx^2 + dy^2)'
     #[arg(long, value_name = "NAME=FORMULA")]
@@ -51,6 +51,10 @@ struct Cast {
     hidden: Vec<String>,
     targets: Vec<String>,
     categories: Vec<String>,
+    /// The column of weights or error bars.
+    weighting: Option<String>,
+    /// The error bar of every row.
+    sigma: Option<f64>,
 }
 
 impl Roles {
@@ -83,8 +87,7 @@ impl Roles {
         console.notes(sheet.take_notes());
         let cast = self.cast(&mut sheet, template, categories, console)?;
 
-        let weighting = self.weights.iter().chain(&self.sigma).map(|name| name.trim().to_owned());
-        let numbers = cast.inputs.iter().chain(&cast.targets).cloned().chain(weighting);
+        let numbers = cast.inputs.iter().chain(&cast.targets).chain(&cast.weighting).cloned();
         let Selection { numbers, labels, places } = sheet.select(numbers, &labelled)?;
         console.notes(sheet.take_notes());
 
@@ -120,13 +123,16 @@ impl Roles {
         };
         inputs.retain(|name| !derived.contains(&name.as_str()));
 
-        let single = self.weights.iter().chain(&self.sigma).map(|name| name.trim());
+        let weighting = self.weights.as_ref().or(self.sigma.as_ref()).map(|name| name.trim());
+        let number = self.sigma.as_ref().and(weighting).filter(|text| !known.contains(text));
+        let sigma = number.and_then(|text| text.parse::<f64>().ok());
+        let weighting = weighting.filter(|_| sigma.is_none());
         let mut named = HashSet::new();
         for name in [&targets, &inputs, &ignored, &categories]
             .into_iter()
             .flatten()
             .map(String::as_str)
-            .chain(single)
+            .chain(weighting)
         {
             sheet.position(name)?;
             if !named.insert(name.to_owned()) {
@@ -154,7 +160,14 @@ impl Roles {
                 hidden.push(name);
             }
         }
-        Ok(Cast { inputs, hidden, targets, categories })
+        Ok(Cast {
+            inputs,
+            hidden,
+            targets,
+            categories,
+            weighting: weighting.map(str::to_owned),
+            sigma,
+        })
     }
 
     fn dataset(
@@ -166,6 +179,8 @@ impl Roles {
         let weighting = numbers.split_off(cast.inputs.len() + cast.targets.len()).pop();
         let targets = numbers.split_off(cast.inputs.len());
         let mut data = Dataset::new(numbers, targets)?;
+        let weighting =
+            weighting.or_else(|| Some(("--sigma".into(), vec![cast.sigma?; data.rows()])));
         data = match weighting {
             Some((name, sigma)) if self.sigma.is_some() => data.with_error_bars(&name, sigma)?,
             Some((name, weights)) => data.with_weights(&name, weights)?,

@@ -13,8 +13,9 @@ pub struct SearchOptions {
     /// Read the settings of the search from this file. Any option that is given overrides it
     #[arg(long, value_name = "FILE.toml")]
     config: Option<PathBuf>,
-    /// squared, absolute, huber, 'huber(0.5)', quantile, 'quantile(0.9)', poisson or logistic [default: squared]
+    /// learned, squared, absolute, huber, 'huber(0.5)', quantile, 'quantile(0.9)', poisson or logistic [default: learned]
     ///
+    /// `learned` weighs the rows by the noise that they show, and `squared` is plain least squares.
     /// It may also be a formula in prediction and y, such as '((prediction - y)/y)^2'.
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     loss: Option<String>,

@@ -10,14 +10,6 @@ mod site;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::bank::Bank;
-use super::initialization::Context;
-use super::space::Logarithm;
-use crate::config::Move;
-use crate::expr::Expr;
-use crate::numbers::Rng;
-use crate::search::refine::Refiner;
-
 /// Makes children from the individuals of one island. A move that does not apply gives `None`.
 #[derive(Clone, Copy)]
 pub(crate) struct Breeder<'a> {
@@ -98,3 +90,14 @@ impl Breeder<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;
+
+use super::bank::Bank;
+use super::initialization::Context;
+use super::space::Logarithm;
+use crate::config::Move;
+use crate::expr::Expr;
+use crate::numbers::Rng;
+use crate::search::refine::Refiner;

@@ -17,7 +17,7 @@ impl<'a> Breeder<'a> {
     pub(crate) fn draft(&self, form: &'a Form, rng: &mut Rng) -> Option<Expr> {
         let constants = 0..form.constants.len();
         let constants = constants
-            .map(|index| starting_value(self.refiner.problem(), form, index, rng))
+            .map(|index| starting_value(self.refiner.problem(), form, index, true, rng))
             .collect();
         let part = |part| {
             let within = self.within(form, part);
@@ -50,7 +50,7 @@ impl<'a> Breeder<'a> {
                 match rng.random_range(0..(own + old.parameters().len()).max(1)) {
                     index if index < own => {
                         filling.constants[index] =
-                            starting_value(self.refiner.problem(), form, index, rng)
+                            starting_value(self.refiner.problem(), form, index, true, rng)
                     }
                     index => {
                         *new.parameters_mut().get_mut(index - own)? *=

@@ -1,0 +1,113 @@
+//! Where a new row will lie, and whether it is one that the equation has grounds for.
+
+use super::{Covariance, Front, Member};
+use crate::cpu::Evaluator;
+use crate::data::{BLOCK, Block, DataError, Table};
+use crate::noise::Tails;
+use crate::numbers::half_width;
+
+/// Why a [`Front`] gives no intervals.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum IntervalError {
+    /// The share of rows to cover is not between 0 and 1.
+    #[error("the level of an interval is {0}, but must be between 0 and 1, such as 0.95")]
+    Level(f64),
+    /// The noise or the covariance of the equation for this target is not known.
+    #[error(
+        "the equation for {0:?} has no intervals. They need the learned or the squared loss, more \
+         rows than constants, constants as they were fitted, and a model file of version 2"
+    )]
+    Unknown(String),
+    /// The table lacks a column.
+    #[error(transparent)]
+    Data(#[from] DataError),
+}
+
+impl Front {
+    /// For each row, the ends of the range that a new measurement has the chance `level` to lie in,
+    /// unless it is stray. They are NaN where the chosen equation has no value.
+    ///
+    /// The range allows for the noise, for the doubt in the constants, and for how far the
+    /// [alternatives](Self::alternatives) disagree. So it widens beyond the data. The table must
+    /// have the columns of the alternatives too.
+    pub fn intervals(&self, table: &Table, level: f64) -> Result<Vec<[f64; 2]>, IntervalError> {
+        if !(level > 0.0 && level < 1.0) {
+            return Err(IntervalError::Level(level));
+        }
+        let (chosen, normal) = (self.chosen(), half_width(level, None));
+        let centres = chosen.equation.predict(table)?;
+        let unknown = || IntervalError::Unknown(self.target().to_owned());
+        let own = reaches(chosen, table, level)?.ok_or_else(unknown)?;
+        let mut sums = Vec::from_iter(own.iter().map(|reach| (reach * reach, 1.0)));
+        for other in self.alternatives.iter().filter(|_| chosen == self.likeliest()) {
+            let weight = self.weight(other) / self.weight(chosen);
+            let Some(reaches) = reaches(other, table, level)? else { continue };
+            let rows = other.equation.predict(table)?.into_iter().zip(&centres).zip(reaches);
+            let squares = rows.map(|((value, centre), reach)| {
+                reach * reach + (normal * (value - centre)).powi(2)
+            });
+            for (sum, square) in sums.iter_mut().zip(squares).filter(|(_, own)| own.is_finite()) {
+                *sum = (sum.0 + weight * square, sum.1 + weight);
+            }
+        }
+        let ends = |(centre, (sum, total)): (f64, (f64, f64))| {
+            [-1.0, 1.0].map(|side| centre + side * (sum / total).sqrt())
+        };
+        Ok(centres.into_iter().zip(sums).map(ends).collect())
+    }
+
+    /// The rows on which a column of the chosen equation is outside the range that was fitted, each
+    /// with the first such column. A model file of version 1 knows no ranges.
+    pub fn extrapolated_rows(&self, table: &Table) -> Result<Vec<(usize, &str)>, DataError> {
+        let mut columns = Vec::new();
+        for name in self.chosen().equation.columns() {
+            columns.extend(
+                self.ranges
+                    .get(name)
+                    .map(|range| table.column(name).map(|own| (name, own, range)))
+                    .transpose()?,
+            );
+        }
+        let outside = |row: usize| {
+            let is_outside = |(_, own, [low, high]): &&(_, &[f64], &[f64; 2])| {
+                own[row] < *low || own[row] > *high
+            };
+            columns.iter().find(is_outside).map(|(name, ..)| (row, *name))
+        };
+        Ok((0..table.rows()).filter_map(outside).collect())
+    }
+}
+
+/// Half the width of the interval on each row, if this equation is the right one.
+fn reaches(member: &Member, table: &Table, level: f64) -> Result<Option<Vec<f64>>, DataError> {
+    let (Some(noise), Some(Covariance { root, degrees })) = (member.noise, &member.covariance)
+    else {
+        return Ok(None);
+    };
+    let of_constants = half_width(level, *degrees);
+    let of_noise = match noise.tails {
+        Tails::Student(own) => half_width(level, Some(own)).max(of_constants),
+        Tails::Normal | Tails::Stray(_) => of_constants,
+    };
+    let columns = member.equation.read(table)?;
+    let mut evaluator = Evaluator::new(member.equation.expr(), &columns);
+    let width = root.iter().map(Vec::len).max().unwrap_or(0);
+    let (mut reaches, mut shifts) = (Vec::new(), vec![0.0; width]);
+    for block in 0..table.rows().div_ceil(BLOCK) {
+        let values = *evaluator.forward(block);
+        let slopes = evaluator.backward(&Block([1.0; BLOCK]));
+        for (row, &value) in values.iter().enumerate() {
+            shifts.fill(0.0);
+            // At the edge of a domain there is a value but no slope.
+            for (slope, entries) in slopes.iter().zip(root).filter(|(own, _)| own[row].is_finite())
+            {
+                shifts.iter_mut().zip(entries).for_each(|(sum, entry)| *sum += slope[row] * entry);
+            }
+            let doubt = shifts.iter().map(|shift| shift * shift).sum::<f64>().sqrt();
+            reaches.push((of_noise * noise.deviation(value)).hypot(of_constants * doubt));
+        }
+    }
+    reaches.truncate(table.rows());
+    Ok(Some(reaches))
+}

@@ -1,0 +1,103 @@
+//! An equation with its figures.
+
+use serde::{Deserialize, Serialize};
+
+use crate::equation::Equation;
+use crate::noise::Noise;
+
+/// An equation of a [`Front`](crate::Front), with its figures.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Member {
+    /// The equation, with the loss's link around it if there is one.
+    pub equation: Equation,
+    /// The sum of the costs of its nodes, the link aside.
+    pub complexity: usize,
+    /// Its weighted mean loss on all rows.
+    pub loss: f64,
+    /// The loss that errors as likely as its own would have, if they were even and Gaussian. It is
+    /// [`loss`](Self::loss) itself, unless the search learned some other noise.
+    pub effective_loss: f64,
+    /// By how much the logarithm of that loss above its floor falls from the member before, for each
+    /// unit of complexity. It is 0 for the first member.
+    pub score: f64,
+    /// The nats needed to state the equation, its constants and its errors, up to a constant that
+    /// is the same for the whole front.
+    pub description_length: f64,
+    /// Its loss on rows that the search did not see, after [`validate`](crate::Model::validate).
+    pub held_out_loss: Option<f64>,
+    /// Its loss against a teacher, if it was found from one and then fitted to the real targets.
+    pub teacher_loss: Option<f64>,
+    /// Its fitted constants: those that a template names, and then the others from left to right.
+    pub constants: Vec<Constant>,
+    /// The equation with each constant's name or symbol in its place, if it has constants.
+    pub form: Option<String>,
+    /// How the rows scatter about it. It is known only under squared error.
+    pub noise: Option<Noise>,
+    /// False for a given formula whose constants reached no minimum, so that they and their errors
+    /// are not to be trusted.
+    pub has_converged: bool,
+    pub(crate) covariance: Option<Covariance>,
+}
+
+/// How well the parameters of an equation are known.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Covariance {
+    /// The covariance is `root·rootᵀ`, and this keeps twice its digits. Each parameter has a row,
+    /// without its trailing zeros.
+    pub root: Vec<Vec<f64>>,
+    /// The degrees of freedom with which the size of the noise is known. `None` if it was given.
+    pub degrees: Option<f64>,
+}
+
+/// A fitted constant of a [`Member`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Constant {
+    /// What a [`Template`](crate::Template) calls it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// What [`Member::form`] calls it if it has no name, such as `c1`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<String>,
+    /// Its value.
+    pub value: f64,
+    /// Its standard error, if the form of the equation is right. It has none if it is at a bound,
+    /// or if the rows cannot tell it from other constants.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<f64>,
+    /// The ends of its 95% interval, where it has a standard error.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub interval: Option<[f64; 2]>,
+    /// Its [`Unit`](crate::Unit), if the data has units.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unit: Option<String>,
+}
+
+impl Member {
+    pub(crate) fn new(equation: Equation, complexity: usize, loss: f64, length: f64) -> Self {
+        Self {
+            equation,
+            complexity,
+            loss,
+            effective_loss: loss,
+            score: 0.0,
+            description_length: length,
+            held_out_loss: None,
+            teacher_loss: None,
+            constants: Vec::new(),
+            form: None,
+            noise: None,
+            has_converged: true,
+            covariance: None,
+        }
+    }
+}
+
+impl Constant {
+    pub(crate) fn bare(value: f64) -> Self {
+        Self { name: None, symbol: None, value, error: None, interval: None, unit: None }
+    }
+}

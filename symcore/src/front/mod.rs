@@ -1,0 +1,262 @@
+//! The trade-off between size and accuracy, and the choice of one equation from it.
+
+mod interval;
+mod member;
+mod pick;
+
+use std::collections::BTreeMap;
+
+pub use interval::IntervalError;
+pub(crate) use member::Covariance;
+pub use member::{Constant, Member};
+pub use pick::{Pick, PickError};
+
+/// An alternative has at least this share of the best equation's weight.
+const LEAST_ODDS: f64 = 0.01;
+const MOST_ALTERNATIVES: usize = 5;
+
+/// For one target, the best equation at each complexity, and the one of them that is chosen.
+///
+/// It is never empty. Complexity rises along it, and [effective loss](Member::effective_loss)
+/// strictly falls.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Front {
+    members: Vec<Member>,
+    alternatives: Vec<Member>,
+    floor: f64,
+    chosen: usize,
+    pub(crate) stray_rows: Vec<usize>,
+    /// The lowest and highest value that was fitted, of each column that an equation needs.
+    pub(crate) ranges: BTreeMap<String, [f64; 2]>,
+}
+
+impl Front {
+    /// Keeps the candidates that no other beats, and the shortest description whatever beats it.
+    /// Those of the `rivals` that come close to that are its alternatives.
+    ///
+    /// Gives `None` if there is none with a finite loss.
+    pub(crate) fn new(
+        mut candidates: Vec<Member>,
+        mut rivals: Vec<Member>,
+        floor: f64,
+    ) -> Option<Self> {
+        let is_finite = |own: &Member| {
+            [own.loss, own.effective_loss, own.description_length].iter().all(|x| x.is_finite())
+        };
+        let by_length =
+            |a: &Member, b: &Member| a.description_length.total_cmp(&b.description_length);
+        candidates.retain(is_finite);
+        rivals.retain(is_finite);
+        let best = candidates.iter().chain(&rivals).min_by(|a, b| by_length(a, b))?.clone();
+
+        rivals.retain(|own| own.equation != best.equation && odds(own, &best) >= LEAST_ODDS);
+        rivals.sort_by(by_length);
+        rivals.truncate(MOST_ALTERNATIVES);
+        candidates.retain(|own| {
+            own.complexity > best.complexity
+                || own.complexity < best.complexity && own.effective_loss > best.effective_loss
+        });
+        candidates.push(best);
+        candidates.sort_by(|a, b| {
+            a.complexity.cmp(&b.complexity).then(a.effective_loss.total_cmp(&b.effective_loss))
+        });
+
+        let mut front = Self {
+            members: Vec::new(),
+            alternatives: rivals,
+            floor,
+            chosen: 0,
+            stray_rows: Vec::new(),
+            ranges: BTreeMap::new(),
+        };
+        for mut member in candidates {
+            if let Some(last) = front.members.last() {
+                if member.effective_loss >= last.effective_loss {
+                    continue;
+                }
+                let fall = front.excess(last).ln() - front.excess(&member).ln();
+                member.score = fall / (member.complexity - last.complexity) as f64;
+            }
+            front.members.push(member);
+        }
+        front.choose(Pick::default()).is_ok().then_some(front)
+    }
+
+    /// The name of the column that its equations predict.
+    pub fn target(&self) -> &str {
+        self.chosen().equation.target()
+    }
+
+    /// The members, from the simplest to the most accurate.
+    pub fn members(&self) -> &[Member] {
+        &self.members
+    }
+
+    /// The few equations that the rows cannot tell from the one with the shortest description, the
+    /// likeliest first. They need not be members.
+    pub fn alternatives(&self) -> &[Member] {
+        &self.alternatives
+    }
+
+    /// The probability of an equation, given the rows, if either the one with the shortest
+    /// description or one of its alternatives is right.
+    pub fn weight(&self, member: &Member) -> f64 {
+        let best = self.likeliest();
+        odds(member, best)
+            / (1.0 + self.alternatives.iter().map(|own| odds(own, best)).sum::<f64>())
+    }
+
+    /// The rows of the dataset that the equation with the shortest description sets aside.
+    pub fn stray_rows(&self) -> &[usize] {
+        &self.stray_rows
+    }
+
+    fn likeliest(&self) -> &Member {
+        self.pick(Pick::DescriptionLength).unwrap_or(self.chosen())
+    }
+
+    /// The loss that perfect predictions would have.
+    pub fn floor(&self) -> f64 {
+        self.floor
+    }
+
+    /// The member that stands for the front. A search chooses by description length.
+    pub fn chosen(&self) -> &Member {
+        &self.members[self.chosen]
+    }
+
+    /// The member that a rule picks. [`choose`](Self::choose) makes it the chosen one.
+    pub fn pick(&self, pick: Pick) -> Result<&Member, PickError> {
+        Ok(&self.members[self.position(pick)?])
+    }
+
+    /// Gives the fitted constants of the chosen equation other values, from left to right.
+    ///
+    /// Its figures remain those of the old values, and its standard errors are dropped.
+    pub fn set_constants(&mut self, values: impl IntoIterator<Item = f64>) {
+        let member = &mut self.members[self.chosen];
+        let before = member.equation.clone();
+        member.equation.parameters_mut().iter_mut().zip(values).for_each(|(own, new)| *own = new);
+        if member.equation != before {
+            let values = member.equation.expr().parameters().iter();
+            member.constants = values.copied().map(Constant::bare).collect();
+            (member.form, member.covariance) = (None, None);
+        }
+    }
+
+    /// The members, and then the alternatives.
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().chain(&self.alternatives)
+    }
+
+    pub(crate) fn all_mut(&mut self) -> impl Iterator<Item = &mut Member> {
+        self.members.iter_mut().chain(&mut self.alternatives)
+    }
+
+    /// Chooses by another rule.
+    pub fn choose(&mut self, pick: Pick) -> Result<(), PickError> {
+        self.chosen = self.position(pick)?;
+        Ok(())
+    }
+
+    fn position(&self, pick: Pick) -> Result<usize, PickError> {
+        let lowest = self.excess(&self.members[self.members.len() - 1]);
+        let demerit = |member: &Member| match pick {
+            Pick::DescriptionLength => Some(member.description_length),
+            Pick::Accuracy => Some(member.effective_loss),
+            Pick::Score => Some(-member.score),
+            Pick::HeldOut => member.held_out_loss,
+            Pick::Best => (self.excess(member) <= 1.5 * lowest).then_some(-member.score),
+            Pick::AtMost(most) => (member.complexity <= most).then_some(member.effective_loss),
+        };
+        let demerits = self.members.iter().enumerate().filter_map(|(i, m)| Some((i, demerit(m)?)));
+        let best = demerits.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index);
+        best.ok_or(match pick {
+            Pick::AtMost(wanted) => {
+                PickError::TooSimple { wanted, simplest: self.members[0].complexity }
+            }
+            _ => PickError::NotValidated,
+        })
+    }
+
+    /// The loss above its floor, kept above 0 so that its logarithm is finite.
+    fn excess(&self, member: &Member) -> f64 {
+        (member.effective_loss - self.floor).clamp(f64::MIN_POSITIVE, f64::MAX)
+    }
+}
+
+fn odds(member: &Member, against: &Member) -> f64 {
+    (against.description_length - member.description_length).exp()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::equation::Equation;
+
+    /// From `(complexity, loss, description length)`.
+    fn front(rows: &[(usize, f64, f64)], floor: f64) -> Front {
+        let equation = Equation::parse("y", "x", &["x"]).unwrap();
+        let member = |&(size, loss, length)| Member::new(equation.clone(), size, loss, length);
+        Front::new(rows.iter().map(member).collect(), Vec::new(), floor).unwrap()
+    }
+
+    fn picked(front: &Front, pick: Pick) -> usize {
+        front.pick(pick).unwrap().complexity
+    }
+
+    #[test]
+    fn each_rule_picks_its_own_member() {
+        let rows = [
+            (1, 100.0, 9.0),
+            (3, 1.0, 5.0),
+            (5, 0.5, 1.0),
+            (7, 0.14, 2.0),
+            (8, 0.2, 4.0),
+            (15, 0.1, 3.0),
+        ];
+        let front = front(&rows, 0.0);
+        assert_eq!(front.members().len(), 5);
+        assert!((front.members()[1].score - 100f64.ln() / 2.0).abs() < 1e-15);
+        assert_eq!(front.chosen().complexity, 5);
+        assert_eq!(picked(&front, Pick::Accuracy), 15);
+        assert_eq!(picked(&front, Pick::Score), 3);
+        assert_eq!(picked(&front, Pick::Best), 7);
+        assert_eq!(picked(&front, Pick::AtMost(2)), 1);
+        assert_eq!(
+            front.pick(Pick::AtMost(0)),
+            Err(PickError::TooSimple { wanted: 0, simplest: 1 })
+        );
+    }
+
+    #[test]
+    fn the_shortest_description_stays_though_a_simpler_member_fits_closer() {
+        let front = front(&[(1, 9.0, 9.0), (3, 0.9, 5.0), (5, 1.0, 2.0), (7, 0.5, 3.0)], 0.0);
+        assert_eq!(Vec::from_iter(front.members().iter().map(|own| own.complexity)), [1, 5, 7]);
+        assert_eq!(front.chosen().complexity, 5);
+    }
+
+    #[test]
+    fn weights_follow_the_odds() {
+        let member = |(text, length)| {
+            Member::new(Equation::parse("y", text, &["x"]).unwrap(), 3, 1.0, length)
+        };
+        let rivals = [("x^3", 20.0), ("x^2", 3f64.ln()), ("2*x", 0.0)].map(member);
+        let front = Front::new(Vec::new(), rivals.into(), 0.0).unwrap();
+        let weights = Vec::from_iter(front.all().map(|own| front.weight(own)));
+        assert!(
+            weights.len() == 2 && (weights[0] - 0.75).abs() + (weights[1] - 0.25).abs() < 1e-12
+        );
+    }
+
+    #[test]
+    fn a_negative_loss_is_scored_above_its_floor() {
+        for shift in [0.0, 100.0] {
+            let rows =
+                [(1, -1.0), (3, -5.0), (9, -5.001)].map(|(size, loss)| (size, loss + shift, 0.0));
+            let front = front(&rows, -6.0 + shift);
+            assert!((front.members()[1].score - 5f64.ln() / 2.0).abs() < 1e-12);
+            assert_eq!([picked(&front, Pick::Score), picked(&front, Pick::Best)], [3, 3]);
+        }
+    }
+}

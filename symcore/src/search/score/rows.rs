@@ -1,0 +1,83 @@
+//! Rows with their weights, and what a loss on them is worth.
+
+use std::sync::Arc;
+
+use super::evidence::Evidence;
+use super::growth::Growth;
+use super::noise::{Learned, NoiseLearner};
+use crate::cpu;
+use crate::data::Sample;
+use crate::expr::Expr;
+use crate::search::problem::Problem;
+
+#[derive(Clone)]
+pub(crate) struct Rows {
+    pub sample: Sample,
+    pub evidence: Evidence,
+    /// The noise that the weights follow.
+    pub learned: Option<Arc<Learned>>,
+    learner: Option<Arc<NoiseLearner>>,
+    /// Set once it is settled how the noise grows.
+    growth: Option<Growth>,
+}
+
+impl Rows {
+    /// Rows whose weights stay as they are.
+    pub(crate) fn new(problem: &Problem, sample: Sample) -> Self {
+        let evidence = Evidence::new(problem, &sample);
+        Self { sample, evidence, learned: None, learner: None, growth: None }
+    }
+
+    /// Lets their weights follow the noise.
+    pub(crate) fn learning(self, problem: &Problem) -> Self {
+        let learner = NoiseLearner::new(problem, &self.sample, &self.evidence);
+        Self { learner: Some(Arc::new(learner)), ..self }
+    }
+
+    pub(crate) fn with_growth(&self, growth: Option<Growth>) -> Self {
+        Self { growth, ..self.clone() }
+    }
+
+    pub(crate) fn is_growth_open(&self) -> bool {
+        self.growth.is_none()
+    }
+
+    pub(crate) fn learns_noise(&self) -> bool {
+        self.learner.is_some()
+    }
+
+    /// The rows weighted by the noise that this formula leaves, if they learn it and it has a value
+    /// on each. For this formula, their evidence then gives the likelihood under that noise, and for
+    /// a nearby one nearly so.
+    pub(crate) fn weighed(&self, expr: &Expr) -> Option<Self> {
+        let Some(learner) = &self.learner else { return Some(self.clone()) };
+        let given = &learner.sample;
+        let values = cpu::evaluate(expr, &given.inputs, given.rows());
+        let learned = learner.learn(&values, expr.parameters().len(), self.growth)?;
+        let factors = || learned.trust.iter().zip(&learned.variances).map(|(trust, v)| trust / v);
+        let sample = match learned.noise.is_plain() {
+            true => given.clone(),
+            false => given.with_weights(given.weights().iter().zip(factors()).map(|(w, f)| w * f)),
+        };
+
+        let rows = || sample.weights().iter().zip(sample.target());
+        let loss: f64 = rows().zip(&values).map(|((weight, y), f)| weight * (y - f).powi(2)).sum();
+        let centre = sample.mean(|y| y);
+        let mut evidence = Evidence {
+            rows: learned.rows,
+            resolution: sample.mean(|y| learner.rounding(y).powi(2)).max(1e-300),
+            spread: sample.mean(|y| (y - centre).powi(2)),
+            offset: 0.0,
+            ..self.evidence
+        };
+        evidence.offset = learned.errors - evidence.errors(evidence.excess(loss));
+        let learned = Some(Arc::new(learned));
+        evidence.offset.is_finite().then(|| Self { sample, evidence, learned, ..self.clone() })
+    }
+
+    pub(crate) fn leaves_only_noise(&self, expr: &Expr) -> bool {
+        let values = cpu::evaluate(expr, &self.sample.inputs, self.sample.rows());
+        let errors = Vec::from_iter(values.iter().zip(self.sample.target()).map(|(f, y)| y - f));
+        self.learner.as_ref().is_some_and(|learner| learner.are_scattered(&errors))
+    }
+}

@@ -1,0 +1,117 @@
+//! Turns a scored formula into what the user sees: an equation, its loss on all rows, its constants.
+
+use crate::equation::Equation;
+use crate::expr::{Expr, Node};
+use crate::front::{Constant, Covariance, Member};
+use crate::numbers::half_width;
+use crate::search::problem::Problem;
+use crate::search::refine::{Estimates, estimated};
+use crate::search::score::{Scored, Scorer};
+
+const LEVEL: f64 = 0.95;
+
+/// The `fixed` parameters were never fitted.
+pub(crate) fn member(scorer: &Scorer, scored: &Scored, fixed: &[usize]) -> Member {
+    let problem = &scorer.problem;
+    let (expr, complexity, loss) = unshifted(scorer, scored);
+    let check = scorer.check.with_growth(scored.growth);
+    let rows = (!scored.exact).then(|| check.weighed(&expr)).flatten().unwrap_or(check);
+    let estimates = estimated(scorer, &rows, &expr, fixed);
+    let constants = listed(problem, &expr, &estimates, fixed);
+
+    let shown = |expr: Expr| {
+        let plain = if problem.form.is_some() { expr.with_plain_signs() } else { expr };
+        problem.loss().link().around(plain)
+    };
+    // Showing may repeat a parameter or turn its sign, which is traced by numbering them.
+    let mut numbered = expr.clone();
+    (1..).zip(numbered.parameters_mut()).for_each(|(number, value)| {
+        *value = f64::from(if *value < 0.0 { -number } else { number })
+    });
+    let equation =
+        Equation::new(problem.target, shown(expr.clone()), problem.data.schema().clone());
+    let row = |number: &f64| {
+        let index = number.abs() as usize - 1;
+        let is_turned = (*number < 0.0) != (expr.parameters()[index] < 0.0);
+        estimates.root[index].iter().map(|entry| if is_turned { -entry } else { *entry }).collect()
+    };
+    let root: Vec<Vec<f64>> = shown(numbered).parameters().iter().map(row).collect();
+    let is_usable =
+        estimates.noise.is_some() && root.iter().flatten().all(|entry| entry.is_finite());
+    Member {
+        effective_loss: scored.effective_loss.unwrap_or(loss),
+        form: form(problem, &expr, &constants),
+        constants: constants.into_iter().flatten().collect(),
+        noise: estimates.noise.filter(|noise| noise.deviation(1.0).is_finite()),
+        covariance: is_usable.then_some(Covariance { root, degrees: estimates.degrees }),
+        ..Member::new(equation, complexity, loss, scored.length)
+    }
+}
+
+/// The formula in the user's inputs, with its complexity and its loss on all rows.
+fn unshifted(scorer: &Scorer, scored: &Scored) -> (Expr, usize, f64) {
+    let (problem, evidence) = (&scorer.problem, &scorer.all.evidence);
+    let (expr, loss) =
+        (problem.shifts.written_out(&scored.expr), scorer.loss(&scored.expr, &scorer.all));
+    // A shift may merge with another constant, unless that loses too many digits.
+    if *expr != scored.expr
+        && let Some(merged) = problem.algebra().shortest(&expr, 2)
+        && let Some(size) = problem.complexity(&merged).filter(|size| *size < scored.complexity)
+        && let merged_loss = scorer.loss(&merged, &scorer.all)
+        && (evidence.excess(merged_loss) / evidence.excess(loss) - 1.0).abs() <= 1e-6
+        && problem.meets_constraints(&merged)
+    {
+        return (merged, size, merged_loss);
+    }
+    // The last fit may have turned a sign.
+    let plain = problem.form.is_none().then(|| expr.with_plain_signs());
+    let plain = plain.filter(|own| problem.complexity(own) == Some(scored.complexity));
+    (plain.unwrap_or(expr.into_owned()), scored.complexity, loss)
+}
+
+/// For each parameter, the constant that it is listed as. A number that the user wrote is none.
+fn listed(
+    problem: &Problem,
+    expr: &Expr,
+    estimates: &Estimates,
+    fixed: &[usize],
+) -> Vec<Option<Constant>> {
+    let (units, width) = (problem.constraints.units(expr), half_width(LEVEL, estimates.degrees));
+    let named = problem.form.as_ref().map_or(&[][..], |form| &form.constants);
+    let names = problem.data.inputs().names().iter().chain(named.iter().flat_map(|own| &own.name));
+    let mut symbols = (1..)
+        .map(|number| format!("c{number}"))
+        .filter(|own| !names.clone().any(|name| name == own));
+    let constant = |(index, &value): (usize, &f64)| {
+        let name = match named.get(index) {
+            _ if fixed.contains(&index) => return None,
+            Some(unknown) => Some(unknown.name.clone()?),
+            None => None,
+        };
+        let (error, bounds) = (estimates.errors[index], problem.bounds_of(index));
+        let ends = |error: f64| {
+            [-width, width].map(|side| (value + side * error).clamp(*bounds.start(), *bounds.end()))
+        };
+        Some(Constant {
+            symbol: name.is_none().then(|| symbols.next()).flatten(),
+            name,
+            value,
+            error,
+            interval: error.map(ends).filter(|ends| ends.iter().all(|end| end.is_finite())),
+            unit: units.as_ref().map(|units| units[index].to_string()),
+        })
+    };
+    expr.parameters().iter().enumerate().map(constant).collect()
+}
+
+/// The formula with each constant called as it is listed.
+fn form(problem: &Problem, expr: &Expr, constants: &[Option<Constant>]) -> Option<String> {
+    let mut names = problem.data.inputs().names().to_vec();
+    let named = expr.with_leaves(|leaf| {
+        let Node::Parameter(index) = leaf else { return None };
+        let Constant { name, symbol, .. } = constants[*index].as_ref()?;
+        names.push(name.as_ref().or(symbol.as_ref())?.clone());
+        Some(Expr::input(names.len() - 1))
+    });
+    (named != *expr).then(|| problem.loss().link().around(named).text(&names))
+}

@@ -1,0 +1,87 @@
+//! How well the chosen equation fits, and what its errors are like, in words.
+
+use symcore::{DataError, Dataset, Front, Noise, Tails};
+
+use super::readable::number;
+use crate::statistics::r_squared;
+
+/// The stray rows that are named for people.
+const MOST_NAMED: usize = 20;
+
+pub(crate) struct Quality {
+    /// On the rows that count and were not set aside, without their weights.
+    pub r_squared: f64,
+    /// The size of the noise at the median value, or else the root mean square of the errors.
+    pub typical_error: f64,
+    /// The size of the smallest value.
+    smallest: f64,
+}
+
+impl Quality {
+    pub(crate) fn new(front: &Front, data: &Dataset) -> Result<Self, DataError> {
+        let mut rows = data.counted_rows();
+        rows.retain(|row| front.stray_rows().binary_search(row).is_err());
+        let [predicted, actual] = [
+            &front.chosen().equation.predict(data.inputs())?,
+            data.targets().column(front.target())?,
+        ]
+        .map(|values| Vec::from_iter(rows.iter().map(|&row| values[row])));
+        let mut sizes = Vec::from_iter(predicted.iter().map(|value| value.abs()));
+        sizes.sort_by(f64::total_cmp);
+        let squares: f64 = predicted.iter().zip(&actual).map(|(p, y)| (p - y).powi(2)).sum();
+        let noise = front.chosen().noise.zip(sizes.get(sizes.len() / 2));
+        Ok(Self {
+            r_squared: r_squared(&predicted, &actual),
+            typical_error: noise
+                .map_or((squares / rows.len() as f64).sqrt(), |(own, at)| own.deviation(*at)),
+            smallest: sizes.first().copied().unwrap_or(0.0),
+        })
+    }
+
+    /// A sentence each. `row_number` gives what the user calls a row of the data.
+    pub(crate) fn lines(&self, front: &Front, row_number: impl Fn(usize) -> usize) -> Vec<String> {
+        let (chosen, strays) = (front.chosen(), front.stray_rows());
+        // Enough digits to show how far it is from 1.
+        let digits = (2.0 - (1.0 - self.r_squared).max(1e-8).log10()).clamp(3.0, 9.0) as usize;
+        let fit = format!(
+            "R² is {:.digits$}, and a typical error is {}.",
+            self.r_squared,
+            number(self.typical_error, 2)
+        );
+        let mut lines = vec![fit];
+        lines.extend(
+            chosen.noise.filter(|_| self.r_squared < 1.0).map(|noise| self.described(noise)),
+        );
+        if !strays.is_empty() {
+            let named = Vec::from_iter(
+                strays.iter().take(MOST_NAMED).map(|&row| row_number(row).to_string()),
+            );
+            let more = if strays.len() > MOST_NAMED { ", and more" } else { "" };
+            lines.push(format!(
+                "{} stray row(s) are set aside: {}{more}.",
+                strays.len(),
+                named.join(", ")
+            ));
+        }
+        if !chosen.has_converged {
+            let advice = "Its constants and their errors are not to be trusted: try starting values or bounds.";
+            lines.push(format!("The fit reached no minimum. {advice}"));
+        }
+        lines
+    }
+
+    fn described(&self, noise @ Noise { floor, scale, power, tails, .. }: Noise) -> String {
+        let mut text = match () {
+            () if scale == 0.0 => "even".to_owned(),
+            () if power == 1.0 => format!("{}% of the value", number(100.0 * scale, 2)),
+            () => format!("{} times the square root of the value", number(scale, 2)),
+        };
+        if scale > 0.0 && floor > 0.7 * noise.deviation(self.smallest) {
+            text += &format!(", and at least {}", number(floor, 2));
+        }
+        if let Tails::Student(degrees) = tails {
+            text += &format!(", with heavy tails (Student's t with {degrees} degrees of freedom)");
+        }
+        format!("The noise is {text}.")
+    }
+}
