@@ -18,6 +18,8 @@ pub struct Noise {
     pub power: f64,
     /// The shape of the errors.
     pub tails: Tails,
+    /// Whether the rows showed how the size varies. Otherwise the loss or the weights say so.
+    pub is_learned: bool,
 }
 
 /// The shape of the errors, once their size is divided out.
@@ -35,7 +37,7 @@ pub enum Tails {
 
 impl Noise {
     pub(crate) fn even(deviation: f64) -> Self {
-        Self { floor: deviation, scale: 0.0, power: 0.0, tails: Tails::Normal }
+        Self { floor: deviation, scale: 0.0, power: 0.0, tails: Tails::Normal, is_learned: false }
     }
 
     /// The size of the errors where the equation gives this value: their standard deviation, or the

@@ -243,3 +243,42 @@ fn sparse_regression_finds_a_cubic_law_unasked() {
     let model = SparseRegression::new().run(&data).unwrap().outcome.model;
     assert_eq!(model.equation().rounded(2).to_string(), "-1.0*a + 1.5*b - 1.5*a^2*b");
 }
+
+#[test]
+fn a_few_rows_that_agree_at_the_end_of_the_range_are_not_stray() {
+    let data = |law| Rows::on(law, vec![(1..=20).map(f64::from).collect()]).noisy(0.05).data();
+    assert_eq!(found(&data("1 + 2*max(a - 17, 0)")).stray_rows(), [0; 0]);
+    assert_eq!(front_of_formula("p", &data("2 + 3*step(a - 17.5)")).stray_rows(), [0; 0]);
+}
+
+#[test]
+fn a_long_step_is_not_stray_under_a_formula_that_lacks_it() {
+    let data = Rows::curve("a + step(a - 4)*step(5 - a)", 0.0..10.0, 2000).noisy(0.01).data();
+    assert_eq!(front_of_formula("p*a + q", &data).stray_rows(), [0; 0]);
+}
+
+#[test]
+fn rounded_readings_are_not_fitted_beyond_their_last_digit() {
+    let steps = |law: &str, rows: i32| Rows::on(law, vec![(1..=rows).map(f64::from).collect()]);
+    let rounded = |rows: Rows, parts: f64| rows.drawn(|y, _| (y * parts).round() / parts).data();
+    let readings = found(&rounded(steps("7", 20).noisy(0.06), 10.0));
+    assert_eq!(readings.chosen().complexity, 1);
+    assert_near(at(&found(&rounded(steps("20 + 0.1*a", 30), 1.0)), 5.01), 20.5, 0.02);
+
+    let four = Dataset::new([("a", [1.0, 2.0, 3.0, 4.0])], [("y", [3.0, 5.1, 6.9, 9.4])]).unwrap();
+    let [low, high] =
+        found(&four).intervals(&Table::new([("a", [5.0])]).unwrap(), 0.95).unwrap()[0];
+    assert!(low < 11.0 && 11.5 < high);
+    assert_eq!(found(&steps("3*a + 1", 4).data()).chosen().equation.to_string(), "3*a + 1");
+}
+
+#[test]
+fn a_search_that_is_cut_short_still_fits_all_rows() {
+    let data = Rows::curve("2.7*a", 0.0..1.0, 200_000).noisy(0.1).data();
+    let cancel = Cancel::new();
+    let search = Search::new().cancel(cancel.clone());
+    let model = search.run_observed(&data, &mut |_: &Progress| cancel.cancel()).unwrap().model;
+    let (a, y) = (data.inputs().column("a").unwrap(), data.targets().column("y").unwrap());
+    let dot = |u: &[f64]| a.iter().zip(u).map(|(a, u)| a * u).sum::<f64>();
+    assert_near(at(&model.fronts()[0], 1.0), dot(y) / dot(a), 1e-6);
+}

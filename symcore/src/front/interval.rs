@@ -1,8 +1,13 @@
 //! Where a new row will lie, and whether it is one that the equation has grounds for.
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
+use rayon::prelude::*;
+use statrs::function::erf::erfc;
+
 use super::{Covariance, Front, Member};
 use crate::cpu::Evaluator;
-use crate::data::{BLOCK, Block, DataError, Table};
+use crate::data::{BLOCK, Block, DataError, Table, range};
 use crate::noise::Tails;
 use crate::numbers::half_width;
 
@@ -35,26 +40,38 @@ impl Front {
         if !(level > 0.0 && level < 1.0) {
             return Err(IntervalError::Level(level));
         }
-        let (chosen, normal) = (self.chosen(), half_width(level, None));
-        let centres = chosen.equation.predict(table)?;
+        let chosen = self.chosen();
         let unknown = || IntervalError::Unknown(self.target().to_owned());
-        let own = reaches(chosen, table, level)?.ok_or_else(unknown)?;
-        let mut sums = Vec::from_iter(own.iter().map(|reach| (reach * reach, 1.0)));
+        let mut all = vec![(
+            1.0,
+            chosen.equation.predict(table)?,
+            reaches(chosen, table, level)?.ok_or_else(unknown)?,
+        )];
         for other in self.alternatives.iter().filter(|_| chosen == self.likeliest()) {
-            let weight = self.weight(other) / self.weight(chosen);
-            let Some(reaches) = reaches(other, table, level)? else { continue };
-            let rows = other.equation.predict(table)?.into_iter().zip(&centres).zip(reaches);
-            let squares = rows.map(|((value, centre), reach)| {
-                reach * reach + (normal * (value - centre)).powi(2)
-            });
-            for (sum, square) in sums.iter_mut().zip(squares).filter(|(_, own)| own.is_finite()) {
-                *sum = (sum.0 + weight * square, sum.1 + weight);
-            }
+            let (weight, values) =
+                (self.weight(other) / self.weight(chosen), other.equation.predict(table)?);
+            all.extend(reaches(other, table, level)?.map(|reaches| (weight, values, reaches)));
         }
-        let ends = |(centre, (sum, total)): (f64, (f64, f64))| {
-            [-1.0, 1.0].map(|side| centre + side * (sum / total).sqrt())
+        let normal = half_width(level, None);
+        let ends = |row: usize| {
+            let bells = all.iter().map(|(weight, values, reaches)| Bell {
+                weight: *weight,
+                centre: values[row],
+                deviation: reaches[row] / normal,
+            });
+            let bells = Vec::from_iter(
+                bells.filter(|own| own.centre.is_finite() && own.deviation.is_finite()),
+            );
+            let has_value = all[0].1[row].is_finite() && !bells.is_empty();
+            [-1.0, 1.0].map(|side| {
+                if has_value {
+                    quantile(&bells, 0.5 + 0.5 * side * level, side * normal)
+                } else {
+                    f64::NAN
+                }
+            })
         };
-        Ok(centres.into_iter().zip(sums).map(ends).collect())
+        Ok((0..table.rows()).into_par_iter().map(ends).collect())
     }
 
     /// The rows on which a column of the chosen equation is outside the range that was fitted, each
@@ -63,8 +80,9 @@ impl Front {
         let mut columns = Vec::new();
         for name in self.chosen().equation.columns() {
             columns.extend(
-                self.ranges
-                    .get(name)
+                self.rows
+                    .as_ref()
+                    .and_then(|rows| rows.ranges.get(name))
                     .map(|range| table.column(name).map(|own| (name, own, range)))
                     .transpose()?,
             );
@@ -76,6 +94,33 @@ impl Front {
             columns.iter().find(is_outside).map(|(name, ..)| (row, *name))
         };
         Ok((0..table.rows()).filter_map(outside).collect())
+    }
+}
+
+/// What one equation expects of a row.
+struct Bell {
+    weight: f64,
+    centre: f64,
+    deviation: f64,
+}
+
+/// The value that has this share of a mixture below it, by bisection. For each bell alone, that
+/// lies `deviations` from its centre.
+fn quantile(bells: &[Bell], share: f64, deviations: f64) -> f64 {
+    let (mut low, mut high) =
+        range(&Vec::from_iter(bells.iter().map(|own| own.centre + deviations * own.deviation)));
+    let (total, tolerance) =
+        (bells.iter().map(|own| own.weight).sum::<f64>(), 1e-4 * bells[0].deviation);
+    loop {
+        let middle = 0.5 * low + 0.5 * high;
+        if high - low <= tolerance || !(low < middle && middle < high) {
+            return middle;
+        }
+        let below = |own: &Bell| {
+            0.5 * own.weight * erfc((own.centre - middle) / own.deviation * FRAC_1_SQRT_2)
+        };
+        *if bells.iter().map(below).sum::<f64>() < share * total { &mut low } else { &mut high } =
+            middle;
     }
 }
 
@@ -110,4 +155,23 @@ fn reaches(member: &Member, table: &Table, level: f64) -> Result<Option<Vec<f64>
     }
     reaches.truncate(table.rows());
     Ok(Some(reaches))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_far_alternative_moves_an_end_only_if_it_has_the_weight() {
+        let upper = |weight: f64| {
+            let bells = [(1.0 - weight, 0.0), (weight, 1e6)].map(|(weight, centre)| Bell {
+                weight,
+                centre,
+                deviation: 1.0,
+            });
+            quantile(&bells, 0.975, 1.96)
+        };
+        // 0.975/0.99 of a Gaussian lies below 2.166, and half of it below 0.
+        assert!((upper(0.01) - 2.166).abs() < 1e-3 && (upper(0.05) - 1e6).abs() < 1e-3);
+    }
 }

@@ -10,6 +10,7 @@ pub use interval::IntervalError;
 pub(crate) use member::Covariance;
 pub use member::{Constant, Member};
 pub use pick::{Pick, PickError};
+use serde::{Deserialize, Serialize};
 
 /// An alternative has at least this share of the best equation's weight.
 const LEAST_ODDS: f64 = 0.01;
@@ -25,9 +26,19 @@ pub struct Front {
     alternatives: Vec<Member>,
     floor: f64,
     chosen: usize,
-    pub(crate) stray_rows: Vec<usize>,
-    /// The lowest and highest value that was fitted, of each column that an equation needs.
-    pub(crate) ranges: BTreeMap<String, [f64; 2]>,
+    /// A model file of version 1 has none.
+    pub(crate) rows: Option<FittedRows>,
+}
+
+/// What is kept of the dataset.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct FittedRows {
+    pub count: usize,
+    /// In increasing order.
+    pub stray: Vec<usize>,
+    /// The lowest and highest value on the other rows, of each column that an equation needs.
+    pub ranges: BTreeMap<String, [f64; 2]>,
 }
 
 impl Front {
@@ -61,14 +72,8 @@ impl Front {
             a.complexity.cmp(&b.complexity).then(a.effective_loss.total_cmp(&b.effective_loss))
         });
 
-        let mut front = Self {
-            members: Vec::new(),
-            alternatives: rivals,
-            floor,
-            chosen: 0,
-            stray_rows: Vec::new(),
-            ranges: BTreeMap::new(),
-        };
+        let mut front =
+            Self { members: Vec::new(), alternatives: rivals, floor, chosen: 0, rows: None };
         for mut member in candidates {
             if let Some(last) = front.members.last() {
                 if member.effective_loss >= last.effective_loss {
@@ -108,7 +113,12 @@ impl Front {
 
     /// The rows of the dataset that the equation with the shortest description sets aside.
     pub fn stray_rows(&self) -> &[usize] {
-        &self.stray_rows
+        self.rows.as_ref().map_or(&[], |rows| &rows.stray)
+    }
+
+    /// How many rows the dataset had. A model file of version 1 does not say.
+    pub fn fitted_rows(&self) -> Option<usize> {
+        self.rows.as_ref().map(|rows| rows.count)
     }
 
     fn likeliest(&self) -> &Member {

@@ -13,8 +13,8 @@ use crate::data::{Inputs, MOST_COLUMNS, Source};
 use crate::equation::Equation;
 use crate::expr::{Expr, ParseError, ParseProblem, Parser};
 use crate::file;
-use crate::front::{Constant, Covariance, Front, Member, Pick};
-use crate::noise::Noise;
+use crate::front::{Constant, Covariance, FittedRows, Front, Member, Pick};
+use crate::noise::{Noise, Tails};
 use crate::operator::{Formula, Op};
 use crate::plugin::PluginError;
 
@@ -91,10 +91,8 @@ struct StoredFront {
     front: Vec<StoredMember>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     alternatives: Vec<StoredMember>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    stray_rows: Vec<usize>,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    ranges: BTreeMap<String, [f64; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rows: Option<FittedRows>,
 }
 
 /// JSON has no infinity, so the largest number stands for it.
@@ -127,8 +125,9 @@ struct StoredMember {
 impl Model {
     /// Writes the model file. A reader sees either what was there before or all of the new file.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), ModelError> {
-        let path = path.as_ref();
-        file::replace(path, self.to_json().as_bytes())
+        let (path, json) = (path.as_ref(), self.to_json());
+        check_size(&json)?;
+        file::replace(path, json.as_bytes())
             .map_err(|cause| ModelError::Io { path: path.to_owned(), cause })
     }
 
@@ -176,9 +175,7 @@ impl Model {
 
     /// Reads the text of a model file.
     pub fn from_json(json: &str) -> Result<Self, ModelError> {
-        if json.len() as u64 >= MAX_BYTES {
-            return Err(ModelError::Invalid(format!("it has {} MiB or more", MAX_BYTES >> 20)));
-        }
+        check_size(json)?;
         let json = json.trim_start_matches('\u{feff}');
         let invalid = |error: serde_json::Error| ModelError::Invalid(error.to_string());
         match serde_json::from_str(json).map_err(invalid)? {
@@ -197,6 +194,11 @@ impl Model {
             .ok_or_else(|| ModelError::Invalid("it has no outputs".to_owned()))?;
         Ok(Self { settings: stored.settings, ..model })
     }
+}
+
+fn check_size(json: &str) -> Result<(), ModelError> {
+    let too_long = || ModelError::Invalid(format!("it has {} MiB or more", MAX_BYTES >> 20));
+    if json.len() as u64 >= MAX_BYTES { Err(too_long()) } else { Ok(()) }
 }
 
 /// The file's own definitions come first, so that no later plugin can change its meaning.
@@ -261,8 +263,7 @@ impl StoredFront {
             chosen: front.chosen().complexity,
             front: front.members().iter().map(store).collect(),
             alternatives: front.alternatives().iter().map(store).collect(),
-            stray_rows: front.stray_rows.clone(),
-            ranges: front.ranges.clone(),
+            rows: front.rows.clone(),
         }
     }
 
@@ -281,6 +282,13 @@ impl StoredFront {
             {
                 return Err(invalid("has a covariance that is not for its constants"));
             }
+            let tails = stored.noise.map(|noise| noise.tails);
+            let degrees = stored.covariance.as_ref().and_then(|own| own.degrees);
+            if degrees.is_some_and(|own| own <= 0.0)
+                || matches!(tails, Some(Tails::Student(..=0.0)))
+            {
+                return Err(invalid("has degrees of freedom that are not above 0"));
+            }
             Ok(Member {
                 effective_loss: stored.effective_loss.unwrap_or(stored.loss),
                 form: stored.form,
@@ -297,7 +305,7 @@ impl StoredFront {
             .map(|all| all.into_iter().map(restore).collect::<Result<_, ModelError>>());
         let mut front =
             Front::new(members?, alternatives?, self.floor).ok_or_else(|| invalid("is empty"))?;
-        (front.stray_rows, front.ranges) = (self.stray_rows, self.ranges);
+        front.rows = self.rows;
         if front.members().len() != count {
             return Err(invalid("has a member that is no better than a simpler one"));
         }

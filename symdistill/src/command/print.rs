@@ -60,11 +60,11 @@ pub fn text(
         let lines = Quality::new(front, fitted.data)?.lines(front, |row| fitted.numbers[row]);
         lines.iter().try_for_each(|line| writeln!(out, "{line}"))?;
         if !front.alternatives().is_empty() {
-            writeln!(out, "\nThe rows cannot tell these apart:\n  weight  equation")?;
+            writeln!(out, "\nThe rows allow each of these:\n  weight  equation")?;
         }
         for member in contenders(front) {
             let formula = printable(&readable.rounded(&member.equation).to_string());
-            writeln!(out, "{:>8.2}  {formula}", front.weight(member))?;
+            writeln!(out, "{:>8.3}  {formula}", front.weight(member))?;
         }
     }
     Ok(())

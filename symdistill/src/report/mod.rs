@@ -108,9 +108,10 @@ impl<'a> Report<'a> {
     fn section(&self, front: &Front, readable: &Readable) -> Result<String, PlotError> {
         let Member { equation, complexity, loss, .. } = front.chosen();
         let row_number = |row: usize| self.row_numbers.get(row).copied().unwrap_or(row + 1);
-        let quality = escaped(&Quality::new(front, self.data)?.lines(front, row_number).join(" "));
+        let quality = Quality::new(front, self.data)?;
+        let verdict = escaped(&quality.lines(front, row_number).join(" "));
         let counted = self.data.counted_rows();
-        let strays = front.stray_rows().iter().filter_map(|row| counted.binary_search(row).ok());
+        let strays = quality.strays.iter().filter_map(|row| counted.binary_search(row).ok());
         let (data, strays) = (&self.data.select(&counted)?, &Vec::from_iter(strays));
         let plots = [
             Plot::banded_curve(front, data, strays)?.map(|plot| ("The fitted curve", plot)),
@@ -129,7 +130,7 @@ impl<'a> Report<'a> {
             format!("<h3>Constants and derived inputs</h3>\n<ul>{notes}</ul>\n")
         });
         Ok(format!(
-            "<h2>{}</h2>\n<div class=\"scrolls\">{}</div>\n<p>Complexity {complexity}, loss {loss:.4e}. {quality}</p>\n\
+            "<h2>{}</h2>\n<div class=\"scrolls\">{}</div>\n<p>Complexity {complexity}, loss {loss:.4e}. {verdict}</p>\n\
              {notes}{}<div class=\"plots\">\n{figures}</div>\n<h3>The best equation of each size</h3>\n\
              {}\n",
             escaped(front.target()),
@@ -143,14 +144,14 @@ impl<'a> Report<'a> {
 fn alternatives(front: &Front, readable: &Readable) -> String {
     let row = |member: &Member| {
         let formula = escaped(&readable.rounded(&member.equation).to_string());
-        format!("<tr><td>{:.2}</td><td><code>{formula}</code></td></tr>\n", front.weight(member))
+        format!("<tr><td>{:.3}</td><td><code>{formula}</code></td></tr>\n", front.weight(member))
     };
     let rows: String = contenders(front).map(row).collect();
     if rows.is_empty() {
         return rows;
     }
     format!(
-        "<h3>The rows cannot tell these apart</h3>\n<table>\n<tr><th>weight</th><th>equation</th></tr>\n{rows}</table>\n"
+        "<h3>The rows allow each of these</h3>\n<table>\n<tr><th>weight</th><th>equation</th></tr>\n{rows}</table>\n"
     )
 }
 

@@ -15,12 +15,16 @@ pub(crate) struct Quality {
     pub typical_error: f64,
     /// The size of the smallest value.
     smallest: f64,
+    pub strays: Vec<usize>,
 }
 
 impl Quality {
     pub(crate) fn new(front: &Front, data: &Dataset) -> Result<Self, DataError> {
+        // The numbers of the stray rows mean nothing in other data.
+        let strays =
+            if front.fitted_rows() == Some(data.rows()) { front.stray_rows() } else { &[] };
         let mut rows = data.counted_rows();
-        rows.retain(|row| front.stray_rows().binary_search(row).is_err());
+        rows.retain(|row| strays.binary_search(row).is_err());
         let [predicted, actual] = [
             &front.chosen().equation.predict(data.inputs())?,
             data.targets().column(front.target())?,
@@ -29,9 +33,12 @@ impl Quality {
         let mut sizes = Vec::from_iter(predicted.iter().map(|value| value.abs()));
         sizes.sort_by(f64::total_cmp);
         let squares: f64 = predicted.iter().zip(&actual).map(|(p, y)| (p - y).powi(2)).sum();
-        let noise = front.chosen().noise.zip(sizes.get(sizes.len() / 2));
+        let r_squared = r_squared(&predicted, &actual);
+        let noise =
+            front.chosen().noise.filter(|_| r_squared < 1.0).zip(sizes.get(sizes.len() / 2));
         Ok(Self {
-            r_squared: r_squared(&predicted, &actual),
+            strays: strays.to_vec(),
+            r_squared,
             typical_error: noise
                 .map_or((squares / rows.len() as f64).sqrt(), |(own, at)| own.deviation(*at)),
             smallest: sizes.first().copied().unwrap_or(0.0),
@@ -40,18 +47,19 @@ impl Quality {
 
     /// A sentence each. `row_number` gives what the user calls a row of the data.
     pub(crate) fn lines(&self, front: &Front, row_number: impl Fn(usize) -> usize) -> Vec<String> {
-        let (chosen, strays) = (front.chosen(), front.stray_rows());
+        let (chosen, strays) = (front.chosen(), &self.strays);
         // Enough digits to show how far it is from 1.
         let digits = (2.0 - (1.0 - self.r_squared).max(1e-8).log10()).clamp(3.0, 9.0) as usize;
         let fit = format!(
             "R² is {:.digits$}, and a typical error is {}.",
-            self.r_squared,
+            if self.r_squared.abs() < 1e-9 { 0.0 } else { self.r_squared },
             number(self.typical_error, 2)
         );
         let mut lines = vec![fit];
-        lines.extend(
-            chosen.noise.filter(|_| self.r_squared < 1.0).map(|noise| self.described(noise)),
-        );
+        let is_news = |noise: &Noise| {
+            self.r_squared < 1.0 && (noise.is_learned || matches!(noise.tails, Tails::Student(_)))
+        };
+        lines.extend(chosen.noise.filter(is_news).map(|noise| self.described(noise)));
         if !strays.is_empty() {
             let named = Vec::from_iter(
                 strays.iter().take(MOST_NAMED).map(|&row| row_number(row).to_string()),
@@ -72,6 +80,7 @@ impl Quality {
 
     fn described(&self, noise @ Noise { floor, scale, power, tails, .. }: Noise) -> String {
         let mut text = match () {
+            () if !noise.is_learned => "as the weights say".to_owned(),
             () if scale == 0.0 => "even".to_owned(),
             () if power == 1.0 => format!("{}% of the value", number(100.0 * scale, 2)),
             () => format!("{} times the square root of the value", number(scale, 2)),

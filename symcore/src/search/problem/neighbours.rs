@@ -9,6 +9,8 @@ use crate::data::{Column, Sample, range};
 const NEAREST: usize = 5;
 /// A longer table is thinned to about this many rows, among which neighbours are looked for.
 const MOST_ROWS: usize = 1 << 14;
+/// With this many inputs, no row is near another anyway.
+const MOST_INPUTS: usize = 128;
 /// The rows on which roughness is measured.
 const PROBED_ROWS: usize = 192;
 /// A smooth function of one or two inputs would otherwise count for too little to pay for any law.
@@ -28,7 +30,7 @@ impl Neighbours {
             let (low, high) = range(&sample.inputs[input]);
             (high > low).then(|| (sample.inputs[input].clone(), (high - low).recip()))
         };
-        let columns = inputs.iter().filter_map(scaled).collect();
+        let columns = inputs.iter().filter_map(scaled).take(MOST_INPUTS).collect();
         Self { columns, rows: sample.rows(), known: Mutex::default() }
     }
 

@@ -1,5 +1,7 @@
 //! How finely a target was stored, which is how closely an exact formula can fit it.
 
+use std::f64::consts::{E, TAU};
+
 use crate::data::range;
 
 /// The relative error that a long chain of f64 arithmetic may leave.
@@ -17,7 +19,7 @@ pub(crate) struct Precision {
     relative: f64,
     absolute: f64,
     /// The unit of the last decimal place that any value has.
-    pub last_digit: f64,
+    last_digit: f64,
 }
 
 impl Precision {
@@ -42,6 +44,12 @@ impl Precision {
             absolute: (0.5 * last_digit).min(most),
             last_digit,
         }
+    }
+
+    /// The Gaussian error under which a value is certain to have its last digit. Rounded values can
+    /// agree with a formula more closely than that, but only by chance.
+    pub(crate) fn of_last_digit(self) -> f64 {
+        self.last_digit / (TAU * E).sqrt()
     }
 
     /// The error that rounding explains in this value.

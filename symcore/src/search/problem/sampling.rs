@@ -13,9 +13,15 @@ pub(crate) fn representative(all: &Sample, rows: usize, rng: &mut Rng) -> Sample
     if rows >= all.rows() {
         return all.clone();
     }
-    let heavy = (0..all.rows()).filter(|&row| all.weights()[row] * rows as f64 > 1.0);
+    let is_heavy = |&row: &usize| all.weights()[row] * rows as f64 > 1.0;
+    let heavy = (0..all.rows()).filter(is_heavy);
     let ends = all.inputs().flat_map(|column| [1.0, -1.0].map(|sign| lowest_row(column, sign)));
-    all.select(&with_certain(all, heavy.chain(ends).collect(), rows, rng))
+    let mut chosen = with_certain(all, heavy.chain(ends).collect(), rows, rng);
+    // An end is as precise as any other row, and a lesser weight would say otherwise.
+    for (_, stands_for) in chosen.iter_mut().filter(|(row, _)| !is_heavy(row)) {
+        *stands_for = all.rows() as f64 / rows as f64;
+    }
+    all.select(&chosen)
 }
 
 /// `rows` random rows. An input that is 0 or less on any row is so on one of these.

@@ -54,7 +54,9 @@ pub(super) fn waves(x: &[f64], errors: &[f64], weights: &[f64], cycles: usize) -
     };
     // Evenly spaced rows cannot tell a frequency above this from one below it.
     let highest = PI * (x.len() - 1) as f64 / (high - low);
-    let all = (1..=STEPS_PER_CYCLE * cycles).map(wave).take_while(|own| own.frequency <= highest);
+    let all = (1..=STEPS_PER_CYCLE * cycles.min(x.len()))
+        .map(wave)
+        .take_while(|own| own.frequency <= highest && own.share.is_finite());
     let all = Vec::from_iter(all);
     let is_peak = Vec::from_iter((0..all.len()).map(|i| {
         all[i.saturating_sub(1)..all.len().min(i + 2)].iter().all(|own| own.share <= all[i].share)

@@ -21,9 +21,8 @@ use crate::search::score::Rows;
 use crate::settings_error::SettingsError;
 use crate::template::{Filling, Form};
 
-/// The starting values that are drawn, for each constant that is not linear.
-const STARTS: usize = 120;
-const MOST_STARTS: usize = 600;
+/// The starting values that are drawn, unless all constants are linear.
+const STARTS: usize = 500;
 /// Then some constants of the best fits are drawn again, until that has twice failed to help.
 const MOST_HOPS: usize = 12;
 const FINALISTS: usize = 8;
@@ -76,7 +75,7 @@ fn explored(refiner: Refiner, form: &Form, first: &Expr, rng: &mut Rng) -> Vec<R
     let open =
         Vec::from_iter((0..form.constants.len()).filter(|&i| form.constants[i].name.is_some()));
     let hard = Vec::from_iter(open.iter().copied().filter(|i| !linear.contains(i)));
-    let count = (STARTS * hard.len()).clamp(2 * FINALISTS, MOST_STARTS);
+    let count = if hard.is_empty() { 2 * FINALISTS } else { STARTS };
 
     let mut few = Rows::new(problem, few_rows(&problem.check, FEW_ROWS, rng));
     // A stray row can draw every fit to itself. Some halves of the rows are without it.
@@ -120,7 +119,7 @@ fn explored(refiner: Refiner, form: &Form, first: &Expr, rng: &mut Rng) -> Vec<R
             }
             expr
         };
-        let starts = Vec::from_iter((0..if hop == 0 { count } else { count / 3 }).map(start));
+        let starts = Vec::from_iter((0..if hop == 0 { count } else { count / 4 }).map(start));
         let before = best.first().map_or(f64::INFINITY, |(nats, _)| *nats);
         best.par_extend(starts.into_par_iter().enumerate().filter_map(quickly));
         best.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -159,11 +158,16 @@ fn landmarks(problem: &Problem, form: &Form, fit: Option<&Expr>) -> Vec<f64> {
     inputs.retain(|&input| !matches!(problem.data.schema().sources()[input], Source::Level { .. }));
     let mut found = Vec::new();
     for x in inputs.into_iter().map(|input| &sample.inputs[input]) {
-        found.extend(
-            bump(x, &errors)
-                .into_iter()
-                .flat_map(|own| [own.centre, own.centre, own.width, own.width.powi(-2)]),
-        );
+        found.extend(bump(x, &errors).into_iter().flat_map(|own| {
+            [
+                own.centre,
+                own.centre,
+                own.centre - own.width,
+                own.centre + own.width,
+                own.width,
+                own.width.powi(-2),
+            ]
+        }));
         let peaks = waves(x, &errors, sample.weights(), if has_wave { sample.rows() } else { 0 });
         found.extend(
             peaks

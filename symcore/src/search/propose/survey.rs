@@ -75,7 +75,7 @@ fn with_features(formula: &Expr, sample: &Sample, inputs: &[usize]) -> Vec<Expr>
         });
         wave.into_iter().chain(peaks.into_iter().flatten())
     };
-    let inputs = if cycles == 0 { &[] } else { inputs };
+    let inputs = if inputs.len() * sample.rows() > WAVE_WORK { &[] } else { inputs };
     inputs.par_iter().flat_map_iter(terms).map(|term| formula.clone() + term).collect()
 }
 

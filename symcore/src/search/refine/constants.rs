@@ -29,7 +29,9 @@ pub(crate) fn estimated(scorer: &Scorer, rows: &Rows, expr: &Expr, fixed: &[usiz
     let (free, loss) = (Vec::from_iter((0..values.len()).filter(is_free)), problem.loss());
     // The constants were fitted on all rows, of which these may be a sample.
     let count = rows.evidence.rows * scorer.all.evidence.rows / scorer.check.evidence.rows;
-    let evidence = Evidence { rows: count, resolution: 0.0, ..rows.evidence };
+    // Under plain least squares the errors are the textbook's, however small.
+    let resolution = if rows.learned.is_some() { rows.evidence.resolution } else { 0.0 };
+    let evidence = Evidence { rows: count, resolution, ..rows.evidence };
     let excess = evidence.excess(scorer.loss(expr, rows));
     let inflation = evidence.inflation(free.len());
 
@@ -62,7 +64,11 @@ pub(crate) fn estimated(scorer: &Scorer, rows: &Rows, expr: &Expr, fixed: &[usiz
         Some(learned) if !learned.noise.is_plain() => {
             learned.noise.times(if is_promised { 1.0 } else { inflation.sqrt() })
         }
-        _ => Noise::even((inflation * excess).max(evidence.expected.unwrap_or(0.0)).sqrt()),
+        _ => {
+            let deviation = (inflation * excess).max(evidence.expected.unwrap_or(0.0)).sqrt();
+            let is_learned = rows.learns_noise() && !problem.is_weighted;
+            Noise { is_learned, ..Noise::even(deviation.max(problem.precision.of_last_digit())) }
+        }
     };
     let weights = scorer.check.sample.weights();
     let typical_weight = median(weights.iter().copied()) * weights.len() as f64;

@@ -1,14 +1,14 @@
 //! The one place that says how good a formula is.
 //!
 //! Its description length is −ln p(rows | formula) − ln p(formula), in nats. The first term is the
-//! [`evidence`], under the [`noise`] that the formula leaves. The second is the [`prior`] over shapes
+//! [`evidence`], under the noise that the [`learner`] finds in its errors. The second is the [`prior`] over shapes
 //! and over the [`scales`] that they pin.
 
 mod evidence;
 #[cfg(test)]
 pub(crate) mod fixture;
 mod growth;
-mod noise;
+mod learner;
 mod prior;
 mod robust;
 mod rows;
@@ -16,6 +16,9 @@ mod scales;
 mod tails;
 
 use serde::{Deserialize, Serialize};
+
+/// Many tables have no noise at all, and that is far likelier than any one size of it.
+const NATS_FOR_NO_NOISE: f64 = 7.0;
 
 /// A formula that the grammar admits, scored on some rows.
 #[derive(Clone, Serialize, Deserialize)]
@@ -131,14 +134,25 @@ impl<'a> Scorer<'a> {
 
     /// The whole score of a formula that fits `rows` down to their rounding.
     pub(crate) fn exact(&self, expr: Expr, rows: &Rows) -> Option<Scored> {
-        let mut scored = self.scored(expr, rows)?;
-        let errors = rows.evidence.errors(self.exact_loss);
+        // Short decimals and whole numbers say no more for a formula than their digits do.
+        let digit =
+            if rows.learns_noise() { self.problem.precision.of_last_digit().powi(2) } else { 0.0 };
+        let mut coarse = rows.clone();
+        coarse.evidence.resolution = rows.evidence.resolution.max(digit);
+        // A round number such as 1200 may be cheaper to state as a fitted one.
+        let as_fitted = expr.with_leaves(|leaf| match leaf {
+            Node::Exact(own) if own.value().abs() > 9.0 => Some(Expr::parameter(own.value())),
+            _ => None,
+        });
+        let mut scored = self.scored(expr, &coarse)?;
+        let as_fitted = self.scored(as_fitted, &coarse).map_or(f64::INFINITY, |own| own.length);
+        let errors = rows.evidence.errors(self.exact_loss.max(digit)) - NATS_FOR_NO_NOISE;
         if rows.learns_noise() {
             scored.effective_loss = Some(self.exact_loss).filter(|own| *own < scored.loss);
         }
         Some(Scored {
             exact: true,
-            length: scored.length - scored.errors + errors,
+            length: scored.length.min(as_fitted) - scored.errors + errors,
             errors,
             ..scored
         })
@@ -186,7 +200,7 @@ mod tests;
 
 use crate::cpu::Objective;
 use crate::data::{BLOCK, Column, Sample};
-use crate::expr::Expr;
+use crate::expr::{Expr, Node};
 use crate::linear::{Quadratic, Screen};
 use crate::loss::Link;
 use crate::search::problem::{Problem, between_rows, has_pole};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::evidence::Evidence;
 use super::growth::Growth;
-use super::noise::{Learned, NoiseLearner};
+use super::learner::{Learned, NoiseLearner};
 use crate::cpu;
 use crate::data::Sample;
 use crate::expr::Expr;
@@ -36,6 +36,11 @@ impl Rows {
 
     pub(crate) fn with_growth(&self, growth: Option<Growth>) -> Self {
         Self { growth, ..self.clone() }
+    }
+
+    /// With the weights that they have now, for good.
+    pub(crate) fn fixed(&self) -> Self {
+        Self { learner: None, ..self.clone() }
     }
 
     pub(crate) fn is_growth_open(&self) -> bool {

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use super::Scorer;
 use super::fixture::{noisy, parse, rows_of, scorer_of};
-use super::noise::Learned;
+use super::learner::Learned;
 use super::prior::{shape_nats, slow_wave_nats};
 use super::scales::{pinned_nats, pinned_scales};
 use crate::data::Dataset;

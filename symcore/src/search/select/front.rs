@@ -6,17 +6,18 @@ use rayon::prelude::*;
 
 use super::hall::HallOfFame;
 use super::member::member;
+use crate::cancel::Cancel;
 use crate::data::range;
 use crate::error::Error;
 use crate::expr::Expr;
-use crate::front::{Front, Member};
+use crate::front::{FittedRows, Front, Member};
 use crate::search::refine::Refiner;
-use crate::search::score::{Rows, Scored, Scorer};
+use crate::search::score::{Scored, Scorer};
 
 /// The nats to which the last fit of the noise and the constants is taken.
 const FINAL: f64 = 1e-7;
-/// The same where there are more rows than the check has, and each pass is costly.
-const FINAL_ON_MANY: f64 = 1.0;
+/// The steps of the fit on further rows when time is up. They start from close by.
+const HURRIED_STEPS: usize = 1;
 
 /// The front of sums whose coefficients were fitted in some other way, scored just as they are.
 pub(crate) fn front_of(scorer: &Scorer, formulas: Vec<Expr>) -> Result<Front, Error> {
@@ -26,7 +27,7 @@ pub(crate) fn front_of(scorer: &Scorer, formulas: Vec<Expr>) -> Result<Front, Er
         Some(member(scorer, &scorer.scored(expr, &scorer.all)?, &fixed))
     };
     let members = Vec::from_par_iter(formulas.into_par_iter().filter_map(as_it_is));
-    assembled(scorer, members.clone(), members)
+    Ok(with_rows(assembled(scorer, members.clone(), members)?, scorer, Vec::new()))
 }
 
 pub(crate) fn refitted_front(refiner: Refiner, hall: &HallOfFame) -> Result<Front, Error> {
@@ -42,15 +43,13 @@ pub(crate) fn refitted_front(refiner: Refiner, hall: &HallOfFame) -> Result<Fron
     let finished = Vec::from_par_iter(entries.par_iter().map(|entry| finished(refiner, entry)));
     let member_at = |place: usize| finished[place].as_ref().map(|(member, _)| member.clone());
     let members = front.iter().filter_map(|entry| member_at(place(&entries, entry)?)).collect();
-    let mut front = assembled(scorer, members, (0..rivals).filter_map(member_at).collect())?;
+    let front = assembled(scorer, members, (0..rivals).filter_map(member_at).collect())?;
     let best =
         finished.into_iter().flatten().find(|(own, _)| own.equation == front.chosen().equation);
-    front.stray_rows = best.map(|(_, strays)| strays).unwrap_or_default();
-    Ok(front)
+    Ok(with_rows(front, scorer, best.map(|(_, strays)| strays).unwrap_or_default()))
 }
 
-/// The member, and the rows of the dataset that it sets aside. Unless the work is cancelled, its
-/// constants are fitted once more.
+/// The member, and the rows of the dataset that it sets aside. Its constants are fitted once more.
 fn finished(refiner: Refiner, entry: &Scored) -> Option<(Member, Vec<usize>)> {
     let (scorer, problem) = (refiner.scorer, refiner.problem());
     let has_more_rows = scorer.all.sample.rows() > scorer.check.sample.rows();
@@ -61,21 +60,25 @@ fn finished(refiner: Refiner, entry: &Scored) -> Option<(Member, Vec<usize>)> {
     let is_settled =
         is_exact && (problem.form.is_none() || loss <= 1e-24 * all.sample.mean(|y| y * y));
 
-    let refitted = || {
-        let tolerance = if has_more_rows { FINAL_ON_MANY } else { FINAL };
-        let own = if is_exact { &Rows::new(problem, all.sample.clone()) } else { &all };
-        let (mut expr, rows) = refiner.on(own).fitted_with_noise(entry.expr.clone(), tolerance)?;
-        if problem.form.is_some() {
-            expr = refiner.on(&rows).polished(expr).0;
+    let fixed = all.fixed();
+    let start = || {
+        Some((entry.expr.clone(), if is_exact { fixed.clone() } else { all.weighed(&entry.expr)? }))
+    };
+    let (expr, rows) = match (is_settled, has_more_rows, refiner.cancel.is_cancelled()) {
+        (true, ..) | (false, false, true) => start()?,
+        (false, false, false) => refiner
+            .on(if is_exact { &fixed } else { &all })
+            .fitted_with_noise(entry.expr.clone(), FINAL)?,
+        // The noise is known well enough, but the errors will claim the precision of all rows.
+        (false, true, is_late) => {
+            let ((expr, rows), cancel) = (start()?, &Cancel::new());
+            let max_steps = if is_late { HURRIED_STEPS } else { refiner.max_steps };
+            (Refiner { rows: &rows, max_steps, cancel, ..refiner }.fitted(expr).0, rows)
         }
-        problem.meets_constraints(&expr).then_some((expr, rows))
     };
-    let refitted = (!is_settled && !refiner.cancel.is_cancelled()).then(refitted).flatten();
-    let (expr, rows) = match refitted {
-        Some(refitted) => refitted,
-        None if is_exact => (entry.expr.clone(), all.clone()),
-        None => (entry.expr.clone(), all.weighed(&entry.expr)?),
-    };
+    let is_polished = problem.form.is_some() && !is_settled;
+    let expr = if is_polished { refiner.on(&rows).polished(expr).0 } else { expr };
+    let expr = if problem.meets_constraints(&expr) { expr } else { entry.expr.clone() };
     let has_converged =
         problem.has_room() || problem.form.is_none() || refiner.on(&rows).has_converged(&expr);
     let scored =
@@ -89,12 +92,20 @@ fn finished(refiner: Refiner, entry: &Scored) -> Option<(Member, Vec<usize>)> {
 }
 
 fn assembled(scorer: &Scorer, members: Vec<Member>, rivals: Vec<Member>) -> Result<Front, Error> {
-    let Scorer { problem, all, .. } = scorer;
-    let mut front = Front::new(members, rivals, all.evidence.floor)
-        .ok_or_else(|| Error::NoFormula(problem.target.to_owned()))?;
+    Front::new(members, rivals, scorer.all.evidence.floor)
+        .ok_or_else(|| Error::NoFormula(scorer.problem.target.to_owned()))
+}
+
+/// With what it needs to know of the rows that it was fitted to.
+fn with_rows(mut front: Front, Scorer { problem, all, .. }: &Scorer, stray: Vec<usize>) -> Front {
     let columns = BTreeSet::from_iter(front.all().flat_map(|member| member.equation.columns()));
+    let kept = |values: &[f64]| {
+        let rows = all.sample.dataset_rows().zip(values);
+        Vec::from_iter(rows.filter(|(row, _)| stray.binary_search(row).is_err()).map(|(_, x)| *x))
+    };
     let ranges = problem.data.inputs().names().iter().zip(all.sample.inputs());
     let ranges = ranges.filter(|(name, _)| columns.contains(name.as_str()));
-    front.ranges = ranges.map(|(name, values)| (name.clone(), range(values).into())).collect();
-    Ok(front)
+    let ranges = ranges.map(|(name, values)| (name.clone(), range(&kept(values)).into())).collect();
+    front.rows = Some(FittedRows { count: problem.data.rows(), stray, ranges });
+    front
 }

@@ -13,7 +13,7 @@ use crate::search::score::Scored;
 const RULED_OUT: f64 = 8.0;
 /// The formulas with the shortest descriptions that are kept, whatever their sizes.
 const RIVALS: usize = 8;
-/// Formulas whose errors differ by fewer nats are taken for spellings of one function.
+/// Formulas in the same inputs whose errors differ by fewer nats are spellings of one function.
 const SAME_FIT: f64 = 0.03;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -56,6 +56,7 @@ impl HallOfFame {
     pub(crate) fn insert(&mut self, entry: Scored) {
         let is_same = |other: &mut Scored| {
             (other.errors - entry.errors).abs() < SAME_FIT
+                && other.expr.inputs() == entry.expr.inputs()
                 || other.expr.nodes() == entry.expr.nodes()
         };
         let twins = Vec::from_iter(self.rivals.extract_if(.., is_same));

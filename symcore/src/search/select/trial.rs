@@ -107,12 +107,15 @@ impl Trial {
             return None;
         }
 
+        // With a constant for each row it is sure to, however simple they turn out.
+        if expr.parameters().len() >= relative.rows.sample.rows() {
+            return None;
+        }
         let mut refined = relative.refined(relative.scored(relative.fitted(expr).0)?, PATIENCE);
         if evidence.is_exact(refined.loss) {
             refined = relative.with_short_decimals(relative.refined(refined, EXACT_PATIENCE));
         }
-        let interpolates = refined.expr.parameters().len() >= relative.rows.sample.rows();
-        (evidence.is_exact(refined.loss) && !interpolates).then_some(refined.expr)
+        evidence.is_exact(refined.loss).then_some(refined.expr)
     }
 }
 

@@ -25,7 +25,7 @@ const MOST_QUESTIONED: usize = 32;
 /// Noise has a roughness of 1, give or take 0.1.
 const ROUGH_AS_NOISE: f64 = 0.7;
 const LARGE_SHARE: f64 = 1.0 / 3.0;
-/// Neighbours confirm an error if their median one is at least this share of it.
+/// A neighbour agrees with an error if its own is at least this share of that, or is large too.
 const CONFIRMING: f64 = 0.3;
 
 /// The noise of one formula.
@@ -91,7 +91,7 @@ impl NoiseLearner {
 
     /// The error that rounding explains in a target. No error counts as smaller.
     pub(crate) fn rounding(&self, target: f64) -> f64 {
-        self.precision.at(target.abs().max(self.smallest))
+        self.precision.at(target.abs().max(self.smallest)).max(self.precision.of_last_digit())
     }
 
     /// The noise about the `values` of a formula with this many fitted constants.
@@ -146,6 +146,7 @@ impl NoiseLearner {
                 scale,
                 power,
                 tails: best.tails,
+                is_learned: self.growths.len() > 1,
             },
             growth,
             errors: best.nats + best.errors.rows() * (self.unit.ln() - 0.5 * (1.0 + TAU.ln())),
@@ -207,32 +208,44 @@ impl NoiseLearner {
         residuals: &[f64],
         width: f64,
     ) -> Vec<TailFit<'a>> {
-        // Rounded targets may agree with a formula by chance, so the core is never narrower than
-        // their last digit.
-        let rounding = (self.precision.last_digit / self.unit).powi(2) / 12.0;
-        let (squares, least) =
-            (&errors.squares, self.promised.max(rounding / errors.log_variance.exp()));
+        let (squares, least) = (&errors.squares, self.promised);
         let core =
             Core { start: (median(squares.iter().copied()) / MEDIAN_SQUARE).max(least), least };
 
-        let mut large =
-            Vec::from_iter((0..squares.len()).filter(|&row| squares[row] > 9.0 * core.start));
+        let is_large = |row: usize| squares[row] > 9.0 * core.start;
+        let mut large = Vec::from_iter((0..squares.len()).filter(|&row| is_large(row)));
         large.sort_by(|&a, &b| squares[b].total_cmp(&squares[a]));
         let (largest, others) = large.split_at(large.len().min(MOST_QUESTIONED));
-        let share = |row: usize, other: usize| residuals[other] / residuals[row];
-        let is_confirmed = |&row: &usize| {
-            median(self.neighbours.of(row).into_iter().map(|own| share(row, own))) >= CONFIRMING
+        let agrees = |row: usize, other: usize| {
+            let share = residuals[other] / residuals[row];
+            share >= CONFIRMING || share > 0.0 && is_large(other)
+        };
+        let agreeing = |row: usize, nearest: usize| {
+            self.neighbours
+                .of(row)
+                .into_iter()
+                .take(nearest)
+                .filter(|&own| agrees(row, own))
+                .count()
+        };
+        // Two strays may lie side by side, but hardly most of them.
+        let paired = largest.iter().filter(|&&row| agreeing(row, 2) > 0).count();
+        let is_confirmed = |&&row: &&usize| {
+            agreeing(row, 5) >= 3 || 2 * paired > largest.len() && agreeing(row, 2) > 0
         };
         let (confirmed, mut lone): (Vec<usize>, Vec<usize>) =
-            largest.iter().partition(|row| is_confirmed(row));
+            largest.iter().partition(is_confirmed);
         // At the edge of a step, only the neighbours on one side agree.
         let is_edge = |row: usize| {
             self.neighbours
                 .of(row)
                 .into_iter()
-                .any(|own| confirmed.contains(&own) && share(row, own) >= CONFIRMING)
+                .any(|own| confirmed.contains(&own) && agrees(row, own))
         };
         lone.retain(|&row| !is_edge(row));
+        if 2 * lone.len() < largest.len() && !others.is_empty() {
+            return Vec::new();
+        }
 
         // A stray error is drawn from a wide Cauchy distribution.
         let as_stray = |&row: &usize| {
