@@ -19,6 +19,7 @@ macro_rules! suite {
                 pruning::the_outputs_that_vary_least_go_and_stay_zero
                 pruning::only_active_outputs_and_varying_inputs_are_searched
                 swapping::switching_there_and_back_restores_the_outputs
+                swapping::a_wide_linear_layer_is_distilled_whole_by_default
                 swapping::gradients_reach_earlier_layers_and_the_constants
                 swapping::a_tuned_constant_is_printed_exported_and_saved
                 swapping::names_derived_inputs_and_original_units_carry_through

@@ -1,8 +1,10 @@
 //! Equations in the forward pass.
 
+use burn::nn::LinearConfig;
 use burn::optim::{GradientsParams, SgdConfig};
 use burn::prelude::*;
-use symcore::{Format, Pick, Table, Teacher};
+use burn::tensor::Distribution;
+use symcore::{Format, Pick, Search, Table, Teacher};
 use symnn::{Block, BlockOutput, Error, Scale, SymbolicConfig, compare, record};
 
 use crate::net::{Net, assert_close, equations, inputs, linear, search, values};
@@ -23,6 +25,20 @@ pub fn switching_there_and_back_restores_the_outputs(device: &Device) {
 
     net.last.use_network().unwrap();
     assert_eq!(values(net.forward(x)), network);
+}
+
+pub fn a_wide_linear_layer_is_distilled_whole_by_default(device: &Device) {
+    device.seed(0);
+    for width in [16, 32] {
+        let mut layer = SymbolicConfig::new().init(LinearConfig::new(width, 2).init(device));
+        let [x, new] = [0; 2]
+            .map(|_| Tensor::<2>::random([1000, width], Distribution::Normal(0.0, 1.0), device));
+        let rows = record(&layer, |layer| layer, |layer| layer.forward(x.clone())).unwrap();
+        layer.distill(&rows, &Search::new()).unwrap();
+        let network = values(layer.forward(new.clone()));
+        layer.use_equations().unwrap();
+        assert_close(&values(layer.forward(new)), &network, width);
+    }
 }
 
 pub fn gradients_reach_earlier_layers_and_the_constants(device: &Device) {
