@@ -16,7 +16,10 @@ impl Plot {
         let point = |size: usize, loss: f64| (size as f64, excess(loss).max(least));
         let held_out =
             front.members().iter().filter_map(|m| Some(point(m.complexity, m.held_out_loss?)));
-        Self::new("complexity", if front.floor() == 0.0 { "loss" } else { "loss above its floor" })
+        let is_plain = front.members().iter().all(|own| own.effective_loss == own.loss);
+        let loss = if is_plain { "loss" } else { "effective loss" };
+        let floor = if front.floor() == 0.0 { "" } else { " above its floor" };
+        Self::new("complexity", &format!("{loss}{floor}"))
             .logarithmic()
             .line(
                 "front",
