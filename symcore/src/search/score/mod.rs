@@ -145,14 +145,18 @@ impl<'a> Scorer<'a> {
             _ => None,
         });
         let mut scored = self.scored(expr, &coarse)?;
-        let as_fitted = self.scored(as_fitted, &coarse).map_or(f64::INFINITY, |own| own.length);
+        if as_fitted != scored.expr
+            && let Some(other) = self.scored(as_fitted, &coarse)
+        {
+            scored.length = scored.length.min(other.length);
+        }
         let errors = rows.evidence.errors(self.exact_loss.max(digit)) - NATS_FOR_NO_NOISE;
         if rows.learns_noise() {
             scored.effective_loss = Some(self.exact_loss).filter(|own| *own < scored.loss);
         }
         Some(Scored {
             exact: true,
-            length: scored.length.min(as_fitted) - scored.errors + errors,
+            length: scored.length - scored.errors + errors,
             errors,
             ..scored
         })

@@ -54,11 +54,12 @@ fn finished(refiner: Refiner, entry: &Scored) -> Option<(Member, Vec<usize>)> {
     let (scorer, problem) = (refiner.scorer, refiner.problem());
     let has_more_rows = scorer.all.sample.rows() > scorer.check.sample.rows();
     let all = scorer.all.with_growth(entry.growth);
-    let loss = scorer.loss(&entry.expr, &all);
-    let is_exact = entry.exact && all.evidence.is_exact(loss);
+    let loss = entry.exact.then(|| scorer.loss(&entry.expr, &all));
+    let exact_loss = loss.filter(|&loss| all.evidence.is_exact(loss));
+    let is_exact = exact_loss.is_some();
     // A template's constants are the answer, so they are fitted even to rounding errors.
-    let is_settled =
-        is_exact && (problem.form.is_none() || loss <= 1e-24 * all.sample.mean(|y| y * y));
+    let is_settled = exact_loss
+        .is_some_and(|loss| problem.form.is_none() || loss <= 1e-24 * all.sample.mean(|y| y * y));
 
     let fixed = all.fixed();
     let start = || {
