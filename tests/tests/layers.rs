@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// A module may use those on its own line and on the lines above.
-const LAYERS: [&str; 12] = [
+const LAYERS: [&str; 13] = [
     "numbers cancel file plugin settings_error expr operator render units algebra grammar template \
      loss data teacher linear cpu backend equation noise",
     "config",
@@ -18,6 +18,7 @@ const LAYERS: [&str; 12] = [
     "search::select",
     "search::driver",
     "sparse registry",
+    "dynamics",
 ];
 
 fn layer(path: &str) -> Option<usize> {

@@ -64,6 +64,13 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// Gives a parameter another value on each row, so that it is an input with a derivative.
+    #[cfg(feature = "dynamics")]
+    pub(crate) fn set_rows_of(&mut self, parameter: usize, values: &[f64; BLOCK]) {
+        self.has_new_parameters = true;
+        *self.slots[parameter] = *values;
+    }
+
     /// The expression's values on one block of rows.
     #[inline]
     pub(crate) fn forward(&mut self, block: usize) -> &Block {
