@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::cpu;
 use crate::data::{Column, DataError, Dataset, Inputs, Sample, Source, Table};
-use crate::expr::{Expr, ParseError};
+use crate::expr::{Expr, NoDerivative, ParseError};
 use crate::loss::Loss;
 use crate::numbers::significant;
 use crate::render;
@@ -52,6 +52,15 @@ pub enum Format {
     Dot,
 }
 
+impl Format {
+    /// [Exports](Equation::export) equations one after another. Functions get distinct names.
+    pub fn export<'a>(self, equations: impl IntoIterator<Item = &'a Equation>) -> String {
+        let mut functions = Vec::new();
+        let export = |equation: &Equation| equation.export_beside(self, &mut functions);
+        Vec::from_iter(equations.into_iter().map(export)).join("\n")
+    }
+}
+
 impl Equation {
     pub(crate) fn new(target: &str, expr: Expr, inputs: Arc<Inputs>) -> Self {
         Self { expr, inputs, target: target.to_owned() }
@@ -63,7 +72,7 @@ impl Equation {
         Ok(Self::new(target, Expr::parse(text, inputs)?, names))
     }
 
-    /// Another formula over the same inputs, such as a derivative. `None` if it uses further ones.
+    /// Another formula over the same inputs. `None` if it uses further ones.
     pub fn with_expr(&self, expr: Expr) -> Option<Self> {
         let has_names = expr.inputs().iter().all(|&index| index < self.inputs().len());
         has_names.then(|| Self::new(&self.target, expr, self.inputs.clone()))
@@ -115,6 +124,34 @@ impl Equation {
     /// With each derived input replaced by its formula.
     pub fn written_out(&self) -> Self {
         Self { expr: self.inputs.written_out(&self.expr), ..self.clone() }
+    }
+
+    /// The simplified partial derivative by an input, for a target called like `dy/dx`.
+    ///
+    /// It goes through the [derived inputs](Dataset::with_derived) that are made from that input.
+    /// By a derived input itself, all other inputs are held fixed.
+    ///
+    /// ```
+    /// let wave = symcore::Equation::parse("u", "exp(-t)*sin(3*x)", &["x", "t"])?;
+    /// let slope = wave.derivative("x")?;
+    /// assert_eq!(format!("{} = {slope}", slope.target()), "du/dx = 3*exp(-t)*cos(3*x)");
+    /// assert_eq!(slope.derivative("x")?.target(), "d(du/dx)/dx");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn derivative(&self, input: &str) -> Result<Self, NoDerivative> {
+        let index = self.inputs.position(input).map_err(|_| NoDerivative::UnknownInput {
+            name: input.to_owned(),
+            known: self.inputs().iter().take(100).cloned().collect(),
+        })?;
+        let slope = match self.inputs.sources()[index] {
+            Source::Derived(_) => self.expr.derivative(index),
+            _ => self.written_out().expr.derivative(index),
+        };
+        let [above, below] = [self.target(), input].map(|name| match name.contains(['/', ' ']) {
+            true => format!("d({name})"),
+            false => format!("d{name}"),
+        });
+        Ok(Self::new(&format!("{above}/{below}"), slope?, self.inputs.clone()))
     }
 
     /// The columns of numbers that [`predict`](Self::predict) needs.
@@ -182,7 +219,7 @@ impl Equation {
 
     /// The equation in another language, at full precision and with derived inputs written out.
     pub fn export(&self, format: Format) -> String {
-        self.export_beside(format, &mut Vec::new())
+        format.export([self])
     }
 
     /// `functions` collects the names of the functions that share one file.

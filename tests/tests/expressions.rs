@@ -4,7 +4,10 @@ use integration_tests::{NAMES, assert_near, parse};
 use proptest::num::f64::{NORMAL, SUBNORMAL};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use symdistill::{Equation, Expr, Formula, Op, ParseProblem, PluginError, Table, Unary};
+use symdistill::{
+    Dataset, Equation, Expr, Formula, NoDerivative, Op, ParseProblem, PluginError, Search, Table,
+    Unary,
+};
 
 const OPERATORS: &str = "+ - * / ^ min max sqrt exp log sin cos tan tanh asin acos atan abs step \
     square cube inv ln log10 sinh cosh relu sigmoid";
@@ -136,6 +139,23 @@ fn every_operator_has_the_right_derivative() {
         let slope = (expr.evaluate(&[0.4 + 1e-6, 0.9]) - expr.evaluate(&[0.4 - 1e-6, 0.9])) / 2e-6;
         assert_near(expr.derivative(0).unwrap().evaluate(&[0.4, 0.9]), slope, 1e-7);
     }
+}
+
+#[test]
+fn an_equation_is_differentiated_through_its_derived_inputs() {
+    let data = Dataset::new([("x0", [3.0, 1.0]), ("x1", [4.0, 2.0])], [("y", [0.0, 1.0])]).unwrap();
+    let data = data.with_derived("r = sqrt(x0^2 + x1^2)").unwrap();
+    let model = Search::new().max_rounds(1).run(&data).unwrap().model;
+    let formula = Expr::parse("x0 + 3/2*r", model.equation().inputs()).unwrap();
+    let equation = model.equation().with_expr(formula).unwrap();
+    let at = Table::new([("x0", [3.0]), ("x1", [4.0])]).unwrap();
+    for (inputs, slope) in
+        [(&["x0"][..], 1.9), (&["x1"], 1.2), (&["r"], 1.5), (&["x0", "x0"], 1.5 * 16.0 / 125.0)]
+    {
+        let derivative = inputs.iter().try_fold(equation.clone(), |own, by| own.derivative(by));
+        assert_near(derivative.unwrap().predict(&at).unwrap()[0], slope, 1e-14);
+    }
+    assert!(matches!(equation.derivative("y"), Err(NoDerivative::UnknownInput { .. })));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Symbolic differentiation.
 
 use super::{Expr, View};
-use crate::operator::{Binary, Unary};
+use crate::operator::{Binary, Op, Unary};
 
 /// A derivative can have as many nodes as the square of its expression's.
 const MAX_NODES: usize = 1000;
@@ -10,12 +10,20 @@ const MAX_NODES: usize = 1000;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum NoDerivative {
-    /// It uses the native operator of this name, whose derivative is code rather than a formula.
+    /// The input reaches the native operator of this name, whose derivative is not a formula.
     #[error("the native operator {0:?} has no symbolic derivative")]
     Native(String),
     /// It has more than 1000 nodes.
     #[error("only an expression of at most {MAX_NODES} nodes can be differentiated")]
     TooLong,
+    /// The equation has no input of the name that was asked for.
+    #[error("there is no input {name:?} to differentiate by; the equation has {known:?}")]
+    UnknownInput {
+        /// The name that was asked for.
+        name: String,
+        /// The first hundred inputs.
+        known: Vec<String>,
+    },
 }
 
 /// A subtree and its derivative, which is `None` where it is zero throughout.
@@ -23,6 +31,7 @@ type Dual = (Expr, Option<Expr>);
 
 impl Expr {
     /// The simplified partial derivative with respect to one input.
+    /// [`Equation::derivative`](crate::Equation::derivative) also knows derived inputs.
     ///
     /// ```
     /// use symcore::Expr;
@@ -63,7 +72,15 @@ impl Expr {
             }
             View::Custom(operator, arguments) => match operator.formula() {
                 Some(formula) => formula.body().dual(&|index| arguments[index].clone()),
-                None => Err(NoDerivative::Native(operator.name().to_owned())),
+                None => {
+                    let arguments: Vec<Dual> = arguments.into_iter().collect::<Result<_, _>>()?;
+                    let is_constant = arguments.iter().all(|(_, slope)| slope.is_none());
+                    let values = arguments.into_iter().map(|(value, _)| value);
+                    Self::apply(&Op::Custom(operator.clone()), values)
+                        .filter(|_| is_constant)
+                        .map(|value| (value, None))
+                        .ok_or_else(|| NoDerivative::Native(operator.name().to_owned()))
+                }
             },
         })
     }
