@@ -64,9 +64,7 @@ impl Model {
 
     /// The chosen equations in another language, one after another. Functions get distinct names.
     pub fn export(&self, format: Format) -> String {
-        let mut functions = Vec::new();
-        let export = |front: &Front| front.chosen().equation.export_beside(format, &mut functions);
-        self.fronts.iter().map(export).collect::<Vec<_>>().join("\n")
+        format.export(self.fronts.iter().map(|front| &front.chosen().equation))
     }
 
     /// Gives each member its [`held_out_loss`](Member::held_out_loss), on rows that the search did

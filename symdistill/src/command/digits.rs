@@ -9,9 +9,8 @@ const SLACK: f64 = 10.0;
 const PROBES: usize = 15;
 const ALL_DIGITS: usize = 17;
 
-/// The chosen equation with at least this many significant digits in each constant.
-pub fn rounded(front: &Front, digits: usize) -> Equation {
-    let exact = &front.chosen().equation;
+/// The chosen equation or a derivative of it, with at least this many digits in each constant.
+pub fn rounded(exact: &Equation, front: &Front, digits: usize) -> Equation {
     let tolerance = (SLACK * 0.1f64.powi(digits as i32 - 1)).clamp(1e-9, 0.5);
     let origins = origins(exact.expr());
     let with = |digits: usize| {

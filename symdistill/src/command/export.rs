@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use symcore::{Format, Front, Model};
+use symcore::{Equation, Format, Front, Model};
 
 use super::console::Console;
 use super::digits;
@@ -13,7 +13,8 @@ use super::options::PickOption;
 pub const EXAMPLES: &str = "\
 Examples:
   symdistill export orbits.json --to numpy > orbits.py
-  symdistill export orbits.json --to latex --digits 4 --pick 9";
+  symdistill export orbits.json --to latex --digits 4 --pick 9
+  symdistill export orbits.json --to sympy --derivative distance";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,6 +26,9 @@ pub struct Arguments {
     /// Print only the equation for this target [default: every target, in order]
     #[arg(long, value_name = "NAME")]
     target: Option<String>,
+    /// Print the partial derivative by this input; repeat it for higher ones
+    #[arg(long, value_name = "NAME")]
+    derivative: Vec<String>,
     /// Round the fitted constants to this many significant digits, or more where the fit needs them [default: full precision]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=17))]
     digits: Option<u8>,
@@ -55,25 +59,27 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
         Language::Mathml => Format::MathMl,
         Language::Dot => Format::Dot,
     };
-    let mut fronts = match &arguments.target {
-        None => model.fronts().to_vec(),
-        Some(name) => vec![front_for(&model, name)?.clone()],
+    let fronts = match &arguments.target {
+        None => model.fronts(),
+        Some(name) => std::slice::from_ref(front_for(&model, name)?),
     };
-    if let Some(digits) = arguments.digits {
-        for front in &mut fronts {
-            let rounded = digits::rounded(front, digits.into());
-            if rounded != front.chosen().equation.rounded(digits.into()) {
-                console.note(format_args!(
-                    "the equation for {:?} keeps more than {digits} digit(s), since fewer could change its values",
-                    front.target()
-                ));
-            }
-            front.set_constants(rounded.expr().parameters().to_vec());
-        }
+    let equations = fronts.iter().map(|front| equation(arguments, front, console));
+    let equations: Vec<Equation> = equations.collect::<Result<_, _>>()?;
+    Ok(writeln!(out, "{}", format.export(&equations))?)
+}
+
+fn equation(arguments: &Arguments, front: &Front, console: &Console) -> Result<Equation, Failure> {
+    let mut inputs = arguments.derivative.iter();
+    let exact = inputs.try_fold(front.chosen().equation.clone(), |own, by| own.derivative(by))?;
+    let Some(digits) = arguments.digits.map(usize::from) else { return Ok(exact) };
+    let rounded = digits::rounded(&exact, front, digits);
+    if rounded != exact.rounded(digits) {
+        console.note(format_args!(
+            "the equation for {:?} keeps more than {digits} digit(s), since fewer could change its values",
+            exact.target()
+        ));
     }
-    Ok(Model::new(fronts)
-        .into_iter()
-        .try_for_each(|model| writeln!(out, "{}", model.export(format)))?)
+    Ok(rounded)
 }
 
 fn front_for<'a>(model: &'a Model, name: &str) -> Result<&'a Front, Failure> {

@@ -4,10 +4,11 @@ use std::io;
 use std::path::PathBuf;
 
 use symcore::{
-    CheckpointError, DataError, Error, IntervalError, ModelError, PickError, PluginError,
-    SettingsError,
+    CheckpointError, DataError, Error, IntervalError, ModelError, NoDerivative, PickError,
+    PluginError, SettingsError,
 };
 
+use super::options::TableOptions;
 use crate::report::PlotError;
 use crate::table::TableError;
 
@@ -33,7 +34,7 @@ pub enum Failure {
     Needs { option: &'static str, needed: &'static str },
     #[error("the back end gpu needs a build with the feature wgpu or cuda")]
     NoGpu,
-    #[error("{0}{option}", option = option_for(.0))]
+    #[error("{0}{option}", option = TableOptions::remedy(.0))]
     Table(#[from] TableError),
     #[error(transparent)]
     Data(#[from] DataError),
@@ -50,18 +51,11 @@ pub enum Failure {
     #[error(transparent)]
     Model(#[from] ModelError),
     #[error(transparent)]
+    Derivative(#[from] NoDerivative),
+    #[error(transparent)]
     Plot(#[from] PlotError),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
-}
-
-/// The library asks for a choice, and this says how the command takes it.
-fn option_for(error: &TableError) -> &'static str {
-    match error {
-        TableError::SeveralSheets { .. } => " with --sheet",
-        TableError::Ambiguous { .. } => " with --decimal",
-        _ => "",
-    }
 }
 
 impl Failure {

@@ -74,6 +74,17 @@ fn export_prints_each_language() {
 }
 
 #[test]
+fn export_gives_derivatives() {
+    let desk = Desk::with(table("a,b,y", |a, b| (a + 1.5 * a * a * b).to_string()));
+    desk.run("fit t.csv --target y --derive r=a^2*b --formula a+3/2*r --output m.json", 0);
+    let export = |options: &str| desk.run(&format!("export m.json --to {options}"), 0).0;
+    assert_eq!(export("text --derivative a"), "3*a*b + 1\n");
+    assert_eq!(export("text --derivative a --derivative b"), "3*a\n");
+    assert!(export("rust --derivative a").contains("pub fn dy_da(a: f64, b: f64)"));
+    assert!(desk.run("export m.json --to text --derivative c", 2).1.contains("no input \"c\""));
+}
+
+#[test]
 fn the_options_reach_the_search() {
     let desk = Desk::with(table("a,b,y", |a, b| (b / a).to_string()));
     assert_eq!(desk.best("--target y --operators -,* --define inv(x)=1/x"), "(1/a)*b");

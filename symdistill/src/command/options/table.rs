@@ -3,7 +3,7 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::Set;
-use crate::table::{Mark, Reader};
+use crate::table::{Mark, Reader, TableError};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Table")]
@@ -25,6 +25,15 @@ impl TableOptions {
             .set(self.sheet.as_deref(), Reader::sheet)
             .set(self.delimiter, Reader::delimiter)
             .set(self.decimal, Reader::decimal)
+    }
+
+    /// The library asks for a choice, and this says how the command takes it.
+    pub fn remedy(error: &TableError) -> &'static str {
+        match error {
+            TableError::SeveralSheets { .. } => " with --sheet",
+            TableError::Ambiguous { .. } => " with --decimal",
+            _ => "",
+        }
     }
 }
 
