@@ -223,7 +223,7 @@ impl Equation {
     }
 
     /// `functions` collects the names of the functions that share one file.
-    fn export_beside(&self, format: Format, functions: &mut Vec<String>) -> String {
+    pub(crate) fn export_beside(&self, format: Format, functions: &mut Vec<String>) -> String {
         let equation = &self.written_out();
         let (expr, inputs, target) = (&equation.expr, self.inputs(), self.target());
         match format {
