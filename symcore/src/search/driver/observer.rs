@@ -28,7 +28,7 @@ pub struct Progress<'a> {
     /// For each target that has one yet, the equation with the shortest description so far, and its
     /// loss on all rows. Its score is not known yet, and is 0.
     pub best: &'a [Member],
-    pub(super) is_stopped: &'a Cancel,
+    pub(crate) is_stopped: &'a Cancel,
 }
 
 impl Progress<'_> {
