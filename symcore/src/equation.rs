@@ -50,6 +50,10 @@ pub enum Format {
     MathMl,
     /// The expression tree for Graphviz.
     Dot,
+    /// A C function of the inputs that the equation uses, called `predict_` and its target.
+    C,
+    /// A spreadsheet's formula, over the [cells](Equation::cells) of one row.
+    Excel,
 }
 
 impl Format {
@@ -170,6 +174,11 @@ impl Equation {
         self.written_out().expr.inputs().into_iter().filter_map(category).collect()
     }
 
+    /// How a column's numbers were [made from dates](Dataset::with_time_scale), if they were.
+    pub fn time_scale(&self, column: &str) -> Option<&str> {
+        self.inputs.time_scales.get(column).map(String::as_str)
+    }
+
     /// The weighted mean loss on the rows of `data`. It is infinite if one of them has no value.
     pub fn loss(&self, data: &Dataset, loss: &dyn Loss) -> Result<f64, DataError> {
         let sample = Sample::whole(data, &self.target, loss)?;
@@ -222,6 +231,16 @@ impl Equation {
         format.export([self])
     }
 
+    /// Each column that it needs, with the cell that [`Format::Excel`] takes it from. All the
+    /// columns that it could have used stand side by side from `A2` on.
+    pub fn cells(&self) -> Vec<(&str, String)> {
+        let (columns, categories) = (self.columns(), self.categories());
+        let mut cells = Vec::from_iter(render::cells(&self.inputs));
+        cells.retain(|(name, _)| columns.contains(name) || categories.contains(name));
+        cells.sort_by_key(|(_, cell)| (cell.len(), cell.clone()));
+        cells
+    }
+
     /// `functions` collects the names of the functions that share one file.
     pub(crate) fn export_beside(&self, format: Format, functions: &mut Vec<String>) -> String {
         let equation = &self.written_out();
@@ -231,6 +250,8 @@ impl Equation {
             Format::SymPy => render::sympy(expr, inputs),
             Format::NumPy => render::numpy(equation, functions),
             Format::Rust => render::rust(equation, functions),
+            Format::C => render::c(equation, functions),
+            Format::Excel => render::excel(expr, &self.inputs),
             Format::Latex => render::latex(expr, inputs, target),
             Format::MathMl => render::mathml(expr, inputs, target),
             Format::Dot => render::dot(expr, inputs, target),

@@ -49,3 +49,17 @@ fn merged_cells_booleans_durations_and_hidden_rows_are_read() {
         assert!(notes.ends_with(&expected), "{notes:?}");
     }
 }
+
+/// Its days count from 1904, and it has a hidden sheet before the one with the table.
+#[test]
+fn dates_and_times_are_read_from_the_sheet_that_is_shown() {
+    let sheet = Reader::new().read("tests/files/openpyxl-dates.xlsx").unwrap();
+    for (column, scale, expected) in [
+        ("day", "days since 2024-02-28", [0.0, 2.0, 366.0]),
+        ("moment", "hours since 2024-02-28T22:00:00", [0.0, 2.0, 3.5]),
+        ("clock", "minutes since 09:00:00", [0.0, 1.0, 20.5]),
+    ] {
+        let (values, found) = sheet.dates(column, Default::default()).unwrap();
+        assert_eq!((&values[..], found.to_string().as_str()), (&expected[..], scale));
+    }
+}

@@ -8,12 +8,12 @@ mod study;
 use std::fmt::Write;
 use std::process::Command;
 
-use serde_json::json;
-use symdistill::{Equation, Format, Op, Table};
+use serde_json::{Value, json};
+use symdistill::{Dataset, Equation, Expr, Format, Op, SparseRegression, Table};
 
 const OPERATORS: &str = "+ - * / ^ min max sqrt exp log sin cos tan tanh asin acos atan abs step \
     square cube inv ln log10 sinh cosh relu sigmoid softplus gauss";
-const AWKWARD_NAMES: [[&str; 2]; 9] = [
+const AWKWARD_NAMES: [[&str; 2]; 12] = [
     ["N", "E"],
     ["lambda", "fn"],
     ["sin", "pi"],
@@ -23,6 +23,9 @@ const AWKWARD_NAMES: [[&str; 2]; 9] = [
     ["x1", "x0"],
     ["np", "Some"],
     ["y", "line\nbreak"],
+    ["λ", "Größe"],
+    ["pow", "double"],
+    ["y1", "*/ \\"],
 ];
 const ROWS: [[f64; 2]; 5] = [[1.0, 2.0], [0.3, 0.8], [-0.7, 3.0], [2.5, -1.5], [0.0, -2.0]];
 
@@ -41,7 +44,7 @@ fn equations() -> Vec<Equation> {
         equations.push(parse(&call("a", "b")));
         equations.push(parse(&format!(
             "2/{}^2 - {}",
-            call("-a/3 + 0.1", "b - a"),
+            call("-a/3 + 0.125", "b - a"),
             call("0.5", "-1/3")
         )));
     }
@@ -114,25 +117,103 @@ fn rust_compiles_without_warnings_and_agrees() {
 }
 
 #[test]
+#[ignore = "needs a C compiler"]
+fn c_compiles_without_warnings_and_agrees() {
+    let equations = equations();
+    let code = Format::C.export(&equations);
+    let functions = code.split("\ndouble ").skip(1).map(|rest| rest.split('(').next().unwrap());
+    let mut calls = String::new();
+    for (equation, function) in equations.iter().zip(functions) {
+        for (inputs, _) in expectations(equation) {
+            let arguments = format!("{inputs:?}").replace(['[', ']'], "");
+            writeln!(calls, "printf(\"%.17g\\n\", {function}({arguments}));").unwrap();
+        }
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let (source, program) = (folder.path().join("exports.c"), folder.path().join("exports"));
+    std::fs::write(&source, format!("{code}\n#include <stdio.h>\nint main(void) {{\n{calls}}}\n"))
+        .unwrap();
+    run(Command::new("cc")
+        .args(["-Wall", "-Wextra", "-pedantic", "-Werror", "-o"])
+        .args([&program, &source])
+        .arg("-lm"));
+    assert_agrees(&run(&mut Command::new(program)), &equations);
+}
+
+/// What the script prints for these cases.
+fn python(language: &str, cases: impl IntoIterator<Item = Value>) -> String {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, Value::from_iter(cases).to_string()).unwrap();
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/python/evaluate_exports.py");
+    run(Command::new("python3").args([script, language]).arg(file.path()))
+}
+
+fn rows(equation: &Equation) -> Vec<Vec<f64>> {
+    expectations(equation).into_iter().map(|(inputs, _)| inputs).collect()
+}
+
+#[test]
+#[ignore = "needs python3 with IronCalc"]
+fn a_spreadsheet_agrees() {
+    let equations = equations();
+    let case = |equation: &Equation| {
+        let cells = Vec::from_iter(equation.cells().into_iter().map(|(_, cell)| cell));
+        json!({"code": equation.export(Format::Excel), "names": cells, "rows": rows(equation)})
+    };
+    assert_agrees(&python("excel", equations.iter().map(case)), &equations);
+}
+
+#[test]
+#[ignore = "needs python3 with IronCalc"]
+fn a_spreadsheet_reads_labels_and_columns_past_z() {
+    let inputs = (0..28).map(|place| (format!("x{place}"), [1.0, 2.0, f64::from(place)]));
+    let data = Dataset::new(inputs, [("y", [1.0, 2.0, 4.0])]).unwrap();
+    let data = data.with_category("site", &["a\"b", "0.5", "A\"B"]).unwrap();
+    let model = SparseRegression::new().degree(0).run(&data).unwrap().outcome.model;
+    let formula = Expr::parse("x27*`site=a\"b` + 7*`site=0.5`", model.equation().inputs()).unwrap();
+    let equation = model.equation().with_expr(formula).unwrap();
+    assert_eq!(equation.cells(), [("x27", "AB2".to_owned()), ("site", "AC2".to_owned())]);
+    let rows = json!([[3, "a\"b"], [3, "A\"B"], [3, 0.5]]);
+    let case =
+        json!({"code": equation.export(Format::Excel), "names": ["AB2", "AC2"], "rows": rows});
+    assert_eq!(python("excel", [case]), "3.0\n0.0\n7.0\n");
+}
+
+#[test]
+#[ignore = "needs python3 with SymPy and NumPy"]
+fn a_constant_has_a_value_for_each_row_in_numpy() {
+    let code = Equation::parse("y", "3", &["x"]).unwrap().export(Format::NumPy);
+    let script = format!("{code}\nprint(y([1, 2, 3, 4]), y(x=[1, 2]), y())");
+    assert_eq!(run(Command::new("python3").args(["-c", &script])), "[3. 3. 3. 3.] [3. 3.] 3.0\n");
+}
+
+#[test]
+fn greek_letters_get_their_names() {
+    for (column, latex, identifier) in [
+        ("θ", r"\theta", "theta"),
+        ("ω₀", r"\omega_{0}", "omega0"),
+        ("Δp", r"\Delta p", "Delta_p"),
+        ("Κ2", "K_{2}", "Kappa2"),
+        ("d (\u{b5}m)", r"\text{d ($\mu$m)}", "d__mu_m_"),
+        ("Größe", r"\text{Größe}", "Grosse"),
+    ] {
+        let equation = Equation::parse("y", &format!("`{column}`"), &[column]).unwrap();
+        assert_eq!(equation.export(Format::Latex), format!("y = {latex}"));
+        assert!(equation.export(Format::NumPy).contains(&format!("def y({identifier}):")));
+        assert!(equation.export(Format::Rust).contains(&format!("fn y({identifier}: f64)")));
+    }
+}
+
+#[test]
 #[ignore = "needs python3 with SymPy and NumPy"]
 fn sympy_and_numpy_agree() {
     let equations = equations();
-    let folder = tempfile::tempdir().unwrap();
     for (format, language) in [(Format::SymPy, "sympy"), (Format::NumPy, "numpy")] {
         let case = |equation: &Equation| {
-            let rows: Vec<_> =
-                expectations(equation).into_iter().map(|(inputs, _)| inputs).collect();
             let names: Vec<&str> = equation.used_inputs().collect();
-            json!({"code": equation.export(format), "names": names, "rows": rows})
+            json!({"code": equation.export(format), "names": names, "rows": rows(equation)})
         };
-        let cases = folder.path().join(language);
-        std::fs::write(&cases, json!(equations.iter().map(case).collect::<Vec<_>>()).to_string())
-            .unwrap();
-        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/python/evaluate_exports.py");
-        assert_agrees(
-            &run(Command::new("python3").args([script, language]).arg(cases)),
-            &equations,
-        );
+        assert_agrees(&python(language, equations.iter().map(case)), &equations);
     }
 }
 
@@ -146,7 +227,6 @@ fn python_keeps_the_value_on_inputs_with_a_large_offset() {
         ("sigmoid(0.75*(t - 2010.5))", 2012.5, 1.0 / (1.0 + (-1.5f64).exp())),
         ("sin(0.0123456789*(t - 1700000000) + 0.5)", 1_700_000_010.0, 0.623456789f64.sin()),
     ];
-    let folder = tempfile::tempdir().unwrap();
     for (format, language) in
         [(Format::SymPy, "sympy"), (Format::SymPy, "lambdify"), (Format::NumPy, "numpy")]
     {
@@ -154,10 +234,7 @@ fn python_keeps_the_value_on_inputs_with_a_large_offset() {
             let code = Equation::parse("y", text, &["t"]).unwrap().export(format);
             json!({"code": code, "names": ["t"], "rows": [[t]]})
         });
-        let path = folder.path().join(language);
-        std::fs::write(&path, json!(listed).to_string()).unwrap();
-        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/python/evaluate_exports.py");
-        let printed = run(Command::new("python3").args([script, language]).arg(path));
+        let printed = python(language, listed);
         assert_eq!(printed.lines().count(), cases.len());
         for (line, (.., value)) in printed.lines().zip(cases) {
             integration_tests::assert_near(line.parse().unwrap(), value, 1e-8);

@@ -50,6 +50,16 @@ impl Dataset {
         })
     }
 
+    /// Says how a column's numbers were made from dates, such as `days since 2024-03-01`.
+    ///
+    /// Equations and model files [remember it](crate::Equation::time_scale), so that new dates can
+    /// be read the same way.
+    pub fn with_time_scale(mut self, column: &str, scale: &str) -> Result<Self, DataError> {
+        self.inputs.find(column).or_else(|_| self.targets.find(column))?;
+        Arc::make_mut(&mut self.schema).time_scales.insert(column.to_owned(), scale.to_owned());
+        Ok(self)
+    }
+
     fn with_input(mut self, name: &str, values: &[f64], source: Source) -> Result<Self, DataError> {
         if self.inputs.find(name).is_ok() || self.targets.find(name).is_ok() {
             return Err(DataError::DuplicateColumn(name.to_owned()));

@@ -1,5 +1,7 @@
 //! The inputs that formulas refer to by number, and where each gets its values.
 
+use std::collections::BTreeMap;
+
 use super::{Column, DataError, Table};
 use crate::expr::{Expr, MAX_NODES, Node};
 
@@ -7,6 +9,8 @@ use crate::expr::{Expr, MAX_NODES, Node};
 pub(crate) struct Inputs {
     names: Vec<String>,
     sources: Vec<Source>,
+    /// How each input or target that was a column of dates became numbers.
+    pub time_scales: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -22,7 +26,7 @@ pub(crate) enum Source {
 impl Inputs {
     pub(crate) fn columns(names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let names: Vec<String> = names.into_iter().map(Into::into).collect();
-        Self { sources: vec![Source::Column; names.len()], names }
+        Self { sources: vec![Source::Column; names.len()], names, time_scales: BTreeMap::new() }
     }
 
     pub(crate) fn push(&mut self, name: String, source: Source) {

@@ -74,6 +74,9 @@ struct Stored {
     /// The category and the label of each input that stands for a level.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     levels: BTreeMap<String, (String, String)>,
+    /// The unit and the origin of each column that had dates.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    time_scales: BTreeMap<String, String>,
     /// The definitions of the formula operators that the equations use.
     operators: BTreeSet<String>,
     outputs: Vec<StoredFront>,
@@ -166,6 +169,7 @@ impl Model {
             inputs: inputs.names().to_vec(),
             derived,
             levels,
+            time_scales: inputs.time_scales.clone(),
             operators: operators.map(Formula::to_string).collect(),
             outputs: self.fronts.iter().map(StoredFront::new).collect(),
             settings: self.settings.clone(),
@@ -229,6 +233,7 @@ impl Stored {
             return Err(ModelError::Invalid(format!("it has more than {MOST_COLUMNS} inputs")));
         }
         let mut inputs = Inputs::default();
+        inputs.time_scales = self.time_scales.clone();
         for name in &self.inputs {
             let source = match (self.derived.get(name), self.levels.get(name).cloned()) {
                 (Some(formula), _) => Source::Derived(parse(formula, &inputs, defined)?),

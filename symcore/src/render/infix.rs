@@ -1,7 +1,7 @@
 //! What the infix languages share: precedence and brackets.
 
 use crate::expr::{Exact, Expr, View};
-use crate::operator::{Binary, Operator, Unary};
+use crate::operator::{Binary, Op, Operator, Unary};
 
 /// How tightly a piece of text holds together, from loosest to tightest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,6 +60,8 @@ impl Fragment {
 pub(crate) trait Dialect {
     const BRACKETS: [&str; 2] = ["(", ")"];
     const POWER: &str = "^";
+    /// What can follow a minus sign without brackets.
+    const NEGATED: Binding = Binding::Power;
 
     fn pi(&self) -> &str {
         "pi"
@@ -147,7 +149,7 @@ pub(crate) trait Dialect {
                 View::Parameter { value, .. } => (false, self.real(value)),
                 View::Unary(Unary::Neg, a) => {
                     let has_input = a.has_input;
-                    let text = format!("-{}", self.operand(a, Binding::Power));
+                    let text = format!("-{}", self.operand(a, Self::NEGATED));
                     (has_input, Fragment::new(text, Binding::Sign))
                 }
                 View::Unary(primitive, a) => (a.has_input, self.function(primitive, a)),
@@ -167,4 +169,26 @@ pub(crate) trait Dialect {
 /// The body of a formula operator, with the text of its arguments filled in.
 pub(crate) fn operator_body(dialect: &impl Dialect, body: &Expr, arguments: &[&str]) -> String {
     dialect.render(body, |index| super::name(arguments, index))
+}
+
+/// An operator in a language for which it has no renderer: its formula, or else its SymPy text if
+/// that has only primitives. Failing both, it calls `op_NAME`, which no language has built in.
+pub(super) fn spelled_out(
+    dialect: &impl Dialect,
+    operator: &dyn Operator,
+    arguments: Vec<Fragment>,
+) -> Fragment {
+    let Some(body) = in_primitives(operator) else {
+        return Fragment::call(&format!("op_{}", operator.name()), &arguments);
+    };
+    Fragment::foreign(dialect.delegate(arguments, |texts| operator_body(dialect, &body, texts)))
+}
+
+pub(super) fn in_primitives(operator: &dyn Operator) -> Option<Expr> {
+    operator.formula().map(|formula| formula.body().clone()).or_else(|| {
+        let names = &["a", "b"][..operator.arity().count()];
+        let body = Expr::parse(&operator.sympy(names), names).ok()?;
+        let is_plain = body.operators().all(|op| !matches!(op, Op::Custom(_)));
+        is_plain.then_some(body)
+    })
 }

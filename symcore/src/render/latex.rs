@@ -1,7 +1,7 @@
 //! LaTeX for math mode.
 
 use super::infix::{Binding, Dialect, Fragment};
-use super::name;
+use super::{greek, name};
 use crate::expr::{Exact, Expr};
 use crate::operator::{Binary, Operator, Unary};
 
@@ -98,17 +98,30 @@ pub(crate) fn latex(expr: &Expr, inputs: &[String], target: &str) -> String {
     format!("{} = {formula}", symbol(target))
 }
 
-/// A letter is set in italics, with any digits after it as a subscript. Other names are text.
+/// A letter is set in italics, with any delta before it, and any digits after it as a subscript.
+/// Other names are text.
 fn symbol(name: &str) -> String {
-    match name.as_bytes() {
-        [letter] if letter.is_ascii_alphabetic() => name.to_owned(),
-        [letter, digits @ ..]
-            if letter.is_ascii_alphabetic() && digits.iter().all(u8::is_ascii_digit) =>
-        {
-            format!("{}_{{{}}}", &name[..1], &name[1..])
+    let plain = String::from_iter(name.chars().map(greek::unsubscripted));
+    let (stem, digits) = plain.split_at(plain.trim_end_matches(|c: char| c.is_ascii_digit()).len());
+    let letter = |c: char| if c.is_ascii_alphabetic() { Some(c.into()) } else { greek_letter(c) };
+    let letters: Option<Vec<String>> = stem.chars().map(letter).collect();
+    let stem = match letters.as_deref() {
+        // It would pass for the constant.
+        Some([only]) if only == "\\pi" && digits.is_empty() => return "\\text{pi}".to_owned(),
+        Some([only]) => only.clone(),
+        Some([delta, letter]) if delta.eq_ignore_ascii_case("\\delta") => {
+            format!("{delta} {letter}")
         }
-        _ => format!("\\text{{{}}}", escaped(name)),
-    }
+        _ => return format!("\\text{{{}}}", escaped(name)),
+    };
+    if digits.is_empty() { stem } else { format!("{stem}_{{{digits}}}") }
+}
+
+/// LaTeX has no command for one that looks like a Latin letter.
+fn greek_letter(letter: char) -> Option<String> {
+    const LOOKALIKES: [&str; 2] = ["ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo"];
+    let latin = LOOKALIKES[0].chars().zip(LOOKALIKES[1].chars()).find(|(own, _)| *own == letter);
+    latin.map(|(_, latin)| latin.into()).or_else(|| Some(format!("\\{}", greek::name(letter)?)))
 }
 
 fn escaped(text: &str) -> String {
@@ -119,6 +132,7 @@ fn escaped(text: &str) -> String {
         '~' => "\\textasciitilde{}".to_owned(),
         '<' => "\\textless{}".to_owned(),
         '>' => "\\textgreater{}".to_owned(),
+        _ if let Some(letter) = greek_letter(c) => format!("${letter}$"),
         _ if c.is_control() => " ".to_owned(),
         _ => c.to_string(),
     };

@@ -1,6 +1,9 @@
 //! Turns expressions into text and code. Names from the user's data always come out as inert text.
 
+mod c;
 mod dot;
+mod excel;
+mod greek;
 mod infix;
 mod latex;
 mod mathml;
@@ -11,7 +14,9 @@ mod signature;
 mod sympy;
 mod text;
 
+pub(crate) use c::c;
 pub(crate) use dot::dot;
+pub(crate) use excel::{cells, excel};
 pub(crate) use infix::operator_body;
 pub(crate) use latex::{Latex, latex};
 pub(crate) use mathml::mathml;

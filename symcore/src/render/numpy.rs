@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::infix::{Dialect, Fragment};
-use super::signature::Signature;
+use super::signature::{Naming, Signature};
 use super::sympy::python_string;
 use crate::equation::Equation;
 use crate::expr::{Exact, Expr};
@@ -49,15 +49,23 @@ impl Dialect for NumPy {
 }
 
 pub(crate) fn numpy(equation: &Equation, functions: &mut Vec<String>) -> String {
-    let (expr, signature) = (equation.expr(), Signature::new(equation, RESERVED, functions));
+    let naming = Naming { reserved: RESERVED, prefix: "" };
+    let (expr, signature) = (equation.expr(), Signature::new(equation, &naming, functions));
     let names: Vec<&str> = signature.arguments.iter().map(|(_, name, _)| name.as_str()).collect();
     let mut code = format!("import numpy as np\n{}\n\n", helpers(expr));
     code += &signature.notes("#");
+    let value = NumPy.render(expr, |index| signature.identifier(index));
+    if names.is_empty() {
+        let _ = writeln!(code, "def {}(*columns, **named):", signature.function);
+        code += "    shapes = [np.shape(column) for column in (*columns, *named.values())]\n";
+        return code
+            + &format!("    return np.full(np.broadcast_shapes(*shapes), {value}, dtype=float)");
+    }
     let _ = writeln!(code, "def {}({}):", signature.function, names.join(", "));
     for name in names {
         let _ = writeln!(code, "    {name} = np.asarray({name}, dtype=float)");
     }
-    code + "    return " + &NumPy.render(expr, |index| signature.identifier(index))
+    code + "    return " + &value
 }
 
 /// Has SymPy make a function for each operator that has no NumPy renderer.

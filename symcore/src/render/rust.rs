@@ -1,7 +1,7 @@
 //! A Rust function that needs only `std`.
 
 use super::infix::{Binding, Dialect, Fragment};
-use super::signature::Signature;
+use super::signature::{Naming, Signature};
 use crate::equation::Equation;
 use crate::expr::Exact;
 use crate::operator::{Binary, Operator, Unary};
@@ -56,7 +56,8 @@ impl Dialect for Rust {
 }
 
 pub(crate) fn rust(equation: &Equation, functions: &mut Vec<String>) -> String {
-    let (expr, signature) = (equation.expr(), Signature::new(equation, RESERVED, functions));
+    let naming = Naming { reserved: RESERVED, prefix: "" };
+    let (expr, signature) = (equation.expr(), Signature::new(equation, &naming, functions));
     let arguments: Vec<String> =
         signature.arguments.iter().map(|(_, name, _)| format!("{name}: f64")).collect();
     format!(

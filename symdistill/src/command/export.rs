@@ -1,5 +1,6 @@
 //! `symdistill export`
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -16,6 +17,9 @@ Examples:
   symdistill export orbits.json --to latex --digits 4 --pick 9
   symdistill export orbits.json --to sympy --derivative distance";
 
+/// As many as the screen shows.
+const TYPESET_DIGITS: usize = 5;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A model file, as saved by `fit --output`
@@ -29,7 +33,7 @@ pub struct Arguments {
     /// Print the partial derivative by this input; repeat it for higher ones
     #[arg(long, value_name = "NAME")]
     derivative: Vec<String>,
-    /// Round the fitted constants to this many significant digits, or more where the fit needs them [default: full precision]
+    /// Round the fitted constants to this many significant digits, or more where the fit needs them [default: 5 for latex and mathml, and otherwise all]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=17))]
     digits: Option<u8>,
     #[command(flatten)]
@@ -42,6 +46,8 @@ enum Language {
     Sympy,
     Numpy,
     Rust,
+    C,
+    Excel,
     Latex,
     Mathml,
     Dot,
@@ -55,6 +61,8 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
         Language::Sympy => Format::SymPy,
         Language::Numpy => Format::NumPy,
         Language::Rust => Format::Rust,
+        Language::C => Format::C,
+        Language::Excel => Format::Excel,
         Language::Latex => Format::Latex,
         Language::Mathml => Format::MathMl,
         Language::Dot => Format::Dot,
@@ -65,13 +73,27 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     };
     let equations = fronts.iter().map(|front| equation(arguments, front, console));
     let equations: Vec<Equation> = equations.collect::<Result<_, _>>()?;
+    let columns = equations.iter().flat_map(|own| own.columns().into_iter().chain([own.target()]));
+    for column in BTreeSet::from_iter(columns) {
+        let scale = model.equation().time_scale(column);
+        console.notes(scale.map(|scale| format!("{column:?} is in {scale}")));
+    }
+    for equation in equations.iter().filter(|_| format == Format::Excel) {
+        let cells = equation.cells().into_iter().map(|(name, cell)| format!("{name:?} in {cell}"));
+        let cells = Some(Vec::from_iter(cells).join(", ")).filter(|cells| !cells.is_empty());
+        console
+            .notes(cells.map(|own| format!("the formula for {:?} takes {own}", equation.target())));
+    }
     Ok(writeln!(out, "{}", format.export(&equations))?)
 }
 
 fn equation(arguments: &Arguments, front: &Front, console: &Console) -> Result<Equation, Failure> {
     let mut inputs = arguments.derivative.iter();
     let exact = inputs.try_fold(front.chosen().equation.clone(), |own, by| own.derivative(by))?;
-    let Some(digits) = arguments.digits.map(usize::from) else { return Ok(exact) };
+    let Some(digits) = arguments.digits.map(usize::from) else {
+        let is_typeset = matches!(arguments.to, Language::Latex | Language::Mathml);
+        return Ok(if is_typeset { digits::rounded(&exact, front, TYPESET_DIGITS) } else { exact });
+    };
     let rounded = digits::rounded(&exact, front, digits);
     if rounded != exact.rounded(digits) {
         console.note(format_args!(

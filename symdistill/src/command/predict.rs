@@ -1,10 +1,10 @@
 //! `symdistill predict`
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use symcore::{Equation, Front, Model, Table};
+use symcore::{Front, Model};
 
 use super::console::Console;
 use super::failure::Failure;
@@ -37,7 +37,9 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     let (fronts, has_intervals) = (model.fronts(), arguments.interval.is_some());
     let others = fronts.iter().flat_map(Front::alternatives).filter(|_| has_intervals);
     let members = fronts.iter().map(Front::chosen).chain(others);
-    let table = read(arguments, &Vec::from_iter(members.map(|own| &own.equation)), console)?;
+    let equations = Vec::from_iter(members.map(|own| &own.equation));
+    let (table, notes) = arguments.options.reader().table(&arguments.table, &equations)?;
+    console.notes(notes);
 
     let (mut names, mut predictions) = (Vec::new(), Vec::new());
     for front in fronts {
@@ -80,32 +82,6 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
         ));
     }
     Ok(())
-}
-
-/// The columns that the equations use.
-fn read(
-    arguments: &Arguments,
-    equations: &[&Equation],
-    console: &Console,
-) -> Result<Table, Failure> {
-    let numbers: BTreeSet<&str> =
-        equations.iter().flat_map(|equation| equation.columns()).collect();
-    let labels: BTreeSet<&str> =
-        equations.iter().flat_map(|equation| equation.categories()).collect();
-    let reader = arguments.options.reader().expecting(numbers.iter().chain(&labels).copied());
-    let mut sheet = reader.labels(labels.iter().copied()).read(&arguments.table)?;
-    console.notes(sheet.take_notes());
-    let columns = numbers.into_iter().map(|name| Ok((name, sheet.take_numbers(name)?)));
-    let columns: Vec<_> = columns.collect::<Result<_, Failure>>()?;
-    console.notes(sheet.take_notes());
-    let table = if columns.is_empty() {
-        Table::without_columns(sheet.rows())
-    } else {
-        Table::new(columns)?
-    };
-    labels
-        .into_iter()
-        .try_fold(table, |table, name| Ok(table.with_labels(name, sheet.labels(name)?)?))
 }
 
 /// A spreadsheet would run a cell that starts like a formula.

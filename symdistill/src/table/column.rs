@@ -1,6 +1,7 @@
 //! The cells of one column, and what they say about its decimal mark.
 
 use super::error::TableError;
+use super::moment::{self, Moment};
 use super::number::{Cell, Mark, boolean, plain, ungrouped};
 use super::record::Stored;
 
@@ -41,6 +42,14 @@ pub(super) struct Column {
     unsaved: Option<usize>,
     /// The first cell that is text, and its row.
     pub first_word: Option<(usize, String)>,
+    /// Those of the words that are dates or times of day, each with its row.
+    dates: Vec<(usize, Moment)>,
+    /// The first cell that is neither one of those nor missing, and its row.
+    first_other: Option<(usize, String)>,
+    /// The first number with a percent sign, and its row.
+    pub first_percent: Option<(usize, String)>,
+    /// Whether a number other than 0 is written without one.
+    has_bare_numbers: bool,
     /// By [`Mark`].
     usage: [Usage; 2],
 }
@@ -57,6 +66,10 @@ impl Column {
             has_durations: false,
             unsaved: None,
             first_word: None,
+            dates: Vec::new(),
+            first_other: None,
+            first_percent: None,
+            has_bare_numbers: false,
             usage: Default::default(),
         }
     }
@@ -72,6 +85,7 @@ impl Column {
                 self.has_durations |= matches!(stored, Stored::Seconds(_));
                 self.usage[Mark::Point as usize].is_decimal |= number.fract() != 0.0;
                 self.labels.iter_mut().for_each(|labels| labels.push(text.to_owned()));
+                self.first_other.get_or_insert_with(|| (row, text.to_owned()));
                 self.values.push(number);
                 self.numbers += 1;
             }
@@ -94,9 +108,19 @@ impl Column {
                 self.words += 1;
                 self.booleans += usize::from(boolean(text).is_some());
                 self.first_word.get_or_insert_with(quoted);
+                match Moment::read(text) {
+                    Some(moment) => self.dates.push((row, moment)),
+                    None => _ = self.first_other.get_or_insert_with(quoted),
+                }
             }
-            Cell::Number(_) => {
+            Cell::Number(value) => {
                 self.numbers += 1;
+                self.first_other.get_or_insert_with(quoted);
+                if text.ends_with('%') {
+                    self.first_percent.get_or_insert_with(quoted);
+                } else {
+                    self.has_bare_numbers |= value != 0.0;
+                }
                 // Nearly every cell of a long table ends here.
                 if self.usage[Mark::Point as usize].is_decimal && !number.as_bytes().contains(&b',')
                 {
@@ -128,6 +152,21 @@ impl Column {
         has_numbers && 3 * self.numbers >= self.words || self.is_boolean()
     }
 
+    /// Whether it is meant as one of dates, even if they cannot be read.
+    pub(super) fn has_dates(&self) -> bool {
+        let first = self.first_word.as_ref().is_some_and(|(_, word)| moment::resembles_one(word));
+        !self.is_numeric() && (first || 2 * self.dates.len() > self.words)
+    }
+
+    /// The dates with their rows, if it has nothing else.
+    pub(super) fn dates(&self) -> Result<&[(usize, Moment)], TableError> {
+        self.check_formulas()?;
+        match self.first_other.clone() {
+            Some((row, text)) => Err(TableError::NotADate { row, column: self.name.clone(), text }),
+            None => Ok(&self.dates),
+        }
+    }
+
     fn is_boolean(&self) -> bool {
         self.booleans > 0 && self.booleans == self.words + self.numbers
     }
@@ -149,6 +188,9 @@ impl Column {
         let column = self.name.clone();
         if let Some((row, text)) = self.first_word.clone().filter(|_| !self.is_boolean()) {
             return Err(TableError::NotANumber { row, column, text });
+        }
+        if let Some((row, text)) = self.first_percent.clone().filter(|_| self.has_bare_numbers) {
+            return Err(TableError::SomePercent { row, column, text });
         }
         for mark in [Mark::Comma, Mark::Point] {
             let [own, other] = [mark, mark.other()].map(|mark| &self.usage[mark as usize]);

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use symcore::DataError;
 
 use super::number::Mark;
+use super::time_scale::{TimeScale, TimeScaleError};
 
 /// Why a table cannot be read.
 #[derive(Debug, thiserror::Error)]
@@ -18,12 +19,23 @@ pub enum TableError {
         /// What is wrong with it.
         reason: String,
     },
+    /// A text is not UTF-8, and no other encoding was given.
+    #[error(
+        "{}: line {line} is not UTF-8 text: name its encoding (often windows-1252)",
+        path.display()
+    )]
+    Encoding {
+        /// The file.
+        path: PathBuf,
+        /// The first such line.
+        line: u64,
+    },
     /// Several sheets of a workbook have something in them, and none was chosen.
     #[error("{}: choose one of the sheets {names:?}", path.display())]
     SeveralSheets {
         /// The workbook.
         path: PathBuf,
-        /// All its sheets.
+        /// Its sheets, but for hidden ones.
         names: Vec<String>,
     },
     /// A column that was asked for is not there.
@@ -94,6 +106,50 @@ pub enum TableError {
         /// The mark in it.
         mark: Mark,
     },
+    /// Only some numbers of a column have a percent sign.
+    #[error(
+        "row {row} of column {column:?} is {text:?}, but other rows have no percent sign: give it \
+         to all or to none"
+    )]
+    SomePercent {
+        /// The first row that has one.
+        row: usize,
+        /// The column.
+        column: String,
+        /// The start of the cell.
+        text: String,
+    },
+    /// A column that is read as dates has something else, or a date such as `01/02/2024`.
+    #[error(
+        "row {row} of column {column:?} is {text:?}, which is not a date or time with only one \
+         reading: write it like 2024-12-31 or 2024-12-31 23:59"
+    )]
+    NotADate {
+        /// The first such row.
+        row: usize,
+        /// The column.
+        column: String,
+        /// The start of the cell.
+        text: String,
+    },
+    /// A date cannot be counted from the origin, since only one has a time zone, or a day.
+    #[error(
+        "row {row} of column {column:?} is {text:?}, which cannot be counted in {scale}: all or \
+         none must have a time zone, and all or none a day"
+    )]
+    UnlikeOrigin {
+        /// The first such row.
+        row: usize,
+        /// The column.
+        column: String,
+        /// The date.
+        text: String,
+        /// The unit and the origin.
+        scale: TimeScale,
+    },
+    /// The time scale that an equation remembers cannot be read.
+    #[error(transparent)]
+    TimeScale(#[from] TimeScaleError),
     /// The columns do not make a dataset.
     #[error(transparent)]
     Data(#[from] DataError),

@@ -16,18 +16,25 @@
 //! ```
 
 mod column;
+mod comments;
 mod counter;
-mod delimiter;
+mod dates;
+mod dialect;
 mod error;
 mod heading;
 mod layout;
+mod lines;
+mod moment;
 mod note;
 mod number;
 mod reader;
 mod record;
 mod select;
+mod settings;
 mod sheet;
 mod source;
+mod text;
+mod time_scale;
 mod totals;
 mod workbook;
 
@@ -38,3 +45,4 @@ pub use reader::{Reader, read_dataset};
 #[cfg(feature = "command")]
 pub(crate) use select::Selection;
 pub use sheet::Sheet;
+pub use time_scale::{TimeScale, TimeScaleError};

@@ -2,12 +2,23 @@
 
 use std::fmt;
 
+use super::time_scale::TimeScale;
+
 /// A choice that was made in reading a table. It displays as a sentence for people.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Note {
     /// Rows above the header are left out. This is the text of the first.
     Title(String),
+    /// The table starts with data, so its columns are called `c1`, `c2` and so on.
+    NoHeader,
+    /// Lines among the data that start with `#` are left out.
+    Comments {
+        /// How many.
+        count: usize,
+        /// The start of the first.
+        text: String,
+    },
     /// This row below the header is left out as one of units.
     Units(Vec<String>),
     /// From this row on, the table is left out as totals.
@@ -21,6 +32,17 @@ pub enum Note {
     },
     /// The durations in this column are read as seconds.
     Seconds(String),
+    /// The percentages in this column are read as fractions.
+    Percent(String),
+    /// A column of dates or times of day is read as numbers.
+    Dates {
+        /// The column.
+        column: String,
+        /// Their unit and origin.
+        scale: TimeScale,
+    },
+    /// This column has dates or times of day, and is not an input.
+    UnusedDates(String),
     /// A column without a name is not an input.
     Nameless,
     /// This column numbers the rows, and is not an input.
@@ -51,6 +73,10 @@ impl fmt::Display for Note {
             Self::Title(text) => {
                 write!(f, "what stands above the header is left out, from {text:?} on")
             }
+            Self::NoHeader => write!(f, "there is no header, so the columns are c1, c2 and so on"),
+            Self::Comments { count, text } => {
+                write!(f, "{count} comment line(s) among the rows are left out, first {text:?}")
+            }
             Self::Units(row) => write!(f, "the row {row:?} is taken for units, and left out"),
             Self::Totals(row) => {
                 write!(f, "from row {row} on, the table sums up the rows above, and is left out")
@@ -63,6 +89,14 @@ impl fmt::Display for Note {
             Self::Seconds(column) => {
                 write!(f, "the durations in column {column:?} are read as seconds")
             }
+            Self::Percent(column) => {
+                write!(f, "the percentages in column {column:?} are read as fractions: 12% is 0.12")
+            }
+            Self::Dates { column, scale } => write!(f, "column {column:?} is read as {scale}"),
+            Self::UnusedDates(column) => write!(
+                f,
+                "column {column:?} has dates or times, and is left out unless it is asked for"
+            ),
             Self::Nameless => write!(f, "a column without a name is left out"),
             Self::RowNumber(column) => write!(
                 f,

@@ -43,11 +43,15 @@ impl Mark {
 }
 
 impl Cell {
-    /// A single point or comma is read as the decimal mark.
+    /// A single point or comma is read as the decimal mark, and `12%` as 0.12.
     pub(super) fn read(text: &str) -> Self {
         let parse = |text: &str| text.replacen(',', ".", 1).replace('−', "-").parse::<f64>().ok();
-        let number =
-            text.parse().ok().or_else(|| parse(text)).or_else(|| parse(&ungrouped(text)?.0));
+        let plain = |text: &str| {
+            text.parse().ok().or_else(|| parse(text)).or_else(|| parse(&ungrouped(text)?.0))
+        };
+        // Dividing by 100 would round twice.
+        let percent = || parse(&format!("{}e-2", plain(text.strip_suffix('%')?.trim_end())?));
+        let number = plain(text).or_else(percent);
         match number {
             Some(number) if number.is_nan() => Self::Missing,
             Some(number) => Self::Number(number),

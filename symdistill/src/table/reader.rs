@@ -1,15 +1,18 @@
 //! The settings for reading a table, and the ways in.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use symcore::{DataError, Dataset};
+use symcore::{DataError, Dataset, Equation, Table};
 
 use super::error::TableError;
 use super::note::Note;
 use super::number::Mark;
 use super::select::Selection;
+use super::settings::Settings;
 use super::sheet::Sheet;
 use super::source::Source;
+use super::time_scale::TimeScale;
 
 /// Reads a file as `symdistill fit` does: every other column of numbers is an input, and rows with
 /// a missing value are left out. It is [`Reader::dataset`] with the default settings.
@@ -25,11 +28,8 @@ pub fn read_dataset(
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Reader {
-    sheet: Option<String>,
-    delimiter: Option<u8>,
-    decimal: Option<Mark>,
-    expected: Vec<String>,
-    labels: Vec<String>,
+    settings: Settings,
+    dates: Vec<String>,
 }
 
 impl Reader {
@@ -39,37 +39,62 @@ impl Reader {
     }
 
     /// Chooses the sheet of a workbook.
-    pub fn sheet(self, name: &str) -> Self {
-        Self { sheet: Some(name.to_owned()), ..self }
+    pub fn sheet(mut self, name: &str) -> Self {
+        self.settings.sheet = Some(name.to_owned());
+        self
+    }
+
+    /// Names the encoding of a text that is not UTF-8, as a web page would: `windows-1252`.
+    pub fn encoding(mut self, name: &str) -> Self {
+        self.settings.encoding = Some(name.to_owned());
+        self
     }
 
     /// Sets what stands between the cells of a text file.
-    pub fn delimiter(self, delimiter: u8) -> Self {
-        Self { delimiter: Some(delimiter), ..self }
+    pub fn delimiter(mut self, delimiter: u8) -> Self {
+        self.settings.delimiter = Some(delimiter);
+        self
     }
 
     /// Sets the decimal mark, which makes the other one a thousands separator.
-    pub fn decimal(self, mark: Mark) -> Self {
-        Self { decimal: Some(mark), ..self }
+    pub fn decimal(mut self, mark: Mark) -> Self {
+        self.settings.decimal = Some(mark);
+        self
+    }
+
+    /// Adds a word or a number that stands for a missing value, such as `-999`.
+    pub fn missing(mut self, cell: &str) -> Self {
+        self.settings.missing.add(cell.trim());
+        self
+    }
+
+    /// Sets how dates become numbers.
+    pub fn time_scale(mut self, scale: TimeScale) -> Self {
+        self.settings.time_scale = scale;
+        self
     }
 
     /// Gives names that the header probably has, which tell it from a title above it.
     pub fn expecting(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.expected.extend(names.into_iter().map(Into::into));
+        self.settings.expected.extend(names.into_iter().map(Into::into));
         self
     }
 
     /// Keeps the text of these columns, for [`Sheet::labels`]. In a dataset they are categories.
     pub fn labels(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.labels.extend(names.into_iter().map(Into::into));
+        self.settings.labels.extend(names.into_iter().map(Into::into));
+        self
+    }
+
+    /// Makes these columns of dates inputs of a [`dataset`](Self::dataset).
+    pub fn dates(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.dates.extend(names.into_iter().map(Into::into));
         self
     }
 
     /// All columns, with every row in its place.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Sheet, TableError> {
-        let source =
-            Source::open(path.as_ref(), self.sheet.as_deref(), self.delimiter, &self.expected)?;
-        Sheet::read(source, &self.expected, &self.labels, self.decimal)
+        Sheet::read(Source::open(path.as_ref(), &self.settings)?, &self.settings)
     }
 
     /// The targets, with every other column of numbers as an input, on the rows that have them all.
@@ -83,15 +108,49 @@ impl Reader {
         if sheet.rows() == 0 {
             return Err(DataError::TooFewRows(0).into());
         }
-        let inputs =
-            sheet.other_inputs(&targets.iter().chain(&self.labels).cloned().collect(), &targets);
+        let [targets, categories, mut inputs] = [&targets, &self.settings.labels, &self.dates]
+            .map(|names| Vec::from_iter(names.iter().map(|name| sheet.spelled(name))));
+        let taken = targets.iter().chain(&categories).chain(&inputs).cloned().collect();
+        inputs.extend(sheet.other_inputs(&taken, &targets));
         let Selection { mut numbers, labels, places } =
-            sheet.select(inputs.iter().chain(&targets).cloned(), &self.labels)?;
+            sheet.select(inputs.iter().chain(&targets).cloned(), &categories)?;
         let targets = numbers.split_off(inputs.len());
         let data = Dataset::new(numbers, targets).and_then(|data| {
-            let mut categories = self.labels.iter().zip(&labels);
+            let mut categories = categories.iter().zip(&labels);
             categories.try_fold(data, |data, (name, own)| data.with_category(name, own))
         });
-        Ok((data.map_err(|error| Selection::located(error, &places))?, sheet.take_notes()))
+        let data = data.map_err(|error| Selection::located(error, &places))?;
+        Ok((sheet.remember_dates(data), sheet.take_notes()))
+    }
+
+    /// The columns that these equations of one model need to predict, with every row in its place.
+    ///
+    /// Dates are read as they were for the fit, as far as no [`time_scale`](Self::time_scale) is set.
+    pub fn table(
+        &self,
+        path: impl AsRef<Path>,
+        equations: &[&Equation],
+    ) -> Result<(Table, Vec<Note>), TableError> {
+        let numbers = BTreeSet::from_iter(equations.iter().flat_map(|own| own.columns()));
+        let labels = BTreeSet::from_iter(equations.iter().flat_map(|own| own.categories()));
+        let reader = self.clone().expecting(numbers.iter().chain(&labels).copied());
+        let mut sheet = reader.labels(labels.iter().copied()).read(path)?;
+        let mut columns = Vec::new();
+        for name in numbers {
+            let fitted = equations.iter().find_map(|own| own.time_scale(name));
+            let scale = self.settings.time_scale.or(fitted.unwrap_or_default().parse()?);
+            let has_dates = fitted.is_some() || scale.is_complete() && sheet.has_dates(name)?;
+            let values =
+                if has_dates { sheet.dates(name, scale)?.0 } else { sheet.take_numbers(name)? };
+            columns.push((name, values));
+        }
+        let mut table = match columns.is_empty() {
+            true => Table::without_columns(sheet.rows()),
+            false => Table::new(columns)?,
+        };
+        for name in labels {
+            table = table.with_labels(name, sheet.labels(name)?)?;
+        }
+        Ok((table, sheet.take_notes()))
     }
 }

@@ -29,24 +29,31 @@ impl Selection {
 }
 
 impl Sheet {
-    /// The columns of numbers that have no role yet, but for row numbers.
+    /// The columns of numbers that have no role yet, but for row numbers. Dates count only if
+    /// there are none.
     pub(crate) fn other_inputs(
         &mut self,
         taken: &HashSet<String>,
         targets: &[String],
     ) -> Vec<String> {
-        let mut inputs = Vec::new();
+        let (mut inputs, mut dates) = (Vec::new(), Vec::new());
         for column in self.columns.iter().filter(|column| !taken.contains(&column.name)) {
             let name = column.name.clone();
             if name.is_empty() {
                 self.notes.extend((!column.is_empty()).then_some(Note::Nameless));
             } else if column.is_numeric() {
                 inputs.push(column);
+            } else if column.has_dates() && column.dates().is_ok() {
+                dates.push(column);
             } else {
                 let word = column.first_word.clone().unwrap_or_default().1;
                 self.notes.push(Note::Text { column: name, word });
             }
         }
+        if inputs.is_empty() && taken.len() == targets.len() {
+            inputs.append(&mut dates);
+        }
+        self.notes.extend(dates.iter().map(|column| Note::UnusedDates(column.name.clone())));
         let is_counter = |column: &Column| {
             counter::has_name_of_one(&column.name) && counter::rises_in_whole_steps(&column.values)
         };
@@ -64,12 +71,16 @@ impl Sheet {
         inputs.iter().map(|column| column.name.clone()).collect()
     }
 
+    /// A column among `numbers` may have dates, which are then counted on a [`TimeScale`].
+    ///
+    /// [`TimeScale`]: super::TimeScale
     pub(crate) fn select(
         &mut self,
         numbers: impl Iterator<Item = String>,
         labels: &[String],
     ) -> Result<Selection, TableError> {
-        let numbers = numbers.map(|name| match self.take_numbers(&name)? {
+        let names = Vec::from_iter(numbers);
+        let numbers = names.iter().cloned().map(|name| match self.take_values(&name, &names)? {
             values if values.iter().all(|value| value.is_nan()) => Err(TableError::NoNumbers(name)),
             values => Ok((name, values)),
         });

@@ -1,14 +1,13 @@
 //! Sorts the rows of a source into a header, data and totals, and keeps the data by column.
 
-use symcore::MOST_COLUMNS;
-
 use super::column::{Column, Marks};
 use super::error::TableError;
-use super::heading::{self, Heading};
+use super::heading::Heading;
 use super::note::Note;
-use super::number::Mark;
-use super::record::Record;
+use super::record::{Record, Stored};
+use super::settings::{Gaps, Settings, is_alike};
 use super::source::Source;
+use super::time_scale::TimeScale;
 use super::totals;
 
 /// The columns of a table, as a [`Reader`](super::Reader) found them.
@@ -22,6 +21,11 @@ pub struct Sheet {
     hidden: Vec<usize>,
     /// What all columns together say about the decimal mark.
     marks: Marks,
+    missing: Gaps,
+    /// What the user said about dates.
+    pub(super) time_scale: TimeScale,
+    /// That of each column of dates that has been selected.
+    pub(crate) time_scales: Vec<(String, TimeScale)>,
     pub(super) notes: Vec<Note>,
 }
 
@@ -36,45 +40,32 @@ struct Tail {
 }
 
 impl Sheet {
-    pub(super) fn read(
-        mut source: Source,
-        expected: &[String],
-        labels: &[String],
-        decimal: Option<Mark>,
-    ) -> Result<Self, TableError> {
-        let mut records: Vec<Record> = Vec::new();
-        while records.len() < heading::LOOKAHEAD
-            && let Some(record) = source.next()?
-        {
-            if record.cells.len() > MOST_COLUMNS {
-                return Err(
-                    source.error(format!("a table may have at most {MOST_COLUMNS} columns"))
-                );
-            }
-            if !records.is_empty() || !record.is_blank() {
-                records.push(record.clone());
-            }
-        }
-        let texts =
-            |record: &Record| record.cells.iter().map(|cell| cell.trim().to_owned()).collect();
-        let start: Vec<Vec<String>> = records.iter().map(texts).collect();
-        let Heading { header, data, has_units } =
-            Heading::find(&start, expected).map_err(|reason| source.error(reason))?;
-        let mut notes = Vec::from_iter((header > 0).then(|| Note::Title(start[0].concat())));
-        notes.extend(has_units.then(|| Note::Units(start[data - 1].clone())));
-
-        let column = |name: &String| Column::new(name, labels.contains(name));
-        let marks =
-            Marks { given: decimal, prefers_comma: source.has_semicolons(), is_used: [false; 2] };
-        let columns = start[header].iter().map(column).collect();
-        let (mut sheet, mut tail) = (
-            Self { columns, rows: 0, void: Vec::new(), hidden: Vec::new(), marks, notes },
-            Tail::default(),
-        );
-        source.start_data(records.split_off(data));
+    pub(super) fn read(mut source: Source, settings: &Settings) -> Result<Self, TableError> {
+        let Heading { names, comments, notes } = Heading::read(&mut source, settings)?;
+        let has_labels = |name: &str| settings.labels.iter().any(|own| is_alike(own, name));
+        let (given, prefers_comma) = (settings.decimal, source.has_semicolons());
+        let mut sheet = Self {
+            columns: names.iter().map(|name| Column::new(name, has_labels(name))).collect(),
+            rows: 0,
+            void: Vec::new(),
+            hidden: Vec::new(),
+            marks: Marks { given, prefers_comma, is_used: [false; 2] },
+            missing: settings.missing.clone(),
+            time_scale: settings.time_scale,
+            time_scales: Vec::new(),
+            notes,
+        };
+        let (mut tail, mut remarks) = (Tail::default(), Vec::new());
         while let Some(record) = source.next()? {
-            sheet.add(record, &mut tail)?;
+            match record.cells.get(0).map(str::trim_start) {
+                Some(first) if comments.include(first, record.cells.len()) => {
+                    remarks.push(first.chars().take(60).collect());
+                }
+                _ => sheet.add(record, &mut tail)?,
+            }
         }
+        let count = remarks.len();
+        sheet.notes.extend(remarks.into_iter().next().map(|text| Note::Comments { count, text }));
         let totals = sheet.end(tail)?;
         sheet.notes.extend(totals.map(|row| Note::Totals(row + 1)));
         let count = sheet.hidden.len();
@@ -127,8 +118,11 @@ impl Sheet {
         let mut cells = record.into_iter().flat_map(|record| &record.cells);
         let mut stored = record.into_iter().flat_map(|record| &record.stored).copied();
         for column in &mut self.columns {
-            let text = cells.next().unwrap_or("").trim();
-            column.push(text, stored.next().unwrap_or_default(), self.rows, self.marks.given);
+            let (text, stored) = match (cells.next().unwrap_or("").trim(), stored.next()) {
+                (text, _) if self.missing.include(text) => ("", Stored::Text),
+                (text, stored) => (text, stored.unwrap_or_default()),
+            };
+            column.push(text, stored, self.rows, self.marks.given);
         }
         Ok(())
     }
@@ -168,6 +162,9 @@ impl Sheet {
         if self.columns[position].has_durations {
             self.notes.push(Note::Seconds(name.to_owned()));
         }
+        if self.columns[position].first_percent.is_some() {
+            self.notes.push(Note::Percent(name.to_owned()));
+        }
         Ok(values)
     }
 
@@ -176,6 +173,12 @@ impl Sheet {
         let column = &self.columns[self.position(name)?];
         column.check_formulas()?;
         column.labels.as_deref().ok_or_else(|| TableError::NoLabels(name.to_owned()))
+    }
+
+    /// The name as the header has it, if only one column is called so in another case.
+    pub(crate) fn spelled(&self, name: &str) -> String {
+        let mut alike = self.names().filter(|own| is_alike(own, name));
+        alike.next().filter(|_| alike.next().is_none()).unwrap_or(name).to_owned()
     }
 
     pub(crate) fn position(&self, name: &str) -> Result<usize, TableError> {

@@ -6,7 +6,7 @@ use std::io::BufReader;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use calamine::{Data, Range, Reader, Sheets};
+use calamine::{Data, ExcelDateTime, Range, Reader, SheetType, SheetVisible, Sheets};
 use jiff::SignedDuration;
 
 use super::error::TableError;
@@ -76,12 +76,16 @@ impl Worksheet {
 }
 
 /// The name and the values of the sheet that was asked for, or of the only one that has any.
+/// Hidden sheets count only if no other has.
 fn chosen(
     book: &mut Sheets<BufReader<File>>,
     path: &Path,
     sheet: Option<&str>,
 ) -> Result<(String, Range<Data>), TableError> {
     let names = book.sheet_names();
+    let tables = book.sheets_metadata().iter().filter(|own| own.typ == SheetType::WorkSheet);
+    let (shown, hidden): (Vec<_>, Vec<_>) =
+        tables.cloned().partition(|own| own.visible == SheetVisible::Visible);
     let mut read = |name: &str| {
         let values = book.worksheet_range(name).map_err(|error| TableError::file(path, error))?;
         Ok((name.to_owned(), values))
@@ -93,15 +97,19 @@ fn chosen(
             format!("there is no sheet {name:?}; the workbook has {names:?}"),
         )),
         None => {
-            let mut sheets = names
-                .iter()
-                .map(|name| read(name))
-                .filter(|sheet| !sheet.as_ref().is_ok_and(|(_, values)| values.is_empty()));
-            match (sheets.next(), sheets.next()) {
-                (None, _) => Err(TableError::file(path, "the table is empty")),
-                (Some(only), None) => only,
-                _ => Err(TableError::SeveralSheets { path: path.to_owned(), names }),
+            for group in [shown, hidden] {
+                let mut sheets = (group.iter().map(|own| read(&own.name)))
+                    .filter(|sheet| !sheet.as_ref().is_ok_and(|(_, values)| values.is_empty()));
+                match (sheets.next(), sheets.next()) {
+                    (None, _) => {}
+                    (Some(only), None) => return only,
+                    _ => {
+                        let names = group.into_iter().map(|own| own.name).collect();
+                        return Err(TableError::SeveralSheets { path: path.to_owned(), names });
+                    }
+                }
             }
+            Err(TableError::file(path, "the table is empty"))
         }
     }
 }
@@ -151,8 +159,21 @@ fn read(cell: &Data) -> (String, Stored) {
         Data::DurationIso(text) if let Ok(duration) = text.parse::<SignedDuration>() => {
             seconds(duration.as_secs_f64())
         }
-        // A date's serial number would be a surprise as an input.
-        Data::DateTime(date) => (format!("date {}", date.as_f64()), Stored::Text),
+        Data::DateTime(date) => (iso(date), Stored::Text),
         other => (other.to_string(), Stored::Text),
+    }
+}
+
+/// A date is saved as a number of days, and a time of day as less than one.
+fn iso(date: &ExcelDateTime) -> String {
+    let (year, month, day, hour, minute, second, milli) = date.to_ymd_hms_milli();
+    let day = format!("{year:04}-{month:02}-{day:02}");
+    let time = format!("{hour:02}:{minute:02}:{second:02}.{milli:03}");
+    match (date.as_f64(), time.trim_end_matches(".000")) {
+        (0.0..1.0, time) => time.to_owned(),
+        (1.0..2_958_466.0, "00:00:00") => day,
+        (1.0..2_958_466.0, time) => format!("{day} {time}"),
+        // A spreadsheet shows no date here either.
+        (days, _) => format!("day {days}"),
     }
 }

@@ -63,6 +63,8 @@ fn export_prints_each_language() {
         ("sympy", "Symbol('N') + Symbol('E')\n"),
         ("numpy", "def y(N, E):"),
         ("rust", "pub fn y(N: f64, E: f64) -> f64 {\n    N + E\n}"),
+        ("c", "double predict_y(double N, double E) {\n    return N + E;\n}"),
+        ("excel", "=A2 + B2\n"),
         ("latex", "y = N + E\n"),
         ("dot", "digraph"),
     ] {
@@ -71,6 +73,17 @@ fn export_prints_each_language() {
             "{language}"
         );
     }
+}
+
+#[test]
+fn latex_is_rounded_as_the_screen_is() {
+    let desk = Desk::with(table("a,b,y", |_, b| (1.234567891 * b).to_string()));
+    assert!(desk.run("fit t.csv --target y --output m.json", 0).0.contains("y = 1.2346*b"));
+    for (option, expected) in [("", "1.2346"), (" --digits 8", "1.2345679")] {
+        let latex = desk.run(&format!("export m.json --to latex{option}"), 0).0;
+        assert_eq!(latex, format!("y = {expected} \\, b\n"));
+    }
+    assert!(desk.run("export m.json --to excel", 0).1.contains("takes \"b\" in B2"));
 }
 
 #[test]

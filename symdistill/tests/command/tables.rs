@@ -97,8 +97,14 @@ fn what_is_ambiguous_or_wrong_is_named() {
         (b"id,y\nA,<0.1\nB,2\nC,3\n", "row 1 of column \"y\" is \"<0.1\""),
         (b"a,y,n\n1,2,p\n2,4,q\n3,6,\"r\n4,16,s\n", "a quote on line 4 is not closed"),
         (b"a,y\nabc,7\n2,2\n3,3\n", "row 1 of column \"a\" is \"abc\""),
-        (b"1,2\n3,4\n", "needs a row of names"),
-        (b"a\xb0,y\n1,2\n3,4\n", "line 1 is not UTF-8"),
+        (b"1,2\n3,4\n", "no column \"y\"; the table has [\"c1\", \"c2\"]"),
+        (b"a,y\n1,2,5\n2,4,5\n", "row 1 has 3 cell(s)"),
+        (b"a,y\n12%,1\n15,2\n", "other rows have no percent sign"),
+        (b"a y z\n1 2 3\n2   4\n3 6 1\n", "row 2 has 2 cell(s)"),
+        (
+            b"a\xb0,y\n1,2\n3,4\n",
+            "line 1 is not UTF-8 text: name its encoding (often windows-1252) with --encoding",
+        ),
     ] {
         let message = Desk::with(table).run("fit t.csv --target y", 2).1;
         assert!(message.contains(cause), "{message}");
@@ -199,4 +205,48 @@ fn a_row_number_does_not_displace_the_law_but_a_time_stays() {
         Desk::with("index,y\n1,3\n2,6\n3,9\n4,12\n").best("--target y"),
         "3*Symbol('index')"
     );
+}
+
+#[test]
+fn the_options_of_a_table_reach_the_reader() {
+    let desk = Desk::with(b"\xb5,Energy,W\n1,3,1\n-999.0,5,1\n2,6,1\n3,n.d.,1\n4,12,1\n");
+    let options = "--target ENERGY --weights w --encoding latin1 --missing=-999 --missing n.d.";
+    let output = &desk.json(options)["outputs"][0];
+    assert!(output["name"] == "Energy" && output["best"]["text"] == "3*µ", "{output}");
+    assert!(desk.run("fit t.csv --target y --encoding morse", 2).1.contains("no encoding"));
+
+    let desk = Desk::with(table("t,T,Ab,aB", |a, b| format!("{},{b}", 2.0 * a)));
+    assert_eq!(desk.best("--target Ab --inputs t,T"), "2*t");
+    assert!(desk.run("fit t.csv --target ab", 2).1.contains("no column \"ab\""));
+}
+
+#[test]
+fn a_model_remembers_how_its_dates_were_read() {
+    let rows = (0..12).map(|k| format!("2024-02-{} 06:00,{},{}\n", 18 + k, k * k % 5, 5 + 2 * k));
+    let desk = Desk::with(format!("when,a,y\n{}", String::from_iter(rows)));
+    assert!(desk.run("fit t.csv --target y --rounds 0", 0).1.contains("unless it is asked for"));
+    let (out, notes) = desk.run("fit t.csv --target y --inputs when --output m.json", 0);
+    assert!(out.contains("y = 2*when + 5"), "{out}");
+    assert!(notes.contains("\"when\" is read as days since 2024-02-18T06:00:00"), "{notes}");
+    assert!(desk.run("export m.json --to numpy", 0).1.contains("is in days since 2024-02-18"));
+
+    // 2024 is a leap year.
+    desk.write("new.csv", "when\n2024-03-01T18:00\n\n2024-02-18\n");
+    assert_eq!(desk.run("predict m.json new.csv", 0).0, "y\n30.0\n\"\"\n4.5\n");
+    let afresh = desk.run("predict m.json new.csv --time-scale since~2024-03-01", 0).0;
+    assert_eq!(afresh, "y\n6.5\n\"\"\n-19.0\n");
+    for (cell, cause) in [
+        ("45352", "not a date"),
+        ("01/03/2024", "only one reading"),
+        ("2024-03-01T00:00Z", "time zone"),
+    ] {
+        desk.write("new.csv", format!("when\n{cell}\n"));
+        assert!(desk.run("predict m.json new.csv", 2).1.contains(cause), "{cell}");
+    }
+    let in_hours = "--target y --inputs when --time-scale hours~since~2024-02-15T18:00";
+    assert_eq!(desk.json(in_hours)["outputs"][0]["best"]["text"], "when/12");
+
+    desk.write("t.csv", "when,y\n1,2\n2,4\n3,6\n");
+    desk.run("fit t.csv --target y --output m.json", 0);
+    assert!(desk.run("predict m.json new.csv", 2).1.contains("not a number"));
 }

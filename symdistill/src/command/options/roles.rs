@@ -71,37 +71,61 @@ impl Roles {
         seed: u64,
         console: &Console,
     ) -> Result<Rows, Failure> {
-        let mut categories: Vec<String> =
-            self.category.iter().map(|name| name.trim().to_owned()).collect();
-        for name in template.iter().flat_map(|template| template.categories()) {
+        let in_template = template.map(Template::categories).unwrap_or_default();
+        let labels = self.category.iter().chain(&in_template).chain(&self.holding.group);
+        let names = self.target.iter().flat_map(|list| list.split(',').chain([list.as_str()]));
+        let reader = self.table.reader().expecting(names.map(str::trim));
+        let mut sheet = reader.labels(labels.map(|name| name.trim())).read(path)?;
+        console.notes(sheet.take_notes());
+
+        let spelled = |name: &String| self.spelled(name, &sheet);
+        let mut categories = Vec::from_iter(self.category.iter().map(spelled));
+        for name in in_template {
             categories.extend((!categories.contains(&name)).then_some(name));
         }
-        let labelled: Vec<String> = categories
-            .iter()
-            .cloned()
-            .chain(self.holding.group.iter().map(|name| name.trim().to_owned()))
-            .collect();
-        let names = self.target.iter().flat_map(|list| list.split(',').chain([list.as_str()]));
-        let reader = self.table.reader().expecting(names.map(str::trim)).labels(&labelled);
-        let mut sheet = reader.read(path)?;
-        console.notes(sheet.take_notes());
+        let groups = self.holding.group.iter().map(spelled);
+        let labelled = Vec::from_iter(categories.iter().cloned().chain(groups));
         let cast = self.cast(&mut sheet, template, categories, console)?;
 
         let numbers = cast.inputs.iter().chain(&cast.targets).chain(&cast.weighting).cloned();
         let Selection { numbers, labels, places } = sheet.select(numbers, &labelled)?;
         console.notes(sheet.take_notes());
 
-        let mut data =
+        let data =
             self.dataset(&cast, numbers, &labels).map_err(|error| located(error, &places))?;
-        for (name, unit) in units {
+        let mut data = sheet.remember_dates(data);
+        let of_dates = sheet.time_scales.iter().filter(|_| !units.is_empty());
+        let of_dates = of_dates.filter_map(|(name, scale)| Some((name.clone(), scale.unit()?)));
+        for (name, unit) in units.iter().cloned().chain(of_dates) {
+            let name = self.spelled(&name, &sheet);
             // A unit for a column that is not used does no harm.
-            data = data
-                .clone()
-                .with_unit(name, *unit)
-                .or_else(|_| sheet.position(name).map(|_| data))?;
+            data = (data.clone().with_unit(&name, unit))
+                .or_else(|_| sheet.position(&name).map(|_| data))?;
         }
         let groups = labels.get(cast.categories.len());
         self.holding.split(Rows { data, held_out: None, places }, groups, seed)
+    }
+
+    fn definitions(&self) -> impl Iterator<Item = (&str, &str)> {
+        let sides = self.derive.iter().filter_map(|definition| definition.split_once('='));
+        sides.map(|(name, formula)| (name.trim(), formula))
+    }
+
+    /// The name of a derived input as it is, and that of a column as the header has it.
+    fn spelled(&self, name: &str, sheet: &Sheet) -> String {
+        let name = name.trim();
+        let is_derived = self.definitions().any(|(own, _)| own == name);
+        if is_derived { name.to_owned() } else { sheet.spelled(name) }
+    }
+
+    /// The names in lists with commas between. A list that is itself a column's name is not split.
+    fn listed(&self, lists: &[String], sheet: &Sheet) -> Vec<String> {
+        let names = lists.iter().flat_map(|list| {
+            let whole = self.spelled(list, sheet);
+            let is_one_name = sheet.names().any(|name| name == whole);
+            list.split(move |c| c == ',' && !is_one_name)
+        });
+        names.map(|name| self.spelled(name, sheet)).collect()
     }
 
     fn cast(
@@ -111,19 +135,20 @@ impl Roles {
         categories: Vec<String>,
         console: &Console,
     ) -> Result<Cast, Failure> {
-        let (targets, ignored) = (listed(&self.target, sheet), listed(&self.ignore, sheet));
-        let definitions = || self.derive.iter().filter_map(|definition| definition.split_once('='));
-        let derived: Vec<&str> = definitions().map(|(name, _)| name.trim()).collect();
+        let [targets, ignored] = [&self.target, &self.ignore].map(|own| self.listed(own, sheet));
+        let derived: Vec<&str> = self.definitions().map(|(name, _)| name).collect();
         let header = Vec::from_iter(sheet.names().map(str::to_owned));
         let known: Vec<&str> =
             header.iter().map(String::as_str).chain(derived.iter().copied()).collect();
         let mut inputs = match template {
             Some(template) => named_inputs(template, &known, console)?,
-            None => listed(&self.inputs, sheet),
+            None => self.listed(&self.inputs, sheet),
         };
         inputs.retain(|name| !derived.contains(&name.as_str()));
 
-        let weighting = self.weights.as_ref().or(self.sigma.as_ref()).map(|name| name.trim());
+        let weighting = self.weights.as_ref().or(self.sigma.as_ref());
+        let weighting = weighting.map(|name| self.spelled(name, sheet));
+        let weighting = weighting.as_deref();
         let number = self.sigma.as_ref().and(weighting).filter(|text| !known.contains(text));
         let sigma = number.and_then(|text| text.parse::<f64>().ok());
         let weighting = weighting.filter(|_| sigma.is_none());
@@ -142,13 +167,13 @@ impl Roles {
         if sheet.rows() == 0 {
             return Err(DataError::TooFewRows(0).into());
         }
-        named.extend(self.holding.group.iter().map(|name| name.trim().to_owned()));
+        named.extend(self.holding.group.iter().map(|name| self.spelled(name, sheet)));
         if self.inputs.is_empty() && template.is_none() {
             inputs = sheet.other_inputs(&named, &targets);
             console.notes(sheet.take_notes());
         }
         let sources =
-            definitions().filter_map(|(_, formula)| Template::new(formula).names(&known).ok());
+            self.definitions().filter_map(|(_, formula)| Template::new(formula).names(&known).ok());
         let mut hidden: Vec<String> = Vec::new();
         for name in
             sources.flat_map(|names| names.inputs).filter(|name| !derived.contains(&name.as_str()))
@@ -219,13 +244,4 @@ fn named_inputs(
         }
     }
     Ok(names.inputs)
-}
-
-/// The names in lists with commas between. A list that is itself the name of a column is not split.
-fn listed(lists: &[String], sheet: &Sheet) -> Vec<String> {
-    let names = lists.iter().flat_map(|list| {
-        let is_one_name = sheet.names().any(|name| name == list.trim());
-        list.split(move |c| c == ',' && !is_one_name)
-    });
-    names.map(|name| name.trim().to_owned()).collect()
 }

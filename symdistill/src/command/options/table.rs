@@ -3,7 +3,7 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::Set;
-use crate::table::{Mark, Reader, TableError};
+use crate::table::{Mark, Reader, TableError, TimeScale};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Table")]
@@ -11,18 +11,30 @@ pub struct TableOptions {
     /// The sheet of a workbook, if several have something in them
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
-    /// What stands between cells: a character, or tab [default: comma, semicolon or tab, as found]
+    /// The encoding of a text that is not UTF-8, such as windows-1252
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// What stands between cells: a character, or tab [default: as found]
     #[arg(long, value_name = "CHARACTER", value_parser = delimiter)]
     delimiter: Option<u8>,
     /// The decimal mark, which makes the other one a thousands separator [default: as found]
     #[arg(long, value_name = "MARK", value_parser = mark())]
     decimal: Option<Mark>,
+    /// A word or a number that stands for a missing value, such as -999
+    #[arg(long, value_name = "CELL", allow_hyphen_values = true)]
+    missing: Vec<String>,
+    /// How dates become numbers, such as hours or 'days since 2024-03-01' [default: as the model has it, or else from the earliest, in a unit that suits them]
+    #[arg(long, value_name = "SCALE")]
+    time_scale: Option<TimeScale>,
 }
 
 impl TableOptions {
     pub fn reader(&self) -> Reader {
         Reader::new()
             .set(self.sheet.as_deref(), Reader::sheet)
+            .set(self.encoding.as_deref(), Reader::encoding)
+            .set(self.missing.iter().map(String::as_str), Reader::missing)
+            .set(self.time_scale, Reader::time_scale)
             .set(self.delimiter, Reader::delimiter)
             .set(self.decimal, Reader::decimal)
     }
@@ -32,6 +44,7 @@ impl TableOptions {
         match error {
             TableError::SeveralSheets { .. } => " with --sheet",
             TableError::Ambiguous { .. } => " with --decimal",
+            TableError::Encoding { .. } => " with --encoding",
             _ => "",
         }
     }

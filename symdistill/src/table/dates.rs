@@ -1,0 +1,59 @@
+//! Columns of dates, as numbers.
+
+use symcore::Dataset;
+
+use super::error::TableError;
+use super::note::Note;
+use super::sheet::Sheet;
+use super::time_scale::TimeScale;
+
+impl Sheet {
+    /// A column of dates or times of day as numbers, with NaN where one is missing, and the scale
+    /// that they are on. That is `scale`, with what it leaves open filled in.
+    pub fn dates(&self, name: &str, scale: TimeScale) -> Result<(Vec<f64>, TimeScale), TableError> {
+        let dates = self.columns[self.position(name)?].dates()?;
+        let scale = scale.suited_to(dates.iter().map(|(_, moment)| *moment));
+        let mut values = vec![f64::NAN; self.rows()];
+        for &(row, moment) in dates {
+            values[row - 1] = scale.count(moment).ok_or_else(|| TableError::UnlikeOrigin {
+                row,
+                column: name.to_owned(),
+                text: moment.to_string(),
+                scale,
+            })?;
+        }
+        Ok((values, scale))
+    }
+
+    pub(super) fn has_dates(&self, name: &str) -> Result<bool, TableError> {
+        Ok(self.columns[self.position(name)?].has_dates())
+    }
+
+    /// The values of a column of numbers or of dates. Those of dates that are used together are
+    /// on one scale, so that their difference is a duration.
+    pub(super) fn take_values(
+        &mut self,
+        name: &str,
+        together: &[String],
+    ) -> Result<Vec<f64>, TableError> {
+        if !self.has_dates(name)? {
+            return self.take_numbers(name);
+        }
+        let kind = self.columns[self.position(name)?].dates()?.first().map(|(_, own)| own.kind);
+        let others =
+            self.columns.iter().filter(|own| own.has_dates() && together.contains(&own.name));
+        let moments = others.flat_map(|own| own.dates().unwrap_or_default()).map(|(_, own)| *own);
+        let shared = self.time_scale.suited_to(moments.filter(|own| Some(own.kind) == kind));
+        let (values, scale) = self.dates(name, shared)?;
+        self.notes.push(Note::Dates { column: name.to_owned(), scale });
+        self.time_scales.push((name.to_owned(), scale));
+        Ok(values)
+    }
+
+    /// Has the equations for `data` remember how those of its columns that were dates were read.
+    pub(crate) fn remember_dates(&self, data: Dataset) -> Dataset {
+        self.time_scales.iter().fold(data, |data, (name, scale)| {
+            data.clone().with_time_scale(name, &scale.to_string()).unwrap_or(data)
+        })
+    }
+}
