@@ -3,7 +3,7 @@
 use linfa_nn::distance::{Distance, L2Dist};
 use linfa_nn::{BallTree, NearestNeighbour};
 use ndarray::{Array2, ArrayView2, Axis};
-use rand::SeedableRng;
+use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 use symcore::{DataError, Error, Rng};
 
@@ -47,16 +47,13 @@ pub(super) fn judge<T: Send>(
     let mut reference =
         rand::seq::index::sample(&mut Rng::seed_from_u64(0), rows.nrows(), count).into_vec();
     reference.sort_unstable();
-    let points = rows.select(Axis(0), &reference).as_standard_layout().into_owned();
+    let points = untied(rows.select(Axis(0), &reference).as_standard_layout().into_owned());
     let index = BallTree.from_batch(&points, L2Dist).map_err(|_| DataError::NoInputs)?;
     let nearest = |row: usize| -> Vec<Neighbour> {
         let found = index.k_nearest(rows.row(row), neighbours + 1).unwrap_or_default();
         // Among duplicates a row need not be its own nearest, so it is excluded by its number.
-        let others = found
-            .into_iter()
-            .map(|(point, place)| (reference[place], point))
-            .filter(|(other, _)| *other != row);
-        let measured = |(other, point)| (other, L2Dist.distance(point, rows.row(row)));
+        let others = found.into_iter().map(|(_, place)| reference[place]).filter(|own| *own != row);
+        let measured = |other| (other, L2Dist.distance(rows.row(other), rows.row(row)));
         others.take(neighbours).map(measured).collect()
     };
 
@@ -83,4 +80,31 @@ pub(super) fn judge<T: Send>(
         verdict(around / density(&own), &own)
     });
     Ok(judged.collect())
+}
+
+/// With the last digits of every value changed at random. Where many values tie, linfa's ball tree
+/// would split off one point at each level.
+fn untied(mut points: Array2<f64>) -> Array2<f64> {
+    let mut rng = Rng::seed_from_u64(0);
+    for mut column in points.columns_mut() {
+        let sizes = column.iter().map(|value| value.abs()).filter(|size| *size > 0.0);
+        let least = sizes.reduce(f64::min).unwrap_or(1e-100);
+        column
+            .map_inplace(|own| *own += 1e-12 * own.abs().max(least) * rng.random_range(-1.0..1.0));
+    }
+    points
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn few_values_tie_in_the_index_and_none_moves_far() {
+        let rows = Array2::from_shape_fn((1000, 2), |(row, _)| (row % 10).saturating_sub(6) as f64);
+        let points = untied(rows.clone());
+        assert!((&points - &rows).iter().all(|shift| shift.abs() < 1e-11));
+        let distinct = points.column(0).into_iter().map(|value| value.to_bits());
+        assert!(std::collections::BTreeSet::from_iter(distinct).len() > 980);
+    }
 }

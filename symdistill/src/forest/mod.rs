@@ -1,9 +1,12 @@
 //! Forest distillation: outliers go, a random forest smooths the rest, and the search learns from
 //! the forest. Each stage is made from the one before.
 
+mod budget;
 mod lof;
 mod outliers;
 mod trees;
+
+use std::time::{Duration, Instant};
 
 pub use lof::local_outlier_factors;
 pub use outliers::{Cleaned, Outlier, OutlierFilter};
@@ -53,6 +56,8 @@ pub struct FittedForest {
     trees: Trees,
     shape: Shape,
     r_squared: f64,
+    /// What it took out of a search's time limit.
+    spent: Duration,
 }
 
 impl Forest {
@@ -122,7 +127,7 @@ impl Cleaned {
         let shape = forest.best_shape(&train)?;
         let trees = Trees::fit(&train, shape, forest.trees, forest.seed)?;
         let r_squared = r_squared(&trees.predict(test.inputs())?, only_target(&test)?.1);
-        Ok(FittedForest { cleaned: self, trees, shape, r_squared })
+        Ok(FittedForest { cleaned: self, trees, shape, r_squared, spent: Duration::ZERO })
     }
 }
 
@@ -156,7 +161,7 @@ impl FittedForest {
         search: &Search,
         observer: &mut dyn Observer,
     ) -> Result<Outcome, Error> {
-        let real = self.cleaned.data();
+        let (start, real) = (Instant::now(), self.cleaned.data());
         let taught = real
             .clone()
             .with_targets([(only_target(real)?.0, self.trees.predict(real.inputs())?)])?;
@@ -164,12 +169,17 @@ impl FittedForest {
         if let Err(error @ Error::Settings(_)) = search.refit(real, []) {
             return Err(error);
         }
+        let spent = self.spent + start.elapsed();
+        // The refit's time grows with the rows, as the teacher's does.
+        let left = search.settings().max_seconds.map(|all| all - 1.5 * spent.as_secs_f64());
+        let left = left.and_then(|left| Duration::try_from_secs_f64(left.max(1e-3)).ok());
+        let timed = left.into_iter().fold(search.clone(), Search::max_time);
         let refitted = |outcome: &mut Outcome| {
             let refitted = search.refit(real, outcome.model.equations().cloned())?;
-            (outcome.model, outcome.elapsed) = (refitted.model, outcome.elapsed + refitted.elapsed);
+            (outcome.model, outcome.elapsed) = (refitted.model, self.spent + start.elapsed());
             Ok::<_, Error>(outcome.model.compare_with_teacher(&taught, search.loss_function())?)
         };
-        let mut result = search.run_observed(&taught, observer);
+        let mut result = timed.run_observed(&taught, observer);
         match &mut result {
             Ok(outcome) => refitted(outcome)?,
             Err(Error::Interrupted { outcome, .. }) => refitted(outcome)?,

@@ -1,6 +1,7 @@
 //! Removes the rows whose target does not belong with their inputs.
 
-use symcore::{Dataset, Error};
+use rand::SeedableRng;
+use symcore::{Dataset, Error, Rng};
 
 use super::lof::{MOST_REFERENCE_ROWS, judge};
 use crate::matrix::{columns, from_columns, only_target, out_of_range};
@@ -20,8 +21,9 @@ const SKEWED: f64 = 8.0;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct OutlierFilter {
-    neighbours: Option<usize>,
+    pub(super) neighbours: Option<usize>,
     threshold: f64,
+    pub(super) most_rows: usize,
 }
 
 /// A row that was removed, and why.
@@ -42,12 +44,13 @@ pub struct Outlier {
 #[derive(Clone, Debug)]
 pub struct Cleaned {
     data: Dataset,
+    rows: Vec<usize>,
     removed: Vec<Outlier>,
 }
 
 impl Default for OutlierFilter {
     fn default() -> Self {
-        Self { neighbours: None, threshold: 1.5 }
+        Self { neighbours: None, threshold: 1.5, most_rows: usize::MAX }
     }
 }
 
@@ -67,12 +70,23 @@ impl OutlierFilter {
         Self { threshold, ..self }
     }
 
+    /// Takes only this many rows from a longer table, drawn at random but always the same.
+    pub fn most_rows(self, most_rows: usize) -> Self {
+        Self { most_rows, ..self }
+    }
+
     /// Filters data that has one target. Rows of weight 0 are left out, and are not listed.
     pub fn run(&self, data: &Dataset) -> Result<Cleaned, Error> {
         if !(1.0..=f64::INFINITY).contains(&self.threshold) {
             return Err(out_of_range("the outlier threshold", self.threshold, "at least 1"));
         }
         let (mut rows, mut removed) = (data.counted_rows(), Vec::new());
+        if rows.len() > self.most_rows {
+            let drawn =
+                rand::seq::index::sample(&mut Rng::seed_from_u64(0), rows.len(), self.most_rows);
+            rows = drawn.into_iter().map(|place| rows[place]).collect();
+            rows.sort_unstable();
+        }
         for _ in 0..MOST_PASSES {
             let mut found = self.outliers(&data.select(&rows)?)?;
             found.iter_mut().for_each(|outlier| outlier.row = rows[outlier.row]);
@@ -84,7 +98,7 @@ impl OutlierFilter {
             }
         }
         removed.sort_by_key(|outlier| outlier.row);
-        Ok(Cleaned { data: data.select(&rows)?, removed })
+        Ok(Cleaned { data: data.select(&rows)?, rows, removed })
     }
 
     fn outliers(&self, data: &Dataset) -> Result<Vec<Outlier>, Error> {
@@ -155,6 +169,11 @@ impl Cleaned {
     /// The rows that stay.
     pub fn data(&self) -> &Dataset {
         &self.data
+    }
+
+    /// Their numbers in the data that was filtered, from 0.
+    pub fn rows(&self) -> &[usize] {
+        &self.rows
     }
 
     /// The rows that went, in order.
