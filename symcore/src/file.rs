@@ -11,13 +11,22 @@ const MOST_LINKS: usize = 40;
 /// Writes a file as models and checkpoints are written: a reader sees either what was there before,
 /// or all of `content`. A file keeps its permissions, and a symbolic link is written through.
 pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+    let mut file = open(path)?;
+    file.write_all(content)?;
+    file.commit()
+}
+
+/// Fails where [`replace_file`](crate::replace_file) could not even begin, and changes nothing.
+pub fn check_replaceable(path: &Path) -> io::Result<()> {
+    open(path)?.discard()
+}
+
+fn open(path: &Path) -> io::Result<AtomicWriteFile> {
     // The library would replace a device, and leave its temporary file beside a folder.
     if path.exists() && !path.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    let mut file = AtomicWriteFile::open(behind_links(path)?)?;
-    file.write_all(content)?;
-    file.commit()
+    AtomicWriteFile::open(behind_links(path)?)
 }
 
 /// The library would replace a link itself, and `canonicalize` fails on one to a file that is yet to

@@ -56,7 +56,7 @@ pub use data::{DataError, Dataset, MOST_COLUMNS, Sample, Split, Table};
 pub use equation::{Equation, Format};
 pub use error::{CheckpointError, Error};
 pub use expr::{Exact, Expr, NoDerivative, ParseError, ParseProblem, View};
-pub use file::replace as replace_file;
+pub use file::{check_replaceable, replace as replace_file};
 pub use front::{Constant, Front, IntervalError, Member, Pick, PickError};
 pub use grammar::{Grammar, GrammarSettings, NestingLimit};
 #[doc(hidden)]

@@ -121,7 +121,7 @@ impl Dataset {
         let valid = |weight: f64| weight.is_finite() && weight >= 0.0;
         require(name, weights, valid, "a weight must be finite and not negative")?;
         match weights.iter().filter(|&&weight| weight > 0.0).count() {
-            counted @ ..2 => Err(DataError::TooFewRows(counted)),
+            counted @ ..2 => Err(DataError::TooFewWeights(counted)),
             _ => Ok(Self { weighting: Weighting::Weights(Column::new(weights)), ..self }),
         }
     }

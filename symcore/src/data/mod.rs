@@ -26,6 +26,9 @@ pub enum DataError {
     /// Fewer than two rows count.
     #[error("a search needs at least 2 rows, and the data has {0}")]
     TooFewRows(usize),
+    /// Fewer than two rows, this many, have a weight above 0.
+    #[error("{0} row(s) have a weight above 0, and a search needs at least 2")]
+    TooFewWeights(usize),
     /// There is no input column.
     #[error("the data has no input column")]
     NoInputs,

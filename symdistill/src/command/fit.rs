@@ -1,6 +1,5 @@
 //! `symdistill fit`
 
-use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -74,7 +73,8 @@ fn prepare(arguments: &Arguments, console: &Console) -> Result<Prepared, Failure
         remarks.keys.insert("names".to_owned(), names);
     }
     let search = prior.with_guesses(search, &rows.data, console)?;
-    let forest = arguments.teacher.forest(&rows, seed).map_err(|error| rows.locate(error))?;
+    let forest = arguments.teacher.forest(&rows, &settings, console.cluster.is_some());
+    let forest = forest.map_err(|error| rows.locate(error))?;
     if let Some(forest) = &forest {
         let (lines, account) = TeacherOptions::account(forest, &rows);
         remarks.lines.extend(lines);
@@ -103,18 +103,8 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
         Err(error) => return Err(rows.locate(error)),
     };
     if console.leads() {
-        let removed = forest.iter().flat_map(|forest| forest.cleaned().removed());
-        let removed = BTreeSet::from_iter(removed.map(|outlier| outlier.row));
-        let kept = if forest.is_some() {
-            rows.data.counted_rows()
-        } else {
-            Vec::from_iter(0..data.rows())
-        };
-        let numbers = kept
-            .into_iter()
-            .filter(|row| !removed.contains(row))
-            .map(|row| rows.number(row))
-            .collect();
+        let place = |row: usize| forest.as_ref().map_or(row, |forest| forest.cleaned().rows()[row]);
+        let numbers = (0..data.rows()).map(|row| rows.number(place(row))).collect();
         arguments.results.deliver(
             outcome,
             (&rows, &Fitted { data, numbers }, search.loss_function()),

@@ -53,7 +53,10 @@ pub(crate) fn details(
         .filter(|_| !listed.is_empty())
         .map(|form| format!("{} = {form}", equation.target()));
     let definitions = equation.definitions().map(|own| format!("{} = {own}", own.target()));
-    form.chain(listed.iter().map(constant)).chain(definitions)
+    let columns = equation.columns().into_iter().chain([equation.target()]);
+    let dates =
+        columns.filter_map(|own| Some(format!("{own} is in {}", equation.time_scale(own)?)));
+    form.chain(listed.iter().map(constant)).chain(definitions).chain(dates)
 }
 
 fn is_exact(constant: &Constant) -> bool {

@@ -131,6 +131,7 @@ fn bad_input_exits_with_2_and_names_the_cause() {
         ("", "", "the table is empty"),
         ("a,y\n", "", "at least 2 rows, and the data has 0"),
         ("a,y\n1,2\n", "", "at least 2 rows, and the data has 1"),
+        ("a,y,w\n1,2,0\n2,3,0\n", " --weights w", "0 row(s) have a weight above 0"),
         ("a,y\n1,2\n3,\n2,inf\n", "", "row 3 of column \"y\" is inf"),
         ("a,y\n1,2\ntwo,3\n", "", "row 2 of column \"a\" is \"two\", which is not a number"),
         ("a,y\n1,2\n2,3,4\n", "", "row 2 has 3 cell(s)"),

@@ -44,3 +44,16 @@ fn the_table_is_not_overwritten_under_another_name() {
     assert_eq!(output.status.code(), Some(2));
     assert_eq!(desk.read("t.csv"), product());
 }
+
+/// Not even root can make a file in `/proc`.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_folder_that_cannot_be_written_is_noticed_before_the_search() {
+    let desk = Desk::with(product());
+    for option in ["--output", "--report", "--checkpoint"] {
+        let (out, message) = desk.run(&format!("fit t.csv --target y {option} /proc/out"), 2);
+        assert!(out.is_empty() && message.contains("cannot write /proc/out"), "{message}");
+    }
+    desk.run("fit t.csv --target z --output m.json", 2);
+    assert_eq!(fs::read_dir(&desk.0).unwrap().count(), 1);
+}

@@ -127,6 +127,23 @@ fn a_forest_says_which_rows_went_by_their_place_in_the_table() {
 }
 
 #[test]
+fn a_forest_takes_only_the_rows_that_it_has_time_for() {
+    let row = |row: u32| format!("{row},{}\n", if row % 200 == 0 { 900_000 } else { 2 * row });
+    let desk = Desk::with(format!("x,y\n{}", String::from_iter((1..=50_000).map(row))));
+    let forest = "--target y --teacher forest --trees 5";
+    let hurried = desk.json(&format!("{forest} --max-seconds 0.001 --report r.html"));
+    assert_eq!(hurried["forest"]["rows"], 250);
+    assert!(desk.read("r.html").contains("--teacher-rows 250"));
+
+    let sampled = desk.json(&format!("{forest} --teacher-rows 1000 --rounds 1"));
+    let removed = sampled["forest"]["removed"].as_array().unwrap();
+    assert!(
+        !removed.is_empty() && removed.iter().all(|own| own["row"].as_u64().unwrap() % 200 == 0)
+    );
+    assert!(sampled["forest"]["rows"] == 1000 && sampled["outputs"][0]["best"]["text"] == "2*x");
+}
+
+#[test]
 fn the_command_in_a_report_repeats_a_run_that_the_clock_stopped() {
     let desk = Desk::with(noisy());
     desk.run("fit t.csv --target y --max-seconds 0.2 --seed 5 --loss abs(prediction-y) --report r.html --output m.json", 0);

@@ -322,7 +322,12 @@ impl Search {
 
     /// What work within a round, or after the last, should heed in place of `cancel`.
     pub(crate) fn within_round(&self, cancel: Cancel) -> Cancel {
-        if self.settings.whole_rounds || self.is_shared() { Cancel::new() } else { cancel }
+        match self.cluster {
+            _ if self.settings.whole_rounds || self.settings.checkpoint.is_some() => Cancel::new(),
+            // `mpirun` kills a second after it has passed on a signal.
+            Some(_) => self.cancel.clone(),
+            None => cancel,
+        }
     }
 
     /// Also raised once this share of the time limit has passed since `start`.

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
-use symcore::{Loss, Outcome, Pick, PickError, Stop, replace_file};
+use symcore::{Loss, Outcome, Pick, PickError, Stop, check_replaceable, replace_file};
 
 use super::{PickOption, Roles, Rows};
 use crate::command::failure::Failure;
@@ -51,6 +51,10 @@ impl ResultOptions {
             if !reason.is_empty() {
                 return Err(Failure::Destination { path: path.clone(), reason: reason.to_owned() });
             }
+            check_replaceable(path).map_err(|cause| Failure::Destination {
+                path: path.clone(),
+                reason: cause.to_string(),
+            })?;
             taken.extend(resolved(path));
         }
         Ok(())
@@ -71,7 +75,7 @@ impl ResultOptions {
         let reported = self.report.iter().try_for_each(|path| {
             let report = Report::new(&outcome, fitted.data)
                 .row_numbers(&fitted.numbers)
-                .setting("Command", repeating(&outcome))
+                .setting("Command", repeating(&outcome, remarks))
                 .setting("Seed", remarks.seed);
             let loss = outcome.model.settings().map_or(loss.name(), |settings| &settings.loss);
             let page = report.setting("Loss", loss).html()?;
@@ -106,7 +110,7 @@ fn resolved(path: &Path) -> Option<PathBuf> {
 }
 
 /// This process's command, with a number of rounds in place of whatever the clock decided.
-fn repeating(outcome: &Outcome) -> String {
+fn repeating(outcome: &Outcome, remarks: &Remarks) -> String {
     let mut words = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
     let program =
         words.next().and_then(|path| Some(Path::new(&path).file_stem()?.to_str()?.to_owned()));
@@ -117,8 +121,9 @@ fn repeating(outcome: &Outcome) -> String {
     while let Some(word) = words.next() {
         let (option, has_value) =
             word.split_once('=').map_or((word.as_str(), false), |(option, _)| (option, true));
-        if matches!(option, "--max-seconds" | "--rounds" | "--checkpoint" | "--checkpoint-every") {
-            counts_rounds |= !option.starts_with("--checkpoint");
+        let is_budget = matches!(option, "--max-seconds" | "--rounds");
+        if is_budget || matches!(option, "--checkpoint" | "--checkpoint-every" | "--teacher-rows") {
+            counts_rounds |= is_budget;
             let _value = (!has_value).then(|| words.next());
         } else if !word.is_empty()
             && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=.,/:+".contains(c))
@@ -128,6 +133,7 @@ fn repeating(outcome: &Outcome) -> String {
             kept.push(format!("'{}'", word.replace('\'', r"'\''")));
         }
     }
+    kept.extend(remarks.keys.get("forest").map(|own| format!("--teacher-rows {}", own["rows"])));
     kept.extend(counts_rounds.then(|| format!("--rounds {}", outcome.rounds)));
     kept.join(" ")
 }

@@ -1,9 +1,11 @@
 //! The options of forest distillation.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::{Rows, Set};
-use crate::{Error, FittedForest, Forest, Outlier, OutlierFilter};
+use crate::{Error, FittedForest, Forest, Outlier, OutlierFilter, Settings};
 
 /// The outliers that are printed for people. JSON has them all.
 const MOST_LISTED: usize = 20;
@@ -14,6 +16,9 @@ pub struct TeacherOptions {
     /// Remove outliers, fit this model, search on its predictions, and refit to the real rows
     #[arg(long, value_name = "KIND", conflicts_with = "form")]
     teacher: Option<Kind>,
+    /// Use only this many rows, drawn at random [default: all, or as many as --max-seconds allows]
+    #[arg(long, value_name = "N", requires = "teacher")]
+    teacher_rows: Option<usize>,
     /// The neighbours of the Local Outlier Factor [default: the root of the number of rows]
     #[arg(long, value_name = "N", requires = "teacher")]
     neighbours: Option<usize>,
@@ -37,17 +42,29 @@ enum Kind {
 }
 
 impl TeacherOptions {
-    pub fn forest(&self, rows: &Rows, seed: u64) -> Result<Option<FittedForest>, Error> {
+    /// The clock has no say in the rows where other processes must come to the same ones.
+    pub fn forest(
+        &self,
+        rows: &Rows,
+        settings: &Settings,
+        has_ranks: bool,
+    ) -> Result<Option<FittedForest>, Error> {
         let Some(Kind::Forest) = self.teacher else { return Ok(None) };
         let filter = OutlierFilter::new()
+            .set(self.teacher_rows, OutlierFilter::most_rows)
             .set(self.neighbours, OutlierFilter::neighbours)
             .set(self.outlier_threshold, OutlierFilter::threshold);
         let forest = Forest::new()
-            .seed(seed)
+            .seed(settings.seed)
             .set(self.trees, Forest::trees)
             .set(self.forest_held_out, Forest::held_out)
             .set(self.grid_search, Forest::grid_search);
-        filter.run(&rows.data)?.fit_forest(&forest).map(Some)
+        let is_fixed = has_ranks || settings.checkpoint.is_some() || self.teacher_rows.is_some();
+        let limit = settings.max_seconds.and_then(|own| Duration::try_from_secs_f64(own).ok());
+        Ok(Some(match limit.filter(|_| !is_fixed) {
+            Some(limit) => forest.fit_within(&filter, &rows.data, limit)?,
+            None => filter.run(&rows.data)?.fit_forest(&forest)?,
+        }))
     }
 
     /// What became of the rows, for people and for programs.
@@ -59,8 +76,14 @@ impl TeacherOptions {
                 rows.number(row)
             )
         };
-        let mut lines =
-            vec![format!("Removed {} of {} rows as outliers.", removed.len(), rows.data.rows())];
+        let (used, all) = (forest.cleaned().rows().len() + removed.len(), rows.data.counted_rows());
+        let mut lines = Vec::from_iter((used < all.len()).then(|| {
+            format!(
+                "All that follows is for a sample of the {} rows (--teacher-rows {used}).",
+                all.len()
+            )
+        }));
+        lines.push(format!("Removed {} of {used} rows as outliers.", removed.len()));
         lines.extend(removed.iter().take(MOST_LISTED).map(line));
         lines.extend(
             (removed.len() > MOST_LISTED).then(|| "  ... and more, which --json lists".to_owned()),
@@ -76,7 +99,7 @@ impl TeacherOptions {
         };
         (
             lines,
-            json!({"r_squared": forest.r_squared(), "removed": Vec::from_iter(removed.iter().map(entry))}),
+            json!({"rows": used, "r_squared": forest.r_squared(), "removed": Vec::from_iter(removed.iter().map(entry))}),
         )
     }
 }
