@@ -85,12 +85,12 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
 }
 
 /// A spreadsheet would run a cell that starts like a formula.
-fn inert(name: &str) -> String {
+pub(super) fn inert(name: &str) -> String {
     if name.starts_with(['=', '+', '-', '@']) { format!("'{name}") } else { name.to_owned() }
 }
 
 /// The crate's own conversion hides the kind, by which a closed pipe is recognised.
-fn io_error(error: csv::Error) -> io::Error {
+pub(super) fn io_error(error: csv::Error) -> io::Error {
     match error.kind() {
         csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
         _ => error.into(),
