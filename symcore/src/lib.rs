@@ -25,6 +25,8 @@ mod cancel;
 mod config;
 mod cpu;
 mod data;
+#[cfg(feature = "dynamics")]
+pub mod dynamics;
 mod equation;
 mod error;
 mod expr;

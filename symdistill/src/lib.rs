@@ -17,7 +17,8 @@
 //!
 //! | Feature | Adds |
 //! | --- | --- |
-//! | `command` (default) | The `symdistill` program, and the module `command` that is all of it. It turns on `table`, `forest` and `report` |
+//! | `command` (default) | The `symdistill` program, and the module `command` that is all of it. It turns on `table`, `forest`, `report` and `dynamics` |
+//! | `dynamics` | The module `dynamics`, which finds and simulates differential equations |
 //! | `table` | The module `table`, which reads text tables and workbooks |
 //! | `linfa` | `Estimator`, the teachers `Regressor` and `ClassProbability`, and `find_steps` |
 //! | `forest` | `OutlierFilter`, `Forest` and `local_outlier_factors`. It turns on `linfa` |

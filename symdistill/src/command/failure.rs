@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use symcore::dynamics::DynamicsError;
 use symcore::{
     CheckpointError, DataError, Error, IntervalError, ModelError, NoDerivative, PickError,
     PluginError, SettingsError,
@@ -16,9 +17,7 @@ use crate::table::TableError;
 pub enum Failure {
     #[error("the formula names none of the columns {0:?}")]
     NoColumnInFormula(Vec<String>),
-    #[error(
-        "column {0:?} is given more than one role, but can be only one of target, input, weights, category and ignored"
-    )]
+    #[error("column {0:?} is given more than one role, but can have only one")]
     TwoRoles(String),
     #[error("the model has no output {name:?}; it has {known:?}")]
     UnknownOutput { name: String, known: Vec<String> },
@@ -32,6 +31,10 @@ pub enum Failure {
     Config { path: PathBuf, reason: String },
     #[error("{option} needs {needed}")]
     Needs { option: &'static str, needed: &'static str },
+    #[error("{option}: {reason}")]
+    Invalid { option: &'static str, reason: String },
+    #[error("none of the states that have a formula is among the columns {0:?}")]
+    NoStateMeasured(Vec<String>),
     #[error("the back end gpu needs a build with the feature wgpu or cuda")]
     NoGpu,
     #[error("{0}{option}", option = TableOptions::remedy(.0))]
@@ -44,6 +47,8 @@ pub enum Failure {
     Plugin(#[from] PluginError),
     #[error(transparent)]
     Search(#[from] Error),
+    #[error(transparent)]
+    Dynamics(#[from] DynamicsError),
     #[error(transparent)]
     Pick(#[from] PickError),
     #[error(transparent)]

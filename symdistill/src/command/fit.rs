@@ -116,7 +116,7 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
 }
 
 /// Ctrl-C or SIGTERM ends the search, and a second Ctrl-C ends the program.
-fn cancel_on_signal(console: &Console) -> Cancel {
+pub fn cancel_on_signal(console: &Console) -> Cancel {
     let flag = Arc::new(AtomicBool::new(false));
     let handled = signal_hook::flag::register_conditional_shutdown(SIGINT, 130, flag.clone())
         .and_then(|_| signal_hook::flag::register(SIGTERM, flag.clone()))

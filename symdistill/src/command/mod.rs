@@ -12,6 +12,7 @@
 
 mod console;
 mod digits;
+mod dynamics;
 mod export;
 mod failure;
 mod fit;
@@ -19,6 +20,7 @@ mod options;
 mod predict;
 mod print;
 mod progress;
+mod simulate;
 mod sparse;
 
 use std::io;
@@ -38,6 +40,12 @@ enum Command {
     /// Find a short sum of polynomials, functions and steps by sparse regression
     #[command(after_help = sparse::EXAMPLES)]
     Sparse(Box<sparse::Arguments>),
+    /// Find the differential equations behind a record in time, or fit given ones
+    #[command(after_help = dynamics::EXAMPLES)]
+    Dynamics(Box<dynamics::Arguments>),
+    /// Integrate saved differential equations, and print the trajectory as CSV
+    #[command(after_help = simulate::EXAMPLES)]
+    Simulate(simulate::Arguments),
     /// Evaluate a saved model on a table, and print the predictions as CSV
     #[command(after_help = predict::EXAMPLES)]
     Predict(predict::Arguments),
@@ -82,6 +90,8 @@ fn run(command: Command, console: &Console) -> Result<(), Failure> {
         Command::Fit(arguments) => fit::run(&arguments, console, out),
         _ if !console.leads() => Ok(()),
         Command::Sparse(arguments) => sparse::run(&arguments, console, out),
+        Command::Dynamics(arguments) => dynamics::run(&arguments, console, out),
+        Command::Simulate(arguments) => simulate::run(&arguments, console, out),
         Command::Predict(arguments) => predict::run(&arguments, console, out),
         Command::Export(arguments) => export::run(&arguments, console, out),
     };

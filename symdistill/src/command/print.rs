@@ -76,26 +76,7 @@ pub fn json(
     fitted: &Fitted,
     out: &mut impl Write,
 ) -> Result<(), Failure> {
-    let member = |front: &Front, member: &Member| {
-        let mut object = json!({
-            "sympy": member.equation.export(Format::SymPy),
-            "text": member.equation.to_string(),
-            "complexity": member.complexity,
-            "loss": member.loss,
-            "effective_loss": member.effective_loss,
-            "score": member.score,
-            "description_length": member.description_length,
-            "weight": front.weight(member),
-            "form": member.form,
-            "constants": member.constants,
-        });
-        for (key, loss) in
-            [("held_out_loss", member.held_out_loss), ("teacher_loss", member.teacher_loss)]
-        {
-            loss.into_iter().for_each(|loss| object[key] = loss.into());
-        }
-        object
-    };
+    let member = |front: &Front, member: &Member| member_json(member, front.weight(member));
     let output = |front: &Front| {
         let list =
             |members: &[Member]| Vec::from_iter(members.iter().map(|own| member(front, own)));
@@ -111,8 +92,34 @@ pub fn json(
             "typical_error": quality.typical_error,
         }))
     };
+    let outputs = outcome.model.fronts().iter().map(output).collect::<Result<_, Failure>>()?;
+    Ok(writeln!(out, "{}", outcome_json(outcome, outputs, remarks))?)
+}
+
+pub fn member_json(member: &Member, weight: f64) -> Value {
     let mut object = json!({
-        "outputs": outcome.model.fronts().iter().map(output).collect::<Result<Vec<_>, Failure>>()?,
+        "sympy": member.equation.export(Format::SymPy),
+        "text": member.equation.to_string(),
+        "complexity": member.complexity,
+        "loss": member.loss,
+        "effective_loss": member.effective_loss,
+        "score": member.score,
+        "description_length": member.description_length,
+        "weight": weight,
+        "form": member.form,
+        "constants": member.constants,
+    });
+    for (key, loss) in
+        [("held_out_loss", member.held_out_loss), ("teacher_loss", member.teacher_loss)]
+    {
+        loss.into_iter().for_each(|loss| object[key] = loss.into());
+    }
+    object
+}
+
+pub fn outcome_json(outcome: &Outcome, outputs: Vec<Value>, remarks: &Remarks) -> Value {
+    let mut object = json!({
+        "outputs": outputs,
         "stop": reason(outcome).0,
         "rounds": outcome.rounds,
         "seconds": outcome.elapsed.as_secs_f64(),
@@ -122,5 +129,5 @@ pub fn json(
             json!({"bytes": traffic.bytes, "serial_seconds": traffic.serial.as_secs_f64()});
     }
     remarks.keys.iter().for_each(|(key, value)| object[key] = value.clone());
-    Ok(writeln!(out, "{object}")?)
+    object
 }

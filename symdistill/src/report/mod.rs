@@ -1,6 +1,8 @@
 //! One self-contained page about a search.
 
 mod charts;
+#[cfg(feature = "dynamics")]
+pub(crate) mod dynamics;
 mod plot;
 pub(crate) mod quality;
 pub(crate) mod readable;
@@ -8,6 +10,8 @@ pub(crate) mod readable;
 pub use plot::{Plot, PlotError};
 use quality::Quality;
 use readable::{Readable, details, printable};
+#[cfg(feature = "dynamics")]
+use symcore::dynamics::{Record, Solution};
 use symcore::{Dataset, Format, Front, Member, Outcome, Pick, Stop};
 
 /// An HTML page with each front, its chosen equation and its plots. It loads nothing else, and has
@@ -16,9 +20,16 @@ use symcore::{Dataset, Format, Front, Member, Outcome, Pick, Stop};
 #[must_use]
 pub struct Report<'a> {
     outcome: &'a Outcome,
-    data: &'a Dataset,
+    subject: Subject<'a>,
     facts: Vec<(String, String)>,
     row_numbers: &'a [usize],
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Subject<'a> {
+    Table(&'a Dataset),
+    #[cfg(feature = "dynamics")]
+    Motion(&'a Solution, &'a Record),
 }
 
 /// A column of a front's table that only some fronts have: its heading, and a member's value.
@@ -61,7 +72,14 @@ fn escaped(text: &str) -> String {
 impl<'a> Report<'a> {
     /// `data` is what the plots show: usually the rows that were searched.
     pub fn new(outcome: &'a Outcome, data: &'a Dataset) -> Self {
-        Self { outcome, data, facts: Vec::new(), row_numbers: &[] }
+        Self { outcome, subject: Subject::Table(data), facts: Vec::new(), row_numbers: &[] }
+    }
+
+    /// For equations of motion: the rows under the trajectories, and a phase portrait.
+    #[cfg(feature = "dynamics")]
+    pub fn dynamics(solution: &'a Solution, record: &'a Record) -> Self {
+        let subject = Subject::Motion(solution, record);
+        Self { outcome: &solution.outcome, subject, facts: Vec::new(), row_numbers: &[] }
     }
 
     /// Adds a line to the page's last section, which should say how to repeat the run.
@@ -77,15 +95,24 @@ impl<'a> Report<'a> {
 
     /// The text of the page.
     pub fn html(&self) -> Result<String, PlotError> {
-        let (fronts, readable) = (self.outcome.model.fronts(), Readable::new(self.data)?);
+        let fronts = self.outcome.model.fronts();
         let title = escaped(&format!(
             "Equations for {}",
             Vec::from_iter(fronts.iter().map(Front::target)).join(", ")
         ));
-        let sections: String =
-            fronts.iter().map(|front| self.section(front, &readable)).collect::<Result<_, _>>()?;
+        let (sections, rows): (String, usize) = match self.subject {
+            Subject::Table(data) => {
+                let readable = Readable::new(data)?;
+                let sections = fronts.iter().map(|front| self.section(front, data, &readable));
+                (sections.collect::<Result<_, _>>()?, data.rows())
+            }
+            #[cfg(feature = "dynamics")]
+            Subject::Motion(solution, record) => {
+                (dynamics::sections(solution, record)?, record.rows())
+            }
+        };
         let own = [
-            ("Rows", self.data.rows().to_string()),
+            ("Rows", rows.to_string()),
             ("Rounds", self.outcome.rounds.to_string()),
             ("Version", format!("symdistill {}", env!("CARGO_PKG_VERSION"))),
         ];
@@ -105,25 +132,27 @@ impl<'a> Report<'a> {
         ))
     }
 
-    fn section(&self, front: &Front, readable: &Readable) -> Result<String, PlotError> {
+    fn section(
+        &self,
+        front: &Front,
+        data: &Dataset,
+        readable: &Readable,
+    ) -> Result<String, PlotError> {
         let Member { equation, complexity, loss, .. } = front.chosen();
         let row_number = |row: usize| self.row_numbers.get(row).copied().unwrap_or(row + 1);
-        let quality = Quality::new(front, self.data)?;
+        let quality = Quality::new(front, data)?;
         let verdict = escaped(&quality.lines(front, row_number).join(" "));
-        let counted = self.data.counted_rows();
+        let counted = data.counted_rows();
         let strays = quality.strays.iter().filter_map(|row| counted.binary_search(row).ok());
-        let (data, strays) = (&self.data.select(&counted)?, &Vec::from_iter(strays));
+        let (data, strays) = (&data.select(&counted)?, &Vec::from_iter(strays));
         let plots = [
             Plot::banded_curve(front, data, strays)?.map(|plot| ("The fitted curve", plot)),
             Some(("The front", Plot::front(front))),
             Some(("Predicted against actual", Plot::predictions(equation, data)?.marked(strays))),
             Some(("Residuals", Plot::residuals(equation, data)?.marked(strays))),
         ];
-        let figure = |(caption, plot): (&str, Plot)| {
-            Ok(format!("<figure><figcaption>{caption}</figcaption>{}</figure>\n", plot.svg()?))
-        };
-        let figures: String =
-            plots.into_iter().flatten().map(figure).collect::<Result<_, PlotError>>()?;
+        let figures = plots.into_iter().flatten().map(|(caption, plot)| figure(caption, &plot));
+        let figures: String = figures.collect::<Result<_, _>>()?;
         let notes = details(front.chosen()).map(|note| format!("<li>{}</li>", escaped(&note)));
         let notes = Some(String::from_iter(notes)).filter(|notes| !notes.is_empty());
         let notes = notes.map_or(String::new(), |notes| {
@@ -139,6 +168,10 @@ impl<'a> Report<'a> {
             table(front, readable),
         ))
     }
+}
+
+fn figure(caption: &str, plot: &Plot) -> Result<String, PlotError> {
+    Ok(format!("<figure><figcaption>{}</figcaption>{}</figure>\n", escaped(caption), plot.svg()?))
 }
 
 fn alternatives(front: &Front, readable: &Readable) -> String {

@@ -39,6 +39,7 @@ struct Series {
     name: String,
     kind: Kind,
     points: Vec<(f64, f64)>,
+    colour: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -100,11 +101,17 @@ impl Plot {
     }
 
     fn with(mut self, name: &str, kind: Kind, points: Vec<(f64, f64)>) -> Self {
-        self.series.extend((!points.is_empty()).then(|| Series {
-            name: printable(name),
-            kind,
-            points,
-        }));
+        let (name, colour) =
+            (printable(name), self.series.last().map_or(0, |last| last.colour + 1));
+        self.series.extend((!points.is_empty()).then_some(Series { name, kind, points, colour }));
+        self
+    }
+
+    /// Adds points in the colour of the last series.
+    #[cfg(feature = "dynamics")]
+    pub(super) fn points_of_last(mut self, points: impl Iterator<Item = (f64, f64)>) -> Self {
+        let (colour, points) = (self.series.last().map_or(0, |last| last.colour), points.collect());
+        self.series.push(Series { name: String::new(), kind: Kind::Points, points, colour });
         self
     }
 
@@ -157,7 +164,8 @@ impl Plot {
             .max_light_lines(0)
             .bold_line_style(BLACK.mix(0.08))
             .draw()?;
-        for (series, &colour) in self.series.iter().zip(COLOURS.iter().cycle()) {
+        for series in &self.series {
+            let colour = COLOURS[series.colour % COLOURS.len()];
             let points =
                 Vec::from_iter(placed(series).iter().map(|(x, y)| (x / x_unit, y / y_unit)));
             let (radius, opacity) = if points.len() > 100 { (2, 0.45) } else { (4, 0.9) };

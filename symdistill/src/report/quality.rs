@@ -7,6 +7,8 @@ use crate::statistics::r_squared;
 
 /// The stray rows that are named for people.
 const MOST_NAMED: usize = 20;
+pub(super) const UNCONVERGED: &str = "The fit reached no minimum. Its constants and their errors are \
+    not to be trusted: try starting values or bounds.";
 
 pub(crate) struct Quality {
     /// On the rows that count and were not set aside, without their weights.
@@ -47,50 +49,50 @@ impl Quality {
 
     /// A sentence each. `row_number` gives what the user calls a row of the data.
     pub(crate) fn lines(&self, front: &Front, row_number: impl Fn(usize) -> usize) -> Vec<String> {
-        let (chosen, strays) = (front.chosen(), &self.strays);
-        // Enough digits to show how far it is from 1.
-        let digits = (2.0 - (1.0 - self.r_squared).max(1e-8).log10()).clamp(3.0, 9.0) as usize;
-        let fit = format!(
-            "R² is {:.digits$}, and a typical error is {}.",
-            if self.r_squared.abs() < 1e-9 { 0.0 } else { self.r_squared },
-            number(self.typical_error, 2)
-        );
-        let mut lines = vec![fit];
+        let chosen = front.chosen();
+        let mut lines = vec![r_squared_text(self.r_squared, self.typical_error)];
         let is_news = |noise: &Noise| {
             self.r_squared < 1.0 && (noise.is_learned || matches!(noise.tails, Tails::Student(_)))
         };
-        lines.extend(chosen.noise.filter(is_news).map(|noise| self.described(noise)));
-        if !strays.is_empty() {
-            let named = Vec::from_iter(
-                strays.iter().take(MOST_NAMED).map(|&row| row_number(row).to_string()),
-            );
-            let more = if strays.len() > MOST_NAMED { ", and more" } else { "" };
-            lines.push(format!(
-                "{} stray row(s) are set aside: {}{more}.",
-                strays.len(),
-                named.join(", ")
-            ));
-        }
-        if !chosen.has_converged {
-            let advice = "Its constants and their errors are not to be trusted: try starting values or bounds.";
-            lines.push(format!("The fit reached no minimum. {advice}"));
-        }
+        let noise = chosen.noise.filter(is_news);
+        lines.extend(noise.map(|noise| described(noise, self.smallest, "as the weights say")));
+        lines.extend(set_aside(&self.strays, row_number));
+        lines.extend((!chosen.has_converged).then(|| UNCONVERGED.to_owned()));
         lines
     }
+}
 
-    fn described(&self, noise @ Noise { floor, scale, power, tails, .. }: Noise) -> String {
-        let mut text = match () {
-            () if !noise.is_learned => "as the weights say".to_owned(),
-            () if scale == 0.0 => "even".to_owned(),
-            () if power == 1.0 => format!("{}% of the value", number(100.0 * scale, 2)),
-            () => format!("{} times the square root of the value", number(scale, 2)),
-        };
-        if scale > 0.0 && floor > 0.7 * noise.deviation(self.smallest) {
-            text += &format!(", and at least {}", number(floor, 2));
-        }
-        if let Tails::Student(degrees) = tails {
-            text += &format!(", with heavy tails (Student's t with {degrees} degrees of freedom)");
-        }
-        format!("The noise is {text}.")
+pub(super) fn r_squared_text(r_squared: f64, typical_error: f64) -> String {
+    // Enough digits to show how far it is from 1.
+    let digits = (2.0 - (1.0 - r_squared).max(1e-8).log10()).clamp(3.0, 9.0) as usize;
+    format!(
+        "R² is {:.digits$}, and a typical error is {}.",
+        if r_squared.abs() < 1e-9 { 0.0 } else { r_squared },
+        number(typical_error, 2)
+    )
+}
+
+pub(super) fn set_aside(strays: &[usize], row_number: impl Fn(usize) -> usize) -> Option<String> {
+    let named = strays.iter().take(MOST_NAMED).map(|&row| row_number(row).to_string());
+    let (count, named) = (strays.len(), Vec::from_iter(named).join(", "));
+    let more = if count > MOST_NAMED { ", and more" } else { "" };
+    (count > 0).then(|| format!("{count} stray row(s) are set aside: {named}{more}."))
+}
+
+/// `smallest` is the size of the smallest value, and `given` is for noise that was not learned.
+pub(super) fn described(noise: Noise, smallest: f64, given: &str) -> String {
+    let Noise { floor, scale, power, tails, .. } = noise;
+    let mut text = match () {
+        () if !noise.is_learned => given.to_owned(),
+        () if scale == 0.0 => "even".to_owned(),
+        () if power == 1.0 => format!("{}% of the value", number(100.0 * scale, 2)),
+        () => format!("{} times the square root of the value", number(scale, 2)),
+    };
+    if scale > 0.0 && floor > 0.7 * noise.deviation(smallest) {
+        text += &format!(", and at least {}", number(floor, 2));
     }
+    if let Tails::Student(degrees) = tails {
+        text += &format!(", with heavy tails (Student's t with {degrees} degrees of freedom)");
+    }
+    format!("The noise is {text}.")
 }

@@ -9,11 +9,21 @@ pub(crate) struct Readable {
     rows: Table,
 }
 
+/// With no rows to check on, it gives the fewest digits.
+impl Default for Readable {
+    fn default() -> Self {
+        Self { rows: Table::without_columns(0) }
+    }
+}
+
 impl Readable {
     pub(crate) fn new(data: &Dataset) -> Result<Self, DataError> {
-        let stride = data.rows().div_ceil(PROBE_ROWS);
-        let thinned = data
-            .inputs()
+        Self::of_inputs(data.inputs())
+    }
+
+    pub(crate) fn of_inputs(inputs: &Table) -> Result<Self, DataError> {
+        let stride = inputs.rows().div_ceil(PROBE_ROWS);
+        let thinned = inputs
             .iter()
             .map(|(name, values)| (name, Vec::from_iter(values.iter().step_by(stride).copied())));
         Ok(Self { rows: Table::new(thinned)? })

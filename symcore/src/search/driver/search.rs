@@ -41,15 +41,15 @@ use crate::template::Template;
 #[derive(Clone)]
 #[must_use]
 pub struct Search {
-    pub(super) settings: Settings,
+    pub(crate) settings: Settings,
     // What the settings name. A plugin that is handed over as a value need not be registered.
-    pub(super) grammar: Grammar,
-    pub(super) loss: Arc<dyn Loss>,
-    pub(super) learns_noise: bool,
+    pub(crate) grammar: Grammar,
+    pub(crate) loss: Arc<dyn Loss>,
+    pub(crate) learns_noise: bool,
     pub(super) initializations: Vec<Arc<dyn Initialization>>,
     pub(super) backend: Arc<dyn Backend>,
-    pub(super) guesses: Vec<Equation>,
-    pub(super) cancel: Cancel,
+    pub(crate) guesses: Vec<Equation>,
+    pub(crate) cancel: Cancel,
     pub(super) cluster: Option<Arc<dyn Cluster>>,
     pub(super) only_refits: bool,
 }

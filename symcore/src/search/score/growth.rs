@@ -23,7 +23,7 @@ impl Growth {
     pub(crate) const EVEN: Self = Self { degree: 0, knee: 0.0, is_skewed: false, nats: 0.0 };
 
     /// The others, for targets of a median size of 1 that have these smallest and small sizes.
-    pub(super) fn uneven(
+    pub(crate) fn uneven(
         smallest: f64,
         small: f64,
         is_positive: bool,
@@ -44,7 +44,7 @@ impl Growth {
         )
     }
 
-    pub(super) fn variance(self, value: f64) -> f64 {
+    pub(crate) fn variance(self, value: f64) -> f64 {
         match self.degree {
             0 => 1.0,
             1 => value.abs() + self.knee,

@@ -23,7 +23,7 @@ const NORMAL_KURTOSIS: f64 = 3.2;
 const MOST_QUESTIONED: usize = 32;
 
 /// Noise has a roughness of 1, give or take 0.1.
-const ROUGH_AS_NOISE: f64 = 0.7;
+pub(crate) const ROUGH_AS_NOISE: f64 = 0.7;
 const LARGE_SHARE: f64 = 1.0 / 3.0;
 /// A neighbour agrees with an error if its own is at least this share of that, or is large too.
 const CONFIRMING: f64 = 0.3;

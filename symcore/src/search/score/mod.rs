@@ -107,15 +107,8 @@ impl<'a> Scorer<'a> {
         let typical = typical_share(&expr, sample, problem.loss()) * evidence.excess(loss);
         let errors = evidence.errors(typical.max(evidence.resolution));
 
-        let written_out = problem.shifts.written_out(&expr);
-        let pinned =
-            pinned_scales(&written_out, &self.probes, problem.loss().link() == Link::Identity);
-        let odds = if problem.constraints.balance.is_some() { 1.0 } else { NATURAL_ODDS };
-        let length = errors
-            + evidence.occam(&expr, loss, &model)
-            + shape_nats(problem, &expr, complexity)
-            + slow_wave_nats(&expr, &self.probes)
-            + pinned_nats(pinned, expr.parameters().len(), odds);
+        let (prior, entry_fee) = self.prior(&expr, complexity);
+        let length = errors + evidence.occam(&expr, loss, &model) + prior;
         let is_plain = learned.as_ref().is_none_or(|own| own.noise.is_plain());
         length.is_finite().then(|| Scored {
             complexity,
@@ -124,12 +117,24 @@ impl<'a> Scorer<'a> {
             length,
             errors,
             penalty: 0.0,
-            entry_fee: pinned_nats(pinned.min(1), expr.parameters().len(), odds),
+            entry_fee,
             exact: false,
             growth: learned.as_ref().map(|own| own.growth),
             model,
             expr,
         })
+    }
+
+    /// What a formula costs before any row is seen, and the [entry fee](Scored::entry_fee) in that.
+    pub(crate) fn prior(&self, expr: &Expr, complexity: usize) -> (f64, f64) {
+        let problem = &self.problem;
+        let written_out = problem.shifts.written_out(expr);
+        let pinned =
+            pinned_scales(&written_out, &self.probes, problem.loss().link() == Link::Identity);
+        let odds = if problem.constraints.balance.is_some() { 1.0 } else { NATURAL_ODDS };
+        let fee = |pinned| pinned_nats(pinned, expr.parameters().len(), odds);
+        let shape = shape_nats(problem, expr, complexity) + slow_wave_nats(expr, &self.probes);
+        (shape + fee(pinned), fee(pinned.min(1)))
     }
 
     /// The whole score of a formula that fits `rows` down to their rounding.
@@ -210,6 +215,8 @@ use crate::loss::Link;
 use crate::search::problem::{Problem, between_rows, has_pole};
 pub(crate) use evidence::Evidence;
 pub(crate) use growth::Growth;
+#[cfg(feature = "dynamics")]
+pub(crate) use learner::ROUGH_AS_NOISE;
 pub(crate) use prior::{NATS_PER_CONSTANT, NATS_PER_NODE, exact_nats, rarity};
 use prior::{NATS_PER_POLE, shape_nats, slow_wave_nats};
 use robust::typical_share;

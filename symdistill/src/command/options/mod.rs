@@ -15,7 +15,7 @@ use std::str::FromStr;
 
 pub use grammar::GrammarOptions;
 pub use pick::PickOption;
-pub use prior::PriorOptions;
+pub use prior::{PriorOptions, bounds, unit};
 pub use results::ResultOptions;
 pub use roles::Roles;
 pub use rows::Rows;

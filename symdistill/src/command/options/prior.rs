@@ -51,12 +51,12 @@ pub struct PriorOptions {
     margin: Option<f64>,
 }
 
-fn unit(text: &str) -> Result<(String, Unit), String> {
+pub fn unit(text: &str) -> Result<(String, Unit), String> {
     let (name, unit) = assignment::<String>(text)?;
     Ok((name, unit.parse().map_err(|error: DataError| error.to_string())?))
 }
 
-fn bounds(text: &str) -> Result<(String, RangeInclusive<f64>), String> {
+pub fn bounds(text: &str) -> Result<(String, RangeInclusive<f64>), String> {
     let (name, ends) = assignment::<String>(text)?;
     let end = |text: &str| text.trim().parse::<f64>().ok();
     let range = ends.split_once(',').and_then(|(low, high)| Some(end(low)?..=end(high)?));

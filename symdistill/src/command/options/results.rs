@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use same_file::Handle;
 use symcore::{Loss, Outcome, Pick, PickError, Stop, check_replaceable, replace_file};
 
-use super::{PickOption, Roles, Rows};
+use super::{PickOption, Roles, Rows, Set};
 use crate::command::failure::Failure;
 use crate::command::print::{self, Fitted, Remarks};
 use crate::report::Report;
@@ -22,9 +22,9 @@ pub struct ResultOptions {
     pub report: Option<PathBuf>,
     /// Print one JSON object instead of the readable front
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     #[command(flatten)]
-    pick: PickOption,
+    pub pick: PickOption,
 }
 
 impl ResultOptions {
@@ -38,6 +38,10 @@ impl ResultOptions {
         if self.pick.rule == Some(Pick::HeldOut) && !roles.validates() {
             return Err(PickError::NotValidated.into());
         }
+        self.check_paths(table, checkpoint)
+    }
+
+    pub fn check_paths(&self, table: &Path, checkpoint: Option<&PathBuf>) -> Result<(), Failure> {
         let source = if table == Path::new("-") { Handle::stdin().ok() } else { handle(table) };
         let mut taken = Vec::new();
         for path in self.output.iter().chain(&self.report).chain(checkpoint) {
@@ -71,29 +75,41 @@ impl ResultOptions {
         let validated =
             rows.held_out.iter().try_for_each(|held_out| outcome.model.validate(held_out, loss));
         let picked = self.pick.apply(&mut outcome.model);
-        let saved = self.output.iter().try_for_each(|path| outcome.model.save(path));
-        let reported = self.report.iter().try_for_each(|path| {
-            let report = Report::new(&outcome, fitted.data)
-                .row_numbers(&fitted.numbers)
-                .setting("Command", repeating(&outcome, remarks))
-                .setting("Seed", remarks.seed);
-            let loss = outcome.model.settings().map_or(loss.name(), |settings| &settings.loss);
-            let page = report.setting("Loss", loss).html()?;
-            replace_file(path, page.as_bytes()).map_err(|cause| Failure::Destination {
-                path: path.clone(),
-                reason: cause.to_string(),
-            })
-        });
+        let report = || Report::new(&outcome, fitted.data).row_numbers(&fitted.numbers);
+        let written = self.write(&outcome, remarks, report, Some(loss.name()));
         let printed = if self.json {
             print::json(&outcome, remarks, fitted, out)
         } else {
             print::text(&outcome, remarks, fitted, out)
         };
-        saved?;
-        reported?;
+        written?;
         validated?;
         picked?;
         printed
+    }
+
+    /// The model file and the report. `loss` is for a model that has no settings to name it.
+    pub fn write<'a>(
+        &self,
+        outcome: &Outcome,
+        remarks: &Remarks,
+        report: impl Fn() -> Report<'a>,
+        loss: Option<&str>,
+    ) -> Result<(), Failure> {
+        let saved = self.output.iter().try_for_each(|path| outcome.model.save(path));
+        let reported = self.report.iter().try_for_each(|path| {
+            let report = report()
+                .setting("Command", repeating(outcome, remarks))
+                .setting("Seed", remarks.seed);
+            let loss = outcome.model.settings().map(|settings| settings.loss.as_str()).or(loss);
+            let page = report.set(loss, |own, loss| own.setting("Loss", loss)).html()?;
+            replace_file(path, page.as_bytes()).map_err(|cause| Failure::Destination {
+                path: path.clone(),
+                reason: cause.to_string(),
+            })
+        });
+        saved?;
+        reported
     }
 }
 

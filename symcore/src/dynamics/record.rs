@@ -1,0 +1,208 @@
+//! Measurements in time, and the runs that they fall into.
+
+use std::collections::BTreeMap;
+
+use super::error::DynamicsError;
+use crate::data::DataError;
+use crate::units::Unit;
+
+/// Two rows show a rate, but cannot tell it from noise.
+const FEWEST_ROWS: usize = 3;
+
+/// States that were measured in time, in one run or several.
+///
+/// The rows may be in any order and at uneven times. NaN is a gap, and a row without a time is
+/// left out.
+///
+/// ```
+/// use symcore::dynamics::Record;
+///
+/// let times = [0.0, 1.0, 2.5, 0.0, 2.0, 3.0];
+/// let record = Record::new(("t", times), [("x", [1.0, 0.6, 0.3, 2.0, 0.7, 0.4])])?
+///     .with_runs(["a", "a", "a", "b", "b", "b"])?;
+/// assert_eq!(record.rows(), 6);
+/// # Ok::<(), symcore::DataError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
+    time: String,
+    columns: BTreeMap<String, Vec<f64>>,
+    states: Vec<String>,
+    inputs: Vec<String>,
+    /// The distinct labels, and for each row the place of its own among them.
+    runs: Option<(Vec<String>, Vec<usize>)>,
+    pub(super) units: BTreeMap<String, Unit>,
+    pub(super) time_scale: Option<String>,
+}
+
+/// The rows of one trajectory, in order of time, from the first with a state to the last.
+pub(super) struct Run {
+    pub label: Option<String>,
+    pub rows: Vec<usize>,
+}
+
+impl Record {
+    /// Takes the time and the states as `(name, values)` pairs.
+    pub fn new(
+        (time, times): (impl Into<String>, impl Into<Vec<f64>>),
+        states: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<f64>>)>,
+    ) -> Result<Self, DataError> {
+        let mut record = Self {
+            time: time.into(),
+            columns: BTreeMap::new(),
+            states: Vec::new(),
+            inputs: Vec::new(),
+            runs: None,
+            units: BTreeMap::new(),
+            time_scale: None,
+        };
+        record.add(record.time.clone(), times.into())?;
+        for (name, values) in states {
+            let name = name.into();
+            record.add(name.clone(), values.into())?;
+            record.states.push(name);
+        }
+        Ok(record)
+    }
+
+    /// Adds a measured forcing, which rates may depend on but which has no rate of its own.
+    pub fn with_input(
+        mut self,
+        name: &str,
+        values: impl Into<Vec<f64>>,
+    ) -> Result<Self, DataError> {
+        self.add(name.to_owned(), values.into())?;
+        self.inputs.push(name.to_owned());
+        Ok(self)
+    }
+
+    /// Lets the search use the time itself. A given formula may always do so.
+    pub fn with_time_as_input(mut self) -> Self {
+        if !self.inputs.contains(&self.time) {
+            self.inputs.push(self.time.clone());
+        }
+        self
+    }
+
+    /// Says which run each row belongs to. All runs obey one system, each from its own start.
+    pub fn with_runs(
+        self,
+        labels: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, DataError> {
+        let (mut distinct, mut known) = (Vec::new(), BTreeMap::new());
+        let mut place = |label: &str| {
+            known.get(label).copied().unwrap_or_else(|| {
+                known.insert(label.to_owned(), distinct.len());
+                distinct.push(label.to_owned());
+                distinct.len() - 1
+            })
+        };
+        let places = Vec::from_iter(labels.into_iter().map(|label| place(label.as_ref())));
+        self.check_length("the runs", places.len())?;
+        Ok(Self { runs: Some((distinct, places)), ..self })
+    }
+
+    /// Gives the unit of the time, a state or an input. Then they all need one.
+    pub fn with_unit(mut self, column: &str, unit: Unit) -> Result<Self, DataError> {
+        self.column(column)?;
+        self.units.insert(column.to_owned(), unit);
+        Ok(self)
+    }
+
+    /// Says how the times were made from dates, for equations and model files to
+    /// [remember](crate::Equation::time_scale).
+    pub fn with_time_scale(self, scale: &str) -> Self {
+        Self { time_scale: Some(scale.to_owned()), ..self }
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.times().len()
+    }
+
+    /// The name of the time.
+    pub fn time(&self) -> &str {
+        &self.time
+    }
+
+    /// The names of the states.
+    pub fn states(&self) -> &[String] {
+        &self.states
+    }
+
+    /// The names of the inputs.
+    pub fn inputs(&self) -> &[String] {
+        &self.inputs
+    }
+
+    /// The values of the time, a state or an input.
+    pub fn column(&self, name: &str) -> Result<&[f64], DataError> {
+        let values = self.columns.get(name).map(Vec::as_slice);
+        values.ok_or_else(|| DataError::MissingColumn(name.to_owned()))
+    }
+
+    pub(super) fn times(&self) -> &[f64] {
+        self.column(&self.time).unwrap_or_default()
+    }
+
+    fn add(&mut self, name: String, values: Vec<f64>) -> Result<(), DataError> {
+        if !self.columns.is_empty() {
+            self.check_length(&name, values.len())?;
+        }
+        // Variances are squares, and the filter multiplies them.
+        if let Some(row) = values.iter().position(|value| value.abs() > 1e60) {
+            let requirement = "no value may be beyond 1e60".to_owned();
+            return Err(DataError::Value { row, column: name, value: values[row], requirement });
+        }
+        match self.columns.insert(name.clone(), values) {
+            Some(_) => Err(DataError::DuplicateColumn(name)),
+            None => Ok(()),
+        }
+    }
+
+    fn check_length(&self, name: &str, found: usize) -> Result<(), DataError> {
+        let (column, expected) = (name.to_owned(), self.rows());
+        if found == expected { Ok(()) } else { Err(DataError::Length { column, expected, found }) }
+    }
+
+    /// In the order in which their labels first appear.
+    pub(super) fn runs(&self) -> Result<Vec<Run>, DynamicsError> {
+        let (times, mut runs) = (self.times(), vec![Run { label: None, rows: Vec::new() }]);
+        if let Some((labels, _)) = self.runs.as_ref().filter(|_| !times.is_empty()) {
+            let run = |label: &String| Run { label: Some(label.clone()), rows: Vec::new() };
+            runs = labels.iter().map(run).collect();
+        }
+        for row in (0..times.len()).filter(|&row| !times[row].is_nan()) {
+            runs[self.runs.as_ref().map_or(0, |(_, places)| places[row])].rows.push(row);
+        }
+        // A label that has no time at all is that of empty rows.
+        if runs.iter().any(|run| !run.rows.is_empty()) {
+            runs.retain(|run| !run.rows.is_empty());
+        }
+        runs.iter_mut().try_for_each(|run| self.put_in_order(run))?;
+        for name in &self.states {
+            let (values, rows) = (self.column(name)?, runs.iter().flat_map(|run| &run.rows));
+            if rows.filter(|&&row| !values[row].is_nan()).nth(FEWEST_ROWS - 1).is_none() {
+                return Err(DynamicsError::FewValues { column: name.clone(), run: None });
+            }
+        }
+        Ok(runs)
+    }
+
+    fn put_in_order(&self, Run { label, rows }: &mut Run) -> Result<(), DynamicsError> {
+        let (times, run) = (self.times(), label.clone());
+        rows.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
+        if let Some(&[a, b]) = rows.array_windows().find(|[a, b]| times[*a] == times[*b]) {
+            return Err(DynamicsError::RepeatedTime { run, rows: [a, b], time: times[a] });
+        }
+        let states = Vec::from_iter(self.states.iter().flat_map(|name| self.column(name)));
+        let has_state = |row: &usize| states.iter().any(|values| !values[*row].is_nan());
+        let count = rows.iter().filter(|row| has_state(row)).count();
+        if count < FEWEST_ROWS {
+            return Err(DynamicsError::ShortRun { run, rows: count, needed: FEWEST_ROWS });
+        }
+        rows.truncate(rows.iter().rposition(has_state).map_or(0, |last| last + 1));
+        rows.drain(..rows.iter().position(has_state).unwrap_or(0));
+        Ok(())
+    }
+}

@@ -1,0 +1,231 @@
+//! Setting up the search for a system.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use super::budget::Budget;
+use super::discovery::{Candidate, Discovery};
+use super::error::DynamicsError;
+use super::given::{Given, mistake};
+use super::members::Writer;
+use super::record::Record;
+use super::shooting::{Course, Grid};
+use super::solution::Solution;
+use super::variables::Variables;
+use crate::cancel::Cancel;
+use crate::data::DataError;
+use crate::expr::Expr;
+use crate::front::Pick;
+use crate::search::driver::{Observer, Progress, Search};
+use crate::settings_error::SettingsError;
+use crate::sparse::SparseRegression;
+use crate::template::Template;
+
+/// A search for equations of motion, or the fit of given ones: its settings, and
+/// [`run`](Self::run).
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Dynamics {
+    search: Search,
+    order: usize,
+    pick: Pick,
+    sparse: Option<SparseRegression>,
+    formulas: Vec<(String, String)>,
+    guesses: Vec<(String, String)>,
+    starts: BTreeMap<String, f64>,
+    bounds: BTreeMap<String, RangeInclusive<f64>>,
+}
+
+impl Default for Dynamics {
+    fn default() -> Self {
+        Self {
+            search: Search::new(),
+            order: 1,
+            pick: Pick::default(),
+            sparse: None,
+            formulas: Vec::new(),
+            guesses: Vec::new(),
+            starts: BTreeMap::new(),
+            bounds: BTreeMap::new(),
+        }
+    }
+}
+
+impl Dynamics {
+    /// The default settings. Without a budget, it runs until it is exact or has stalled.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Takes the grammar, the prior knowledge, the budgets, the threads and the seed from a search.
+    ///
+    /// Its limits apply to each rate, and its guesses serve the rates of their names, such as
+    /// `dx/dt`. Its loss must be the learned one or squared error, which keeps the noise even. It can
+    /// have no template, checkpoint or cluster.
+    pub fn search(self, search: Search) -> Self {
+        Self { search, ..self }
+    }
+
+    /// With 2, finds each state's acceleration. Its velocity, `x_dot` for `x`, is then a hidden state.
+    pub fn order(self, order: usize) -> Self {
+        Self { order, ..self }
+    }
+
+    /// Picks by another rule than the shortest description. A complexity is that of all rates together.
+    pub fn pick(self, pick: Pick) -> Self {
+        Self { pick, ..self }
+    }
+
+    /// Makes each rate a short sum of this regression's terms, in place of the search.
+    ///
+    /// The terms are chosen by how the trajectories fit, so its threshold and penalty are not used.
+    pub fn sparse(self, regression: SparseRegression) -> Self {
+        Self { sparse: Some(regression), ..self }
+    }
+
+    /// Gives the rate of a state. Then every state needs one, and only the constants are fitted.
+    ///
+    /// A name that is not a state, an input or the time is a constant, the same one in all formulas.
+    /// A state that the record lacks is *hidden*. The starting values of every run are fitted too.
+    pub fn formula(mut self, state: &str, formula: &str) -> Self {
+        self.formulas.push((state.to_owned(), formula.to_owned()));
+        self
+    }
+
+    /// Starts the search from this rate of a state too. It may have named constants.
+    pub fn guess(mut self, state: &str, formula: &str) -> Self {
+        self.guesses.push((state.to_owned(), formula.to_owned()));
+        self
+    }
+
+    /// Starts the fit of a constant or a hidden state from this value. Many others are tried too.
+    pub fn start(mut self, name: &str, value: f64) -> Self {
+        self.starts.insert(name.to_owned(), value);
+        self
+    }
+
+    /// Keeps a constant of the formulas within a range, whose ends may be infinite.
+    pub fn bounds(mut self, constant: &str, range: RangeInclusive<f64>) -> Self {
+        self.bounds.insert(constant.to_owned(), range);
+        self
+    }
+
+    /// Finds the system whose trajectories explain the record best.
+    ///
+    /// The same record, settings, seed and number of rounds give the same result on any number of
+    /// threads.
+    pub fn run(&self, record: &Record) -> Result<Solution, DynamicsError> {
+        self.run_observed(record, &mut |_: &Progress| {})
+    }
+
+    /// Like [`run`](Self::run), and tells `observer` of the rounds of a search on the calling thread.
+    pub fn run_observed(
+        &self,
+        record: &Record,
+        observer: &mut dyn Observer,
+    ) -> Result<Solution, DynamicsError> {
+        self.check(record)?;
+        let (search, budget) = (&self.search, &Budget::start(&self.search)?);
+        let (variables, formulas) = self.variables(record)?;
+        let course = &Course::new(record, variables)?;
+        let solution = |found, names| {
+            budget.install(|| {
+                Solution::new((course, search, self.pick), found, names, || budget.elapsed())
+            })
+        };
+        if !formulas.is_empty() {
+            let given = Given::parse(&course.variables, &formulas)?.bounded(&self.bounds)?;
+            check_units(course, &given)?;
+            let found = budget.install(|| given.fit((course, search, budget), &self.starts))?;
+            return solution(found, Some(&given.constants));
+        }
+        let guesses = self.guessed_rates(&course.variables)?;
+        let discovery = Discovery { course, search, sparse: self.sparse.as_ref(), guesses, budget };
+        let found = discovery.run(&mut |rounds, grid: &Grid, leader: &Candidate| {
+            let best = &Writer::new(course, grid, None).outline(leader, &leader.fit.path);
+            let is_stopped = &Cancel::new();
+            observer.progress(&Progress { rounds, elapsed: budget.elapsed(), best, is_stopped });
+            !is_stopped.is_cancelled()
+        })?;
+        solution(found, None)
+    }
+
+    fn check(&self, record: &Record) -> Result<(), DynamicsError> {
+        SettingsError::within("the order", self.order, 1..=2)?;
+        let (search, is_given) = (&self.search, !self.formulas.is_empty());
+        let has_guesses = !self.guesses.is_empty() || !search.guesses.is_empty();
+        let refusals = [
+            (!search.loss.is_squared_error(), "a loss other than learned or squared"),
+            (search.settings.prior.template.is_some(), "a template: give a formula for each state"),
+            (search.is_shared(), "a checkpoint or a cluster"),
+            (is_given && (has_guesses || self.sparse.is_some()), "both formulas and a search"),
+            (
+                !is_given && self.starts.len() + self.bounds.len() > 0,
+                "starts or bounds but no formulas",
+            ),
+        ];
+        match refusals.into_iter().find(|(applies, _)| *applies) {
+            Some((_, what)) => Err(DynamicsError::Unsupported(what)),
+            None if record.states().is_empty() => Err(DynamicsError::States(0)),
+            None => Ok(()),
+        }
+    }
+
+    /// With any formulas, in the order of their states: those of the record, and then the hidden ones.
+    fn variables(&self, record: &Record) -> Result<(Variables, Vec<&str>), DynamicsError> {
+        let (mut states, mut forcings) = (record.states().to_vec(), record.inputs().to_vec());
+        let time = record.time().to_owned();
+        for (place, (state, text)) in self.formulas.iter().enumerate() {
+            if self.formulas[..place].iter().any(|(earlier, _)| earlier == state) {
+                return Err(mistake(format!("the state {state:?} has two formulas")));
+            }
+            states.extend((!states.contains(state)).then(|| state.clone()));
+            if !forcings.contains(&time) {
+                forcings.extend(Template::new(text).names(&[&time])?.inputs);
+            }
+        }
+        let formula = |state: &String| match self.formulas.iter().find(|(own, _)| own == state) {
+            Some((_, text)) => Ok(text.as_str()),
+            None => Err(mistake(format!("the state {state:?} has no formula"))),
+        };
+        let given = states.iter().filter(|_| !self.formulas.is_empty());
+        let formulas = given.map(formula).collect::<Result<_, _>>()?;
+        Ok((Variables::new(&time, &states, self.order, &forcings)?, formulas))
+    }
+
+    fn guessed_rates(&self, variables: &Variables) -> Result<Vec<(usize, Expr)>, DynamicsError> {
+        let state = |name: &str| {
+            let is_meant =
+                |&own: &usize| variables.owner(own) == name || variables.target(own) == name;
+            let only = variables.governed().len() == 1 && name.is_empty();
+            let state = variables.governed().find(|own| only || is_meant(own));
+            state.ok_or_else(|| {
+                mistake(format!("there is a guess for {name:?}, which is not a state"))
+            })
+        };
+        let mut rates = Vec::new();
+        for (name, text) in &self.guesses {
+            let parsed = Given::parse(variables, &[text])?.field.rates.pop();
+            rates.extend(Some(state(name)?).zip(parsed));
+        }
+        for equation in &self.search.guesses {
+            rates.push((state(equation.target())?, variables.renumbered(equation)?));
+        }
+        Ok(rates)
+    }
+}
+
+fn check_units(course: &Course, given: &Given) -> Result<(), DynamicsError> {
+    for state in course.variables.governed() {
+        let balance = match course.balance(state) {
+            // A hidden state has no column to give the unit of.
+            Err(DataError::MissingUnit(name)) if course.record.column(&name).is_err() => None,
+            other => other?,
+        };
+        if balance.is_some_and(|own| own.constants(&given.field.rates[state]).is_none()) {
+            let target = course.variables.target(state);
+            return Err(mistake(format!("the units of {target} do not agree")));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,320 @@
+//! How the rows depart from a system: by the noise of measuring, and by a random drift of the states.
+//!
+//! Drift stands for whatever the rates leave out. It lets a poor system follow the rows, and so show
+//! what it lacks. A system that needs none is one whose trajectories explain them.
+
+use super::grid::{Grid, deviation, mean};
+use crate::noise::{Noise, Tails};
+use crate::numbers::{median, sum_of_logs};
+use crate::search::score::{Growth, ROUGH_AS_NOISE};
+
+/// No noise counts as smaller than this share of a state's deviation.
+const RESOLUTION: f64 = 1e-6;
+/// The error of integrating over an interval, as a share of the noise.
+const INTEGRATION_SHARE: f64 = 0.01;
+/// For each state that drifts.
+const NATS_FOR_DRIFT: f64 = 6.0;
+/// A stray value lies about this many of the state's deviations away.
+const STRAY_WIDTH: f64 = 3.0;
+
+/// Whatever is kept for each value is in the order of the grid's, and covers the gaps too.
+#[derive(Clone)]
+pub(crate) struct Scatter {
+    /// The deviation of each state over the record.
+    pub scales: Vec<f64>,
+    /// The variance that each state gains in a unit of time.
+    pub drifts: Vec<f64>,
+    /// For each state that was measured.
+    laws: Vec<Option<Law>>,
+    /// Of a value that is not stray. For a state that was not measured, it is only how closely that
+    /// is followed.
+    variances: Vec<f64>,
+    pub is_stray: Vec<bool>,
+}
+
+/// The noise of one state.
+#[derive(Clone, Copy)]
+struct Law {
+    growth: Growth,
+    /// What the growth takes as 1.
+    unit: f64,
+    variance: f64,
+    nats: f64,
+}
+
+/// How each value compares with what all others predict.
+pub(crate) struct LeftOut {
+    pub errors: Vec<f64>,
+    /// The variance of that prediction.
+    pub doubts: Vec<f64>,
+    /// For each state, the squared drift that the path took, and what it was expected to take.
+    pub drift_used: Vec<f64>,
+    pub drift_offered: Vec<f64>,
+}
+
+impl LeftOut {
+    pub(super) fn new(grid: &Grid) -> Self {
+        let (values, states) = (vec![0.0; grid.values.len()], vec![0.0; grid.states]);
+        Self {
+            errors: values.clone(),
+            doubts: values,
+            drift_used: states.clone(),
+            drift_offered: states,
+        }
+    }
+}
+
+impl Scatter {
+    /// For a path through the values, all of whose changes are drift. The first `positions` states
+    /// follow their velocities.
+    pub(crate) fn of_rough(grid: &Grid, path: &[f64], positions: usize) -> Self {
+        let states = grid.states;
+        let drift = |state: usize| {
+            let square = |node| grid.slope(path, node, state).powi(2) * grid.steps[node];
+            if state < positions { 0.0 } else { mean(grid.intervals().map(square)) }
+        };
+        let law = |state: usize| {
+            let values = Vec::from_iter(grid.measured(state).map(|(_, value)| value));
+            let bends = values.array_windows().map(|[a, b, c]| (a - 2.0 * b + c).powi(2) / 6.0);
+            let variance = if values.len() < 3 { 0.0 } else { median(bends) };
+            let law = Law { growth: Growth::EVEN, unit: 1.0, variance, nats: 0.0 };
+            (!values.is_empty()).then_some(law)
+        };
+        let mut scatter = Self {
+            scales: Vec::new(),
+            drifts: (0..states).map(drift).collect(),
+            laws: (0..states).map(law).collect(),
+            variances: Vec::new(),
+            is_stray: vec![false; path.len()],
+        };
+        scatter.rescale(path);
+        scatter
+    }
+
+    /// Takes the scales from another path, as when hidden states have become known.
+    pub(crate) fn rescale(&mut self, path: &[f64]) {
+        let scale = |state: usize| {
+            let values = path.iter().copied().skip(state).step_by(self.laws.len());
+            let size = mean(values.clone().map(f64::abs));
+            match deviation(values) {
+                own if own > 1e-9 * size => own.max(1e-7 * size).max(1e-60),
+                _ if size > 1e-60 => size,
+                _ => 1.0,
+            }
+        };
+        self.scales = (0..self.laws.len()).map(scale).collect();
+        self.spread_over(path);
+    }
+
+    /// The same noise and drift, on the path of another grid.
+    pub(crate) fn carried_to(&self, path: &[f64]) -> Self {
+        Self { is_stray: vec![false; path.len()], ..self.clone() }.along(path)
+    }
+
+    pub(crate) fn along(mut self, path: &[f64]) -> Self {
+        self.spread_over(path);
+        self
+    }
+
+    fn spread_over(&mut self, path: &[f64]) {
+        let laws = || self.laws.iter().zip(&self.scales);
+        let shares = laws().filter_map(|(law, scale)| Some(law.as_ref()?.variance / scale / scale));
+        let finest = shares.fold(1.0, f64::min);
+        let variance = |(value, (law, scale)): (&f64, (&Option<Law>, &f64))| {
+            let own = law.map_or(finest * scale * scale, |law| law.at(*value));
+            own.max((RESOLUTION * scale).powi(2))
+        };
+        self.variances = path.iter().zip(laws().cycle()).map(variance).collect();
+    }
+
+    #[inline(always)]
+    pub(crate) fn variance(&self, place: usize) -> f64 {
+        if self.is_stray[place] {
+            (STRAY_WIDTH * self.scales[place % self.scales.len()]).powi(2)
+        } else {
+            self.variances[place]
+        }
+    }
+
+    /// The variance at the end of a node's interval, if the value there is not stray.
+    #[inline(always)]
+    pub(crate) fn variance_after(&self, grid: &Grid, node: usize, state: usize) -> f64 {
+        self.variances[(node + usize::from(grid.steps[node] > 0.0)) * grid.states + state]
+    }
+
+    /// The variance that a state gains over a node's interval.
+    #[inline(always)]
+    pub(crate) fn wander(&self, grid: &Grid, node: usize, state: usize) -> f64 {
+        self.drifts[state] * grid.steps[node]
+            + INTEGRATION_SHARE.powi(2) * self.variance_after(grid, node, state)
+    }
+
+    /// How closely each interval must be integrated.
+    pub(crate) fn tolerances(&self, grid: &Grid) -> Vec<f64> {
+        let tolerance = |place: usize| {
+            let (node, state) = (place / grid.states, place % grid.states);
+            let drift = self.drifts[state] * grid.steps[node];
+            INTEGRATION_SHARE * (self.variance_after(grid, node, state) + drift).sqrt()
+        };
+        (0..self.variances.len()).map(tolerance).collect()
+    }
+
+    /// What it costs against even Gaussian noise without drift.
+    pub(crate) fn nats(&self) -> f64 {
+        let drifting = self.drifts.iter().filter(|drift| **drift > 0.0).count();
+        NATS_FOR_DRIFT * drifting as f64
+            + self.laws.iter().flatten().map(|law| law.nats).sum::<f64>()
+    }
+
+    pub(crate) fn with_drifts(self, drifts: Vec<f64>) -> Self {
+        Self { drifts, ..self }
+    }
+
+    pub(crate) fn grows(&self) -> bool {
+        self.laws.iter().flatten().any(|law| law.growth.degree > 0)
+    }
+
+    pub(crate) fn has_drift(&self) -> bool {
+        self.drifts.iter().any(|drift| *drift > 0.0)
+    }
+
+    /// Whether the errors of a path run on from row to row, as noise does not.
+    pub(crate) fn leaves_smooth_errors(&self, grid: &Grid, path: &[f64]) -> bool {
+        let (mut changes, mut squares) = (0.0, 0.0);
+        for state in 0..grid.states {
+            let places = grid.measured(state).map(|(node, _)| node * grid.states + state);
+            let error =
+                |place: usize| (grid.values[place] - path[place]) / self.variance(place).sqrt();
+            for [a, b] in Vec::from_iter(places.map(error)).array_windows() {
+                (changes, squares) = (changes + (b - a).powi(2), squares + a * a + b * b);
+            }
+        }
+        changes < ROUGH_AS_NOISE * squares
+    }
+
+    /// Whether a state is explained as finely as can be told.
+    pub(crate) fn is_exact(&self, state: usize) -> bool {
+        let finest = (2.0 * RESOLUTION * self.scales[state]).powi(2);
+        self.drifts[state] == 0.0 && self.laws[state].is_none_or(|law| law.variance <= finest)
+    }
+
+    /// `None` for a state that was not measured.
+    pub(crate) fn noise(&self, grid: &Grid, state: usize, is_learned: bool) -> Option<Noise> {
+        let is_stray =
+            |(node, _): (usize, f64)| f64::from(self.is_stray[node * grid.states + state]);
+        let law @ Law { growth, unit, variance, .. } = self.laws[state]?;
+        let power = 0.5 * f64::from(growth.degree);
+        let scale = if growth.degree == 0 { 0.0 } else { variance.sqrt() / unit.powf(power) };
+        let strays = mean(grid.measured(state).map(is_stray));
+        let tails = if strays > 0.0 { Tails::Stray(strays) } else { Tails::Normal };
+        Some(Noise { floor: law.at(0.0).sqrt(), scale, power, tails, is_learned })
+    }
+
+    /// What would suit these errors better. Without `learns_shape`, the noise stays even.
+    pub(crate) fn updated(
+        &self,
+        grid: &Grid,
+        path: &[f64],
+        left: &LeftOut,
+        learns_shape: bool,
+    ) -> Self {
+        let mut next = self.clone();
+        for state in 0..grid.states {
+            // MacKay's update, which reaches 0 as fast as any other value.
+            let ratio = left.drift_used[state] / left.drift_offered[state];
+            next.drifts[state] *= if ratio.is_finite() { ratio } else { 1.0 };
+            if self.laws[state].is_some() {
+                let places = grid.measured(state).map(|(node, _)| node * grid.states + state);
+                let errors =
+                    Errors { places: places.collect(), path, left, scale: self.scales[state] };
+                let mut law = errors.likeliest(grid, &self.is_stray, learns_shape);
+                if learns_shape {
+                    errors.set_aside(&mut law, &mut next.is_stray);
+                }
+                next.laws[state] = Some(law);
+            }
+        }
+        next.spread_over(path);
+        next
+    }
+}
+
+impl Law {
+    fn at(&self, value: f64) -> f64 {
+        self.variance * self.growth.variance(value / self.unit)
+    }
+}
+
+/// Those of one state.
+struct Errors<'a> {
+    places: Vec<usize>,
+    path: &'a [f64],
+    left: &'a LeftOut,
+    scale: f64,
+}
+
+impl Errors<'_> {
+    /// The noise that best predicts each value from the others.
+    fn likeliest(&self, grid: &Grid, is_stray: &[bool], learns_shape: bool) -> Law {
+        let kept = || self.places.iter().copied().filter(|&place| !is_stray[place]);
+        let mut sizes = Vec::from_iter(kept().map(|i| grid.values[i].abs()).filter(|x| *x > 0.0));
+        sizes.extend(sizes.is_empty().then_some(self.scale));
+        sizes.sort_unstable_by(f64::total_cmp);
+        let unit = sizes[sizes.len() / 2];
+        let [smallest, small] = [0, sizes.len() / 10].map(|place| (sizes[place] / unit).max(1e-12));
+
+        // In units of the state's deviation, so that no power of them overflows.
+        let squares = Vec::from_iter(kept().map(|i| (self.left.errors[i] / self.scale).powi(2)));
+        let doubts = kept().map(|i| self.left.doubts[i] / self.scale.powi(2) + RESOLUTION.powi(2));
+        let doubts = Vec::from_iter(doubts);
+        let fitted = |growth: Growth| {
+            let shape = Vec::from_iter(kept().map(|i| growth.variance(self.path[i] / unit)));
+            let (variance, nats) = added_variance(&squares, &doubts, &shape);
+            let variance = variance * self.scale.powi(2);
+            (Law { growth, unit, variance, nats: growth.nats }, nats + growth.nats)
+        };
+        let others = Growth::uneven(smallest, small, false).filter(|_| learns_shape).map(fitted);
+        others.fold(fitted(Growth::EVEN), |best, own| if own.1 < best.1 { own } else { best }).0
+    }
+
+    /// A stray value stands alone. A run of large errors is the system's own.
+    fn set_aside(&self, law: &mut Law, is_stray: &mut [bool]) {
+        let (count, wide) = (self.places.len(), (STRAY_WIDTH * self.scale).powi(2));
+        let known = self.places.iter().filter(|&&place| is_stray[place]).count();
+        let odds = |strays: usize| ((count + 20) as f64 / (strays + 1) as f64).ln();
+        let saving = |&place: &usize| {
+            let (square, doubt) = (self.left.errors[place].powi(2), self.left.doubts[place]);
+            let own = doubt + law.at(self.path[place]).max((RESOLUTION * self.scale).powi(2));
+            let nats = |variance: f64| 0.5 * (square / variance + variance.ln());
+            if square < 9.0 * own { 0.0 } else { nats(own) - nats(doubt + wide) - odds(known) }
+        };
+        let savings = Vec::from_iter(self.places.iter().map(saving));
+        let mut strays = 0;
+        for (index, &place) in self.places.iter().enumerate() {
+            let neighbours = [index.wrapping_sub(1), index + 1].map(|own| savings.get(own));
+            let rival = neighbours.into_iter().flatten().copied().fold(0.0, f64::max);
+            is_stray[place] = savings[index] > rival && 4 * strays < count;
+            if is_stray[place] {
+                (law.nats, strays) = (law.nats + odds(strays), strays + 1);
+            }
+        }
+    }
+}
+
+/// The multiple of `shape` to add to the `doubts` so that these squared errors are likeliest, by
+/// Fisher's scoring, and their nats then.
+fn added_variance(squares: &[f64], doubts: &[f64], shape: &[f64]) -> (f64, f64) {
+    let rows = || squares.iter().zip(doubts).zip(shape);
+    let mut multiple = squares.iter().sum::<f64>() / shape.iter().sum::<f64>().max(1e-300);
+    for _ in 0..4 {
+        let (mut excess, mut total) = (0.0, 1e-300);
+        for ((square, doubt), shape) in rows() {
+            let weight = shape / (doubt + multiple * shape).powi(2);
+            (excess, total) = (excess + weight * (square - doubt), total + weight * shape);
+        }
+        multiple = f64::max(excess / total, 0.1 * multiple);
+    }
+    let variances = Vec::from_iter(rows().map(|((_, doubt), shape)| doubt + multiple * shape));
+    let fit: f64 = squares.iter().zip(&variances).map(|(square, own)| square / own).sum();
+    (multiple, 0.5 * (fit + sum_of_logs(&variances)))
+}

@@ -1,0 +1,136 @@
+//! Which column of a record in time is what.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use symcore::dynamics::Record;
+use symcore::{Template, Unit};
+
+use crate::command::console::Console;
+use crate::command::failure::Failure;
+use crate::command::options::TableOptions;
+use crate::table::{Selection, Sheet};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Columns")]
+pub struct Columns {
+    /// The column of times or dates
+    #[arg(long, value_name = "NAME")]
+    pub time: String,
+    /// The columns to find rates for [default: all the other columns of numbers]
+    #[arg(long, value_name = "NAMES")]
+    states: Vec<String>,
+    /// Measured forcings, which rates may use but which have none; the time may be one
+    #[arg(long, value_name = "NAMES")]
+    inputs: Vec<String>,
+    /// A column of labels that tells separate trajectories apart
+    #[arg(long, value_name = "NAME")]
+    run: Option<String>,
+    /// Columns to leave out
+    #[arg(long, value_name = "NAMES")]
+    ignore: Vec<String>,
+    #[command(flatten)]
+    table: TableOptions,
+}
+
+impl Columns {
+    /// It has every row of the table in its place. Under formulas, the states are the columns that
+    /// have one, and any other column that they name is an input.
+    pub fn record(
+        &self,
+        path: &Path,
+        formulas: &[(&str, &str)],
+        units: &[(String, Unit)],
+        console: &Console,
+    ) -> Result<Record, Failure> {
+        let (time, run) = (self.time.trim(), self.run.as_deref().map(str::trim));
+        let mut sheet = self.table.reader().expecting([time]).labels(run).read(path)?;
+        console.notes(sheet.take_notes());
+        let (states, inputs) = self.cast(&mut sheet, formulas)?;
+
+        let labelled = Vec::from_iter(run.map(str::to_owned));
+        let Selection { numbers, places, .. } =
+            sheet.select([time.to_owned()].into_iter(), &labelled)?;
+        let mut times = vec![f64::NAN; sheet.rows()];
+        places.iter().zip(&numbers[0].1).for_each(|(&row, &time)| times[row] = time);
+        let mut numbers = |names: &[String]| -> Result<Vec<_>, Failure> {
+            let names = names.iter().filter(|name| *name != time);
+            names.map(|name| Ok((name.clone(), sheet.take_numbers(name)?))).collect()
+        };
+        let (states, forcings) = (numbers(&states)?, numbers(&inputs)?);
+        console.notes(sheet.take_notes());
+
+        let mut record = Record::new((time, times), states)?;
+        for (name, values) in forcings {
+            record = record.with_input(&name, values)?;
+        }
+        if inputs.iter().any(|name| name == time) {
+            record = record.with_time_as_input();
+        }
+        if let Some(run) = run {
+            record = record.with_runs(sheet.labels(run)?)?;
+        }
+        if let Some((_, scale)) = sheet.time_scales.first() {
+            record = record.with_time_scale(&scale.to_string());
+            if let Some(unit) = scale.unit().filter(|_| !units.is_empty()) {
+                record = record.with_unit(time, unit)?;
+            }
+        }
+        for (name, unit) in units {
+            // A unit for a column that is not used does no harm.
+            if record.column(name).is_ok() || sheet.position(name).is_err() {
+                record = record.with_unit(name, *unit)?;
+            }
+        }
+        Ok(record)
+    }
+
+    /// The states in the order of the table, and the inputs.
+    fn cast(
+        &self,
+        sheet: &mut Sheet,
+        formulas: &[(&str, &str)],
+    ) -> Result<(Vec<String>, Vec<String>), Failure> {
+        let [mut states, mut inputs, ignored] =
+            [&self.states, &self.inputs, &self.ignore].map(|lists| listed(lists, sheet));
+        let time = self.time.trim().to_owned();
+        let own =
+            [time.clone()].into_iter().chain(self.run.iter().map(|run| run.trim().to_owned()));
+        let others =
+            states.iter().chain(inputs.iter().filter(|name| **name != time)).chain(&ignored);
+        let mut taken = HashSet::new();
+        for name in own.chain(others.cloned()) {
+            sheet.position(&name)?;
+            if !taken.insert(name.clone()) {
+                return Err(Failure::TwoRoles(name));
+            }
+        }
+        let free =
+            Vec::from_iter(sheet.names().filter(|name| !taken.contains(*name)).map(str::to_owned));
+        let has_formula = |name: &String| formulas.iter().any(|(state, _)| state == name);
+        if states.is_empty() && formulas.is_empty() {
+            states = sheet.other_inputs(&taken, &[]);
+        } else if states.is_empty() {
+            states = free.iter().filter(|name| has_formula(name)).cloned().collect();
+            if states.is_empty() {
+                return Err(Failure::NoStateMeasured(free));
+            }
+        }
+        for (_, formula) in formulas {
+            let named = Template::new(formula).names(&free)?.inputs.into_iter();
+            inputs.extend(Vec::from_iter(
+                named.filter(|name| !has_formula(name) && !inputs.contains(name)),
+            ));
+        }
+        states.sort_by_cached_key(|name| sheet.position(name).ok());
+        Ok((states, inputs))
+    }
+}
+
+fn listed(lists: &[String], sheet: &Sheet) -> Vec<String> {
+    let names = lists.iter().flat_map(|list| {
+        let is_one_name = sheet.names().any(|name| name == list.trim());
+        list.split(move |c| c == ',' && !is_one_name)
+    });
+    names.map(|name| name.trim().to_owned()).collect()
+}

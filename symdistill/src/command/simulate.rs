@@ -1,0 +1,135 @@
+//! `symdistill simulate`
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use symcore::dynamics::{DynamicsError, System};
+use symcore::{Model, Table};
+
+use super::console::Console;
+use super::failure::Failure;
+use super::options::{PickOption, TableOptions, assignment};
+use super::predict::{inert, io_error};
+
+pub const EXAMPLES: &str = "\
+Examples:
+  symdistill simulate pelts.json --from hare=30,lynx=4 --to 20 > path.csv
+  symdistill simulate swing.json --from t=5,x=1,x_dot=0 --to 8 --step 0.01
+  symdistill simulate tank.json --from level=2 --to 60 --inputs inflow.csv";
+
+const DEFAULT_STEPS: f64 = 200.0;
+const MOST_STEPS: f64 = 1e7;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A model file, as saved by `dynamics --output`
+    model: PathBuf,
+    /// The value of each state at the start. The time is 0 unless it is among them, and an input that is among them stays constant
+    #[arg(long, required = true, value_name = "NAME=X,...")]
+    from: Vec<String>,
+    /// The time to end at, which may be before the start
+    #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
+    to: f64,
+    /// The time between rows [default: a 200th of the whole]
+    #[arg(long, value_name = "TIME")]
+    step: Option<f64>,
+    /// A table with the time and the course of the inputs
+    #[arg(long, value_name = "TABLE")]
+    inputs: Option<PathBuf>,
+    #[command(flatten)]
+    pick: PickOption,
+    #[command(flatten)]
+    options: TableOptions,
+}
+
+pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Result<(), Failure> {
+    let mut model = Model::load(&arguments.model)?;
+    arguments.pick.apply(&mut model)?;
+    let mut system = System::of(&model)?;
+    let mut from = values(&arguments.from)?;
+    let start =
+        from.extract_if(.., |(name, _)| name == system.time()).last().map_or(0.0, |own| own.1);
+    let scale = model.equation().time_scale(system.time());
+    console.notes(scale.map(|scale| format!("{:?} is in {scale}", system.time())));
+    if let Some(path) = &arguments.inputs {
+        let inputs = inputs(path, (&system, scale), &arguments.options, console)?;
+        system = system.driven_by(&inputs)?;
+    }
+    let result = system.simulate(from, &times(start, arguments.to, arguments.step)?);
+    match &result {
+        Ok(table) => write(table, out)?,
+        Err(DynamicsError::BlowUp { so_far, .. }) => write(so_far, out)?,
+        Err(_) => {}
+    }
+    Ok(result.map(drop)?)
+}
+
+/// A name may itself have a comma, so one counts only after a value.
+fn values(lists: &[String]) -> Result<Vec<(String, f64)>, Failure> {
+    let mut values = Vec::new();
+    for mut rest in lists.iter().map(|list| list.trim()) {
+        while !rest.is_empty() {
+            let value = rest.find('=').unwrap_or(rest.len());
+            let end = rest[value..].find(',').map_or(rest.len(), |comma| value + comma);
+            let invalid = |reason| Failure::Invalid { option: "--from", reason };
+            values.push(assignment(&rest[..end]).map_err(invalid)?);
+            rest = rest[end..].trim_start_matches(',').trim();
+        }
+    }
+    Ok(values)
+}
+
+fn times(start: f64, end: f64, step: Option<f64>) -> Result<Vec<f64>, Failure> {
+    let (span, invalid) = (end - start, |option, reason| Err(Failure::Invalid { option, reason }));
+    if !span.is_finite() || span == 0.0 {
+        return invalid(
+            "--to",
+            format!("the simulation starts at {start}, so it cannot end at {end}"),
+        );
+    }
+    let count = step.map_or(DEFAULT_STEPS, |step| span.abs() / step);
+    if !(count > 0.0 && count <= MOST_STEPS) {
+        return invalid(
+            "--step",
+            format!("it must be above 0, and give at most {MOST_STEPS} rows"),
+        );
+    }
+    // Rounded, so that three steps of 0.1 print as 0.3.
+    let time = |index: u32| {
+        let time = start + span * (f64::from(index) / count);
+        format!("{time:.14e}").parse().ok().filter(|_| index > 0).unwrap_or(time)
+    };
+    Ok((0..(count * (1.0 - 1e-9)).ceil() as u32).map(time).chain([end]).collect())
+}
+
+/// `scale` is how the model's times were made from dates, if they were.
+fn inputs(
+    path: &Path,
+    (system, scale): (&System, Option<&str>),
+    options: &TableOptions,
+    console: &Console,
+) -> Result<Table, Failure> {
+    let (time, scale) = (system.time(), scale.and_then(|scale| scale.parse().ok()));
+    let mut sheet = options.reader().expecting([time]).read(path)?;
+    let times = match scale {
+        Some(scale) => sheet.dates(time, scale)?.0,
+        None => sheet.take_numbers(time)?,
+    };
+    let mut columns = vec![(time, times)];
+    for name in Vec::from_iter(system.inputs().filter(|name| sheet.position(name).is_ok())) {
+        columns.push((name, sheet.take_numbers(name)?));
+    }
+    console.notes(sheet.take_notes());
+    Ok(Table::new(columns)?)
+}
+
+fn write(table: &Table, out: &mut impl Write) -> Result<(), Failure> {
+    let mut writer = csv::Writer::from_writer(out);
+    writer.write_record(table.names().iter().map(|name| inert(name))).map_err(io_error)?;
+    for row in 0..table.rows() {
+        writer
+            .write_record(table.row(row).iter().map(|value| format!("{value:?}")))
+            .map_err(io_error)?;
+    }
+    Ok(writer.flush()?)
+}
