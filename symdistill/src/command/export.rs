@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
 
+use symcore::dynamics::System;
 use symcore::{Equation, Format, Front, Model};
 
 use super::console::Console;
@@ -84,7 +85,10 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
         console
             .notes(cells.map(|own| format!("the formula for {:?} takes {own}", equation.target())));
     }
-    Ok(writeln!(out, "{}", format.export(&equations))?)
+    // The rates of a whole system also get a function for `solve_ivp`.
+    let is_whole = format == Format::NumPy && equations.len() == model.fronts().len();
+    let system = is_whole.then(|| System::new(&equations).ok()).flatten();
+    Ok(writeln!(out, "{}", system.map_or_else(|| format.export(&equations), |own| own.numpy()))?)
 }
 
 fn equation(arguments: &Arguments, front: &Front, console: &Console) -> Result<Equation, Failure> {
