@@ -76,6 +76,11 @@ impl Equation {
         Ok(Self::new(target, Expr::parse(text, inputs)?, names))
     }
 
+    /// Reads a formula for `target` over the inputs of `data`, derived ones included.
+    pub fn parse_for(target: &str, text: &str, data: &Dataset) -> Result<Self, ParseError> {
+        Ok(Self::new(target, Expr::parse(text, data.inputs().names())?, data.schema().clone()))
+    }
+
     /// Another formula over the same inputs. `None` if it uses further ones.
     pub fn with_expr(&self, expr: Expr) -> Option<Self> {
         let has_names = expr.inputs().iter().all(|&index| index < self.inputs().len());

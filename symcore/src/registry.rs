@@ -2,14 +2,14 @@
 //!
 //! [`register!`](crate::register) adds an operator, loss, initialization or back end to the
 //! program's registry at link time. Look-up does not depend on link order: a name that two plugins
-//! of one kind share is an error.
+//! of one kind share is an error, unless one of them is a fallback.
 
 pub use crate::backend::registered as backend;
 use crate::cpu::Cpu;
 use crate::loss::SquaredError;
 pub use crate::loss::registered as loss;
 use crate::operator::Binary;
-pub use crate::operator::registered as operator;
+pub use crate::operator::{Fallback, registered as operator};
 pub use crate::plugin::{Plugin, PluginError};
 pub use crate::search::propose::registered as initialization;
 use crate::search::propose::{Full, Grow, Products, RampedHalfAndHalf, Sums};
@@ -17,7 +17,8 @@ use crate::sparse::SparseRegression;
 
 /// Registers a plugin, so that settings, formulas and model files can name it.
 ///
-/// The kind is one of `operator`, `formula`, `loss`, `initialization` and `backend`.
+/// The kind is one of `operator`, `formula`, `fallback`, `loss`, `initialization` and `backend`. A
+/// `fallback` is a formula that gives way to any other operator of its name, as suits a library.
 ///
 /// ```
 /// symcore::register!(formula: "gauss(x) = exp(-x^2)");
@@ -32,6 +33,9 @@ macro_rules! register {
     };
     (formula: $text:expr) => {
         $crate::register!(@submit ::std::result::Result<$crate::Op, $crate::PluginError>, $text.parse::<$crate::Formula>().map($crate::Op::from));
+    };
+    (fallback: $text:expr) => {
+        $crate::inventory::submit!($crate::registry::Fallback($text));
     };
     (loss: $value:expr) => {
         $crate::register!(@submit ::std::sync::Arc<dyn $crate::Loss>, ::std::sync::Arc::new($value));

@@ -1,10 +1,11 @@
 //! The stock operators and losses, registered exactly as your own would be.
 //!
-//! A program gets them by naming this crate, if only as `use symops as _;`.
+//! A program gets them by naming this crate, if only as `use symops as _;`. Your own operator
+//! takes precedence over a stock one of its name, unless that is a primitive.
 //!
 //! | Kind | Names |
 //! | --- | --- |
-//! | Operators | `sqrt exp log sin cos tan tanh asin acos atan abs step min max square cube inv ln log10 sinh cosh relu sigmoid` |
+//! | Operators | `sqrt exp log sin cos tan tanh asin acos atan abs step min max square cube inv ln log10 sinh cosh relu sigmoid gelu silu softplus` |
 //! | Losses | `absolute`, `huber`, `huber(δ)`, `quantile`, `quantile(τ)`, `poisson`, `logistic` |
 //!
 //! ```

@@ -53,7 +53,7 @@ impl Stored {
             Self::Unary(index) => Node::Apply((*Unary::ALL.get(index)?).into()),
             Self::Binary(index) => Node::Apply((*Binary::ALL.get(index)?).into()),
             Self::Formula(definition) => Node::Apply(definition.parse::<Formula>().ok()?.into()),
-            Self::Registered(name) => Node::Apply(Op::named(&name).ok()?),
+            Self::Registered(name) => Node::Apply(Op::stored_as(&name).ok()?),
         })
     }
 }

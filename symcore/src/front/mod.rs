@@ -1,5 +1,6 @@
 //! The trade-off between size and accuracy, and the choice of one equation from it.
 
+mod given;
 mod interval;
 mod member;
 mod pick;

@@ -98,17 +98,17 @@ struct StoredFront {
     rows: Option<FittedRows>,
 }
 
-/// JSON has no infinity, so the largest number stands for it.
+/// JSON has no infinity, so the largest number stands for it. An unknown figure is `null`.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct StoredMember {
     equation: String,
     complexity: usize,
-    loss: f64,
+    loss: Option<f64>,
     /// Left out where it is the loss.
     #[serde(skip_serializing_if = "Option::is_none")]
     effective_loss: Option<f64>,
-    description_length: f64,
+    description_length: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     held_out_loss: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -208,7 +208,7 @@ fn check_size(json: &str) -> Result<(), ModelError> {
 /// The file's own definitions come first, so that no later plugin can change its meaning.
 fn parse(text: &str, inputs: &Inputs, defined: &[Op]) -> Result<Expr, ModelError> {
     let lookup = |name: &str| {
-        defined.iter().find(|op| op.name() == name).cloned().map_or_else(|| Op::named(name), Ok)
+        defined.iter().find(|op| op.name() == name).cloned().map_or_else(|| Op::stored_as(name), Ok)
     };
     let expr =
         Parser::parse(text, inputs.names(), &lookup).map_err(|error| match &error.problem {
@@ -251,8 +251,8 @@ impl StoredFront {
         let store = |member: &Member| StoredMember {
             equation: member.equation.to_string(),
             complexity: member.complexity,
-            loss: member.loss,
-            description_length: member.description_length,
+            loss: Some(member.loss),
+            description_length: Some(member.description_length),
             held_out_loss: member.held_out_loss.map(|loss| loss.min(f64::MAX)),
             teacher_loss: member.teacher_loss.map(|loss| loss.min(f64::MAX)),
             constants: member.constants.clone(),
@@ -294,8 +294,10 @@ impl StoredFront {
             {
                 return Err(invalid("has degrees of freedom that are not above 0"));
             }
+            let [loss, length] =
+                [stored.loss, stored.description_length].map(|own| own.unwrap_or(f64::NAN));
             Ok(Member {
-                effective_loss: stored.effective_loss.unwrap_or(stored.loss),
+                effective_loss: stored.effective_loss.unwrap_or(loss),
                 form: stored.form,
                 noise: stored.noise,
                 covariance: stored.covariance,
@@ -303,13 +305,19 @@ impl StoredFront {
                 held_out_loss: stored.held_out_loss.map(unclamped),
                 teacher_loss: stored.teacher_loss.map(unclamped),
                 constants: stored.constants,
-                ..Member::new(equation, stored.complexity, stored.loss, stored.description_length)
+                ..Member::new(equation, stored.complexity, loss, length)
             })
         };
         let [members, alternatives] = [self.front, self.alternatives]
             .map(|all| all.into_iter().map(restore).collect::<Result<_, ModelError>>());
+        let members: Vec<Member> = members?;
+        if let [only] = &members[..]
+            && only.loss.is_nan()
+        {
+            return Ok(Front::of_one(only.clone()));
+        }
         let mut front =
-            Front::new(members?, alternatives?, self.floor).ok_or_else(|| invalid("is empty"))?;
+            Front::new(members, alternatives?, self.floor).ok_or_else(|| invalid("is empty"))?;
         front.rows = self.rows;
         if front.members().len() != count {
             return Err(invalid("has a member that is no better than a simpler one"));

@@ -2,17 +2,19 @@
 
 mod formula;
 mod primitive;
+mod registry;
 
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 pub use formula::Formula;
 pub use primitive::{Binary, Unary};
+pub use registry::{Fallback, registered};
 
 use crate::expr::is_identifier;
-use crate::plugin::{self, Plugin, PluginError};
+use crate::plugin::PluginError;
 use crate::units::Unit;
 
 /// How many arguments an operator takes.
@@ -270,16 +272,4 @@ impl fmt::Debug for Op {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
     }
-}
-
-inventory::collect!(Plugin<Result<Op, PluginError>>);
-
-/// The operator of this name.
-pub fn registered(name: &str) -> Result<Op, PluginError> {
-    // Formulas are parsed only once. A malformed one is reported whatever name is asked for.
-    static OPERATORS: LazyLock<Result<Vec<Op>, PluginError>> =
-        LazyLock::new(|| plugin::all::<Result<Op, PluginError>>().into_iter().collect());
-    let op = plugin::find("operator", name, OPERATORS.clone()?, Op::name)?;
-    op.check_name()?;
-    Ok(op)
 }

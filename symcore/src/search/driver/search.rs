@@ -353,7 +353,7 @@ impl Search {
         // Outside the process, a native operator is only its name.
         for op in self.grammar.operators().filter(|_| self.is_shared()) {
             if matches!(op, Op::Custom(_)) && op.formula().is_none() {
-                Op::named(op.name()).map_err(SettingsError::from)?;
+                Op::stored_as(op.name()).map_err(SettingsError::from)?;
             }
         }
         Ok(data.check_for(&*self.loss)?)

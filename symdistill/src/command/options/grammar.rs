@@ -10,7 +10,7 @@ pub struct GrammarOptions {
     /// The operators to use [default: +,-,*,/,^,sqrt,exp,log,sin,cos]
     ///
     /// There are also tan, tanh, asin, acos, atan, abs, step, min, max, square, cube, inv, ln, log10,
-    /// sinh, cosh, relu and sigmoid.
+    /// sinh, cosh, relu, sigmoid, gelu, silu and softplus.
     #[arg(long, value_name = "NAMES", value_delimiter = ',', allow_hyphen_values = true)]
     operators: Vec<String>,
     /// Define one more operator to use, such as 'gauss(x)=exp(-x^2)'
