@@ -143,3 +143,12 @@ fn two_columns_of_dates_share_their_origin() {
     assert_eq!(data.inputs().column("from").unwrap(), [1.0, 0.0]);
     assert_eq!(data.inputs().column("to").unwrap(), [8.0, 3.0]);
 }
+
+#[test]
+fn times_that_pass_midnight_need_their_dates_or_an_origin() {
+    let file = file("t,y\n22:00,1\n23:30,2\n01:00,3\n");
+    assert!(matches!(read_dataset(&file, &["y"]), Err(TableError::Midnight { row: 3, .. })));
+    let reader = Reader::new().time_scale("since 00:00".parse().unwrap());
+    let data = reader.dataset(&file, &["y"]).unwrap().0;
+    assert_eq!(data.inputs().column("t").unwrap(), [22.0, 23.5, 1.0]);
+}

@@ -35,8 +35,10 @@ pub(super) fn find(lines: &[&str], expected: &[String]) -> Dialect {
         .or_else(|| has_header(b',').then_some(b','));
     let aligned = || {
         let is_one_column = lines.iter().any(|line| is_expected(line.trim().trim_matches('"')));
-        let is_named = |line: &&str| split(line, " ").into_iter().any(is_expected);
-        let delimited = lines.iter().filter(|line| line.contains([',', ';', '\t', '|'])).count();
+        let is_delimited = |line: &str| line.contains([',', ';', '\t', '|']);
+        let is_named =
+            |line: &&str| !is_delimited(line) && split(line, " ").into_iter().any(is_expected);
+        let delimited = lines.iter().filter(|line| is_delimited(line)).count();
         let is_likely = lines.iter().any(is_named) || 2 * delimited < lines.len();
         Lines::aligned(lines).filter(|_| is_likely && !is_one_column)
     };

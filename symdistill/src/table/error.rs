@@ -147,6 +147,17 @@ pub enum TableError {
         /// The unit and the origin.
         scale: TimeScale,
     },
+    /// Times of day run past midnight, and no origin says that the days do not matter.
+    #[error(
+        "column {column:?} passes midnight at row {row}: write the dates too, or if only the time \
+         of day matters, count \"since 00:00\""
+    )]
+    Midnight {
+        /// The first row of the next day.
+        row: usize,
+        /// The column.
+        column: String,
+    },
     /// The time scale that an equation remembers cannot be read.
     #[error(transparent)]
     TimeScale(#[from] TimeScaleError),

@@ -45,6 +45,7 @@ impl TableOptions {
             TableError::SeveralSheets { .. } => " with --sheet",
             TableError::Ambiguous { .. } => " with --decimal",
             TableError::Encoding { .. } => " with --encoding",
+            TableError::Midnight { .. } => " with --time-scale",
             _ => "",
         }
     }
