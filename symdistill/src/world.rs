@@ -6,7 +6,8 @@ use mpi::traits::{Communicator, CommunicatorCollectives};
 use mpi::{Count, Threading};
 use symcore::Cluster;
 
-/// All the processes that `mpirun` or `srun` started, as a [`Cluster`]. Dropping it ends MPI.
+/// All the processes that `mpirun` or `srun` started, as a [`Cluster`]. Dropping it ends MPI,
+/// and dropping it in a panic ends the whole job.
 ///
 /// Run the search on the thread that made it.
 pub struct World(Universe);
@@ -15,6 +16,15 @@ impl World {
     /// Starts MPI. It gives `None` if that has been done before.
     pub fn start() -> Option<Self> {
         mpi::initialize_with_threading(Threading::Funneled).map(|(universe, _)| Self(universe))
+    }
+}
+
+impl Drop for World {
+    fn drop(&mut self) {
+        // `MPI_Finalize` would wait for the other ranks, which wait for this one.
+        if std::thread::panicking() {
+            self.0.world().abort(101);
+        }
     }
 }
 

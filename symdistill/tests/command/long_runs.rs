@@ -132,6 +132,44 @@ mod mpi {
         );
     }
 
+    /// It runs itself under `mpirun`, whose own time limit gives another exit code.
+    #[test]
+    fn a_panic_on_one_rank_ends_the_job() {
+        use symdistill::{Cluster, World};
+        if std::env::var_os("OMPI_COMM_WORLD_RANK").is_some() {
+            let world = World::start().unwrap();
+            assert_eq!(world.rank(), 0);
+            world.all_gather(b"waiting");
+            return;
+        }
+        let (desk, tests) = (Desk::with(""), std::env::current_exe().unwrap());
+        let line = format!("{MPIRUN} --timeout 30 -n 2 {} a_panic_on_one_rank", tests.display());
+        assert_eq!(spawn(&desk, &line).wait_with_output().unwrap().status.code(), Some(101));
+    }
+
+    /// `mpirun` kills soon after it has passed the signal on, and this round would take hours.
+    #[test]
+    fn a_signal_does_not_wait_for_the_round() {
+        let desk = Desk::with(noisy());
+        let fit = "$0 fit t.csv --target y --threads 1 --generations 10000 --islands 64";
+        let options = "--mca odls_base_sigkill_timeout 3 -n 2";
+        let job = spawn(&desk, &format!("{MPIRUN} {options} {fit} --output m.json"));
+        let catches_term = |rank: &str| {
+            let status =
+                std::fs::read_to_string(format!("/proc/{rank}/status")).unwrap_or_default();
+            let mask = status.lines().find_map(|line| line.strip_prefix("SigCgt:\t"));
+            mask.is_some_and(|mask| u64::from_str_radix(mask, 16).unwrap() & 1 << 14 != 0)
+        };
+        assert!((0..60_000).any(|_| {
+            sleep(Duration::from_millis(1));
+            let ranks = std::fs::read_to_string(format!("/proc/{0}/task/{0}/children", job.id()));
+            ranks.unwrap().split_whitespace().filter(|rank| catches_term(rank)).count() == 2
+        }));
+        spawn(&desk, &format!("kill -INT {}", job.id())).wait().unwrap();
+        job.wait_with_output().unwrap();
+        assert!(desk.run("export m.json --to latex", 0).0.starts_with("y = "));
+    }
+
     #[test]
     fn an_error_on_one_rank_ends_all_with_its_message() {
         let desk = Desk::with(noisy());
