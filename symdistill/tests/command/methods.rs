@@ -128,7 +128,8 @@ fn a_forest_says_which_rows_went_by_their_place_in_the_table() {
 
 #[test]
 fn a_forest_takes_only_the_rows_that_it_has_time_for() {
-    let row = |row: u32| format!("{row},{}\n", if row % 200 == 0 { 900_000 } else { 2 * row });
+    let row =
+        |row: u32| format!("{row},{}\n", if row.is_multiple_of(200) { 900_000 } else { 2 * row });
     let desk = Desk::with(format!("x,y\n{}", String::from_iter((1..=50_000).map(row))));
     let forest = "--target y --teacher forest --trees 5";
     let hurried = desk.json(&format!("{forest} --max-seconds 0.001 --report r.html"));
