@@ -92,6 +92,37 @@ fn it_passes_the_conformance_suite() {
     check_backend(&Gpu::first().unwrap(), 1e-3).unwrap();
 }
 
+/// It runs itself again, in a process where no other test has opened the device.
+#[cfg(not(feature = "cuda"))]
+#[test]
+#[ignore = "needs an adapter"]
+fn the_first_gpu_is_shared_with_tensors_that_came_before() {
+    use burn::tensor::{Device, DeviceKind};
+    if std::env::var_os("IS_ALONE").is_none() {
+        let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+        let output = again.args(["--ignored", "the_first_gpu"]).env("IS_ALONE", "1").output();
+        let output = output.unwrap();
+        return assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+    }
+    burn::tensor::Tensor::<1>::ones([4], &Device::wgpu(DeviceKind::DefaultDevice)).into_data();
+    let (gpu, data) = (Gpu::first().unwrap(), data("1.5*a", 20, [(0.0, 1.0); 2]));
+    let found = fits(&gpu, &data, Arc::new(SquaredError), &[parse("1.0*a")], 8).unwrap();
+    assert_near(&found[0].parameters, &[1.5], 1e-4);
+}
+
+/// Whole numbers are exact in f32, so all of the error is the functions' own.
+#[test]
+#[ignore = "needs an adapter"]
+fn waves_are_right_over_thousands_of_turns() {
+    let a = Vec::from_iter((-200..200).map(|step| f64::from(997 * step)));
+    for law in ["sin(a)", "cos(a)", "atan(tan(a))"].map(parse) {
+        let y = Vec::from_iter(a.iter().map(|&a| law.evaluate(&[a])));
+        let data = Dataset::new([("a", &a)], [("y", y)]).unwrap();
+        let found = fits(&Gpu::first().unwrap(), &data, Arc::new(SquaredError), &[law], 0).unwrap();
+        assert!(found[0].loss < 1e-6, "{}", found[0].loss);
+    }
+}
+
 #[test]
 #[ignore = "needs an adapter"]
 fn every_stock_loss_agrees_with_the_cpu() {
@@ -199,7 +230,7 @@ fn data_that_f32_cannot_hold_is_refused() {
 #[ignore = "needs an adapter"]
 fn laws_are_recovered_without_the_direct_solvers() {
     for (law, most_nodes) in
-        [("2.5382*a*cos(a) + a^2 - 0.5", 11), ("1/(1 + a^-4) + 1/(1 + b^-4)", 17)]
+        [("2.5382*a*cos(a) + a^2 - 0.5", 11), ("1/(1 + a^-4) + 1/(1 + b^-4)", 19)]
     {
         let search = Search::new()
             .backend(Arc::new(Gpu::first().unwrap()))

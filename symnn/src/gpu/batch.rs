@@ -174,9 +174,13 @@ impl<'a> Batch<'a> {
         };
         let headers = || self.jobs.chunks(job::WORDS);
         let (count, units) = (self.members.len(), CubeDim::new_1d(UNITS as u32));
+        let mut queue = Queue { work: 0, limit: gpu.limits.work };
         for step in 0..=headers().map(|header| header[job::STEPS]).max().unwrap_or(0) {
             for (page, [picks, tiles], launches) in &pages {
-                for tiles_now in launches {
+                for (tiles_now, work) in launches {
+                    if queue.must_submit_before(*work) {
+                        client.flush().map_err(|error| BackendError::Other(error.into()))?;
+                    }
                     sweep::launch(
                         client,
                         CubeCount::Static(tiles_now.len() as u32, 1, 1),
@@ -192,10 +196,6 @@ impl<'a> Batch<'a> {
                         tiles_now.start as u32,
                         shape.clone(),
                     );
-                    // Launches that are submitted together share one time limit.
-                    if launches.len() > 1 {
-                        client.flush().map_err(|error| BackendError::Other(error.into()))?;
-                    }
                 }
             }
             let groups = CubeCount::Static(count.div_ceil(UNITS) as u32, 1, 1);
@@ -256,17 +256,44 @@ impl<'a> Batch<'a> {
     }
 }
 
-/// Runs of tiles that each stay within the limits on one launch.
-fn launches(work: &[usize], gpu: &Gpu) -> Vec<std::ops::Range<usize>> {
+/// Runs of tiles that each stay within the limits on one launch, with their work.
+fn launches(work: &[usize], gpu: &Gpu) -> Vec<(std::ops::Range<usize>, usize)> {
     let (mut runs, mut start, mut total) = (Vec::new(), 0, 0);
     for (tile, work) in work.iter().enumerate() {
         if tile > start && (total + work > gpu.limits.work || tile - start == gpu.limits.workgroups)
         {
-            runs.push(start..tile);
+            runs.push((start..tile, total));
             (start, total) = (tile, 0);
         }
         total += work;
     }
-    runs.push(start..work.len());
+    runs.push((start..work.len(), total));
     runs
+}
+
+/// The launches that CubeCL holds back. It submits up to 32 at once, under one time limit.
+struct Queue {
+    work: usize,
+    limit: usize,
+}
+
+impl Queue {
+    /// Counts in a launch, and tells whether those before it must go first.
+    fn must_submit_before(&mut self, work: usize) -> bool {
+        let is_full = self.work + work > self.limit;
+        self.work = work + if is_full { 0 } else { self.work };
+        is_full
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Queue;
+
+    #[test]
+    fn launches_that_are_each_within_the_limit_are_not_submitted_past_it() {
+        let mut queue = Queue { work: 0, limit: 10 };
+        let submits = [4, 4, 4, 6, 1, 10].map(|work| queue.must_submit_before(work));
+        assert_eq!(submits, [false, false, true, false, true, true]);
+    }
 }

@@ -45,7 +45,7 @@ struct Limits {
     /// In 4-byte values.
     buffer: usize,
     workgroups: usize,
-    /// Instructions times rows. It keeps a launch far below any driver's time limit.
+    /// Instructions times rows. It keeps what is submitted at once far below any driver's time limit.
     work: usize,
 }
 
@@ -77,13 +77,8 @@ impl Gpu {
     /// The back end that is registered as `gpu` is this one.
     pub fn first() -> Result<Self, BackendError> {
         static FIRST: OnceLock<Result<Gpu, String>> = OnceLock::new();
-        #[cfg(feature = "cuda")]
-        let device = || Ok(Device::cuda(0));
-        #[cfg(not(feature = "cuda"))]
-        let device =
-            || Device::wgpu_options().init().map_err(|error| BackendError::Other(error.into()));
         let open = || {
-            guarded(|| Self::new(&device()?)).map_err(|error| match error {
+            guarded(|| Self::new(&first_device()?)).map_err(|error| match error {
                 BackendError::Other(cause) => format!("no GPU can be used: {cause}"),
                 other => other.to_string(),
             })
@@ -97,6 +92,24 @@ impl Gpu {
         self.limits.buffer = self.limits.buffer.min(bytes.max(1 << 20) / 4);
         self.limits.work = 4 * self.limits.buffer;
         self
+    }
+}
+
+#[cfg(feature = "cuda")]
+fn first_device() -> Result<Device, BackendError> {
+    Ok(Device::cuda(0))
+}
+
+/// `Device::wgpu` alone would report a missing adapter by a panic.
+#[cfg(not(feature = "cuda"))]
+fn first_device() -> Result<Device, BackendError> {
+    use burn::tensor::DeviceKind;
+    use burn::tensor::wgpu::WgpuInitError;
+
+    match Device::wgpu_options().init() {
+        // The program has set it up already, as any work on a tensor does.
+        Err(WgpuInitError::Registration { .. }) => Ok(Device::wgpu(DeviceKind::DefaultDevice)),
+        device => device.map_err(|error| BackendError::Other(error.into())),
     }
 }
 

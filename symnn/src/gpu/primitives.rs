@@ -2,6 +2,8 @@
 //!
 //! Drivers may assume that there is no NaN, so domains are tested outright and not by their result.
 
+use std::f32::consts::{PI, TAU};
+
 use cubecl::prelude::*;
 
 use super::layout::code;
@@ -47,6 +49,16 @@ fn power(a: f32, b: f32) -> f32 {
     select(a < 0.0 && is_odd, -size, size)
 }
 
+/// The same angle within ±π, beyond which WGSL promises nothing. A turn is taken in two parts, the
+/// first so short that its multiples are exact.
+#[cube]
+fn reduced(angle: f32) -> f32 {
+    let turns = (angle / TAU).round();
+    // The bound keeps a driver from merging the two parts again.
+    let rest = (angle - turns * 6.281_25).max(-1e30);
+    (rest - turns * 1.935_307_2e-3).clamp(-PI, PI)
+}
+
 #[cube]
 pub(super) fn value(op: u32, a: f32, b: f32) -> f32 {
     match op {
@@ -61,9 +73,9 @@ pub(super) fn value(op: u32, a: f32, b: f32) -> f32 {
         code::SQRT => a.sqrt(),
         code::EXP => a.exp(),
         code::LOG => a.ln(),
-        code::SIN => a.sin(),
-        code::COS => a.cos(),
-        code::TAN => a.tan(),
+        code::SIN => reduced(a).sin(),
+        code::COS => reduced(a).cos(),
+        code::TAN => reduced(a).tan(),
         code::TANH => a.clamp(-15.0, 15.0).tanh(),
         code::ASIN => a.asin(),
         code::ACOS => a.acos(),
@@ -87,8 +99,8 @@ pub(super) fn first_slope(op: u32, a: f32, b: f32, out: f32) -> f32 {
         code::SQRT => 0.5 / out,
         code::EXP => out,
         code::LOG => 1.0 / a,
-        code::SIN => a.cos(),
-        code::COS => -a.sin(),
+        code::SIN => reduced(a).cos(),
+        code::COS => -reduced(a).sin(),
         code::TAN => 1.0 + out * out,
         code::TANH => 1.0 - out * out,
         code::ASIN => 1.0 / f32::sqrt(1.0f32 - a * a),
