@@ -64,6 +64,35 @@ fn a_name_registered_twice_is_an_error() {
 }
 
 #[test]
+fn a_users_operator_takes_precedence_over_a_stock_one() {
+    register!(formula: "gelu(x) = x*step(x)");
+    assert_eq!(parse("gelu(a)").evaluate(&[1.0]), 1.0);
+
+    let own: Formula = "silu(x) = 1/(1 + x^2)".parse().unwrap();
+    let data = Rows::curve("1/(1 + a^2)", 0.0..4.0, 20).data();
+    let search = Search::new().grammar(Grammar::new([own.into()])).max_rounds(1);
+    let json = search.run(&data).unwrap().model.to_json();
+    let loaded = Model::from_json(&json).unwrap();
+    assert_eq!(loaded.equation().to_string(), "silu(a)");
+    assert_eq!(loaded.equation().expr().evaluate(&[3.0]), 0.1);
+
+    // So a file has an operator of native code, which no stock one may stand in for.
+    let native = json.replace("\"silu(x) = 1/(1 + x^2)\"", "");
+    assert!(matches!(Model::from_json(&native), Err(ModelError::MissingOperator(_))));
+}
+
+#[test]
+fn each_target_may_have_inputs_of_its_own() {
+    let a = Vec::from_iter((1..=30).map(f64::from));
+    let twice = Vec::from_iter(a.iter().map(|a| 2.0 * a));
+    let data = Dataset::new([("a", &a), ("b", &twice)], [("y", &a), ("z", &a)]).unwrap();
+    let model = Search::new().max_rounds(2).run(&data.with_inputs_for("z", ["b"]).unwrap());
+    let model = model.unwrap().model;
+    let used = |front: &Front| String::from_iter(front.chosen().equation.used_inputs());
+    assert_eq!(Vec::from_iter(model.fronts().iter().map(used)), ["a", "b"]);
+}
+
+#[test]
 fn a_native_operator_has_no_symbolic_derivative() {
     assert_eq!(parse("root(a)").derivative(0).unwrap_err(), NoDerivative::Native("root".into()));
 }

@@ -25,6 +25,8 @@ pub struct Dataset {
     pub(super) targets: Table,
     /// The inputs that a search leaves alone.
     hidden: Vec<usize>,
+    /// For a target that may not use all the others, those that it may.
+    inputs_for: BTreeMap<String, Vec<usize>>,
     units: BTreeMap<String, Unit>,
     weighting: Weighting,
     independence: Independence,
@@ -78,6 +80,7 @@ impl Dataset {
             schema,
             targets,
             hidden: Vec::new(),
+            inputs_for: BTreeMap::new(),
             units: BTreeMap::new(),
             weighting: Weighting::Equal,
             independence: Independence::Full,
@@ -165,6 +168,27 @@ impl Dataset {
         Ok(self)
     }
 
+    /// Lets a [search](crate::Search) use only these inputs for one of the targets.
+    pub fn with_inputs_for(
+        mut self,
+        target: &str,
+        inputs: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, DataError> {
+        self.targets.find(target)?;
+        let inputs = inputs.into_iter().map(|input| self.schema.position(input.as_ref()));
+        self.inputs_for.insert(target.to_owned(), inputs.collect::<Result<_, _>>()?);
+        Ok(self)
+    }
+
+    /// With the inputs hidden that this target may not use.
+    pub(crate) fn for_target(&self, target: &str) -> Self {
+        let mut data = self.clone();
+        if let Some(own) = self.inputs_for.get(target) {
+            data.hidden.extend(self.usable().into_iter().filter(|input| !own.contains(input)));
+        }
+        data
+    }
+
     /// The same rows with other targets, such as a teacher's predictions.
     pub fn with_targets(
         self,
@@ -222,8 +246,8 @@ impl Dataset {
         &self.schema
     }
 
-    /// The inputs that a search may use.
-    pub(crate) fn usable(&self) -> Vec<usize> {
+    /// The numbers of the inputs that are not [hidden](Self::with_hidden).
+    pub fn usable(&self) -> Vec<usize> {
         (0..self.inputs.names().len()).filter(|input| !self.hidden.contains(input)).collect()
     }
 

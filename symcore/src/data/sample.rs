@@ -66,6 +66,12 @@ impl Sample {
         Self::new(inputs, self.target.select(&rows), weights, Some(origin))
     }
 
+    /// Gives up its own copy of each input that `other` has too.
+    pub(crate) fn share_inputs(&mut self, other: &Self) {
+        let pairs = self.inputs.iter_mut().zip(&other.inputs);
+        pairs.filter(|(own, other)| own == other).for_each(|(own, other)| own.clone_from(other));
+    }
+
     /// The same rows, with these weights in place of their own.
     pub(crate) fn with_weights(&self, weights: impl Iterator<Item = f64>) -> Self {
         Self::new(self.inputs.clone(), self.target.clone(), weights.collect(), self.origin.clone())

@@ -48,6 +48,17 @@ impl Search {
         }
     }
 
+    /// The same search without its checkpoint, for a first look at data that will then change.
+    pub fn without_checkpoint(mut self) -> Self {
+        self.settings.checkpoint = None;
+        self
+    }
+
+    /// Whether its [flag](Self::cancel) has been raised, for work that prepares its data.
+    pub fn is_cancelled(&self) -> bool {
+        self.cancel.is_cancelled()
+    }
+
     /// Fits the constants of given equations to `data`, and trims them, without a search.
     ///
     /// The front holds the equations and what is left of them as parts are cut away, and the pick

@@ -1,6 +1,6 @@
 //! The search for one target: its archipelagos of islands, its hall, and when it has done enough.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rand::SeedableRng;
 use rayon::prelude::*;
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::search::Search;
 use crate::cancel::Cancel;
 use crate::config::Settings;
-use crate::data::{BLOCK, Dataset};
+use crate::data::{BLOCK, Dataset, Sample};
 use crate::error::Error;
 use crate::expr::Expr;
 use crate::front::{Front, Member};
@@ -64,10 +64,10 @@ pub(crate) struct State {
 }
 
 impl<'a> Run<'a> {
-    /// Seeds the hall of fame and founds the archipelagos.
+    /// Seeds the hall of fame and founds the archipelagos. All targets share the rows of `check`.
     pub(crate) fn start(
         search: &'a Search,
-        data: &Dataset,
+        (data, check): (&Dataset, &OnceLock<Sample>),
         target: &'a str,
         learns_noise: bool,
         cancel: &Cancel,
@@ -75,7 +75,19 @@ impl<'a> Run<'a> {
         let Search { settings, grammar, loss, .. } = search;
         let (mut rng, never) = (Rng::seed_from_u64(settings.seed), Cancel::new());
         let template = settings.prior.template.as_ref();
-        let problem = Problem::new(data, target, grammar, loss, template, &mut rng)?;
+        let mut data = data.for_target(target);
+        // Making every input ready for every target would outlast the time limit by far. So a
+        // further target that starts too late gets only its mean, unless more is demanded of it.
+        let is_further = data.targets().names()[0] != target;
+        let is_free = template.is_none()
+            && settings.prior.require.is_empty()
+            && search.guesses.is_empty()
+            && data.units().is_empty();
+        if is_further && is_free && cancel.is_cancelled() {
+            data = data.with_inputs_for(target, [""; 0])?.for_target(target);
+        }
+        let mut problem = Problem::new(&data, target, grammar, loss, template, &mut rng)?;
+        problem.check.share_inputs(check.get_or_init(|| problem.check.clone()));
         let scorer =
             Arc::new(Scorer::new(problem.constrained(&settings.prior, &mut rng)?, learns_noise));
         let problem = &scorer.problem;

@@ -3,6 +3,7 @@
 //! Every process goes through the same exchanges in the same order, so whatever decides what comes
 //! next, the clock included, is first agreed on.
 
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
@@ -103,8 +104,9 @@ impl<'a> Session<'a> {
     }
 
     fn start_runs(&mut self, data: &'a Dataset) -> Result<(), Error> {
+        let check = OnceLock::new();
         let start = |target: &'a String| {
-            Run::start(self.search, data, target, self.learns_noise, &self.abandon)
+            Run::start(self.search, (data, &check), target, self.learns_noise, &self.abandon)
         };
         let runs = data.targets().names().par_iter().map(start);
         let runs = self.workers.here(|| runs.collect::<Result<_, _>>());
