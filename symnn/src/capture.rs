@@ -3,24 +3,31 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use burn::module::Module;
-use burn::tensor::{Device, Tensor};
+use burn::tensor::{Device, Int, Tensor};
+use rand::seq::index;
 use rand::{RngExt, SeedableRng};
 use symcore::Rng;
 
 use crate::tensor::to_host;
 use crate::{Block, Error, Symbolic};
 
-/// Beyond this many rows, a uniform sample of them is kept.
+/// Beyond this many rows, a uniform sample of them is kept, unless the configuration says otherwise.
 const MOST_ROWS: usize = 10_000;
+/// The rows of a batch that are run again in other company.
+const RETRIED_ROWS: usize = 8;
 
 /// Runs `pass` on a copy of `parent` with dropout off, and with the block's network in use.
+/// With `checks_rows`, its first batch is run twice.
 pub(crate) fn capture<P: Module, M: Block, T>(
     parent: &P,
     block: impl FnOnce(&mut P) -> &mut Symbolic<M>,
     pass: impl FnOnce(&P) -> T,
+    checks_rows: bool,
 ) -> Result<(Rows, T), Error> {
-    let (mut copy, probe) = (parent.valid(), Probe::default());
+    let mut copy = parent.valid();
     let block = block(&mut copy);
+    let most = block.state.config.rows.unwrap_or(MOST_ROWS).max(1);
+    let probe = Probe { rows: Arc::default(), most, checks_rows };
     block.use_network()?;
     block.probe = Some(probe.clone());
     let result = pass(&copy);
@@ -28,9 +35,13 @@ pub(crate) fn capture<P: Module, M: Block, T>(
     Ok((rows.ok_or(Error::NotReached)?, result))
 }
 
-/// Nothing before the first call, and afterwards the rows or the first error.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Probe(Arc<Mutex<Option<Result<Rows, Error>>>>);
+#[derive(Clone, Debug)]
+pub(crate) struct Probe {
+    /// Nothing before the first call, and afterwards the rows or the first error.
+    rows: Arc<Mutex<Option<Result<Rows, Error>>>>,
+    most: usize,
+    checks_rows: bool,
+}
 
 /// Column by column, and before any mask.
 #[derive(Debug)]
@@ -38,12 +49,14 @@ pub(crate) struct Rows {
     pub inputs: Vec<Vec<f64>>,
     pub outputs: Vec<Vec<f64>>,
     pub device: Device,
+    /// Whether a row of the output depends on more than its own input, once a batch could tell.
+    pub are_dependent: Option<bool>,
     seen: usize,
     rng: Rng,
 }
 
 impl Probe {
-    pub(crate) fn add(&self, input: &Tensor<2>, output: &Tensor<2>) {
+    pub(crate) fn add(&self, block: &impl Block, input: &Tensor<2>, output: &Tensor<2>) {
         let mut state = self.lock();
         let rows = state.take().unwrap_or_else(|| {
             let [inputs, outputs] =
@@ -52,11 +65,17 @@ impl Probe {
                 inputs,
                 outputs,
                 device: input.device(),
+                are_dependent: None,
                 seen: 0,
                 rng: Rng::seed_from_u64(0),
             })
         });
-        *state = Some(rows.and_then(|rows| rows.with(input, output)));
+        *state = Some(rows.and_then(|rows| rows.with(input, output, self.most)).map(|mut rows| {
+            if self.checks_rows && rows.are_dependent.is_none() && input.dims()[0] > 1 {
+                rows.are_dependent = Some(mixes_rows(block, input, output));
+            }
+            rows
+        }));
     }
 
     pub(crate) fn fail(&self, error: Error) {
@@ -64,20 +83,24 @@ impl Probe {
     }
 
     fn lock(&self) -> MutexGuard<'_, Option<Result<Rows, Error>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.rows.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Rows {
-    fn with(mut self, input: &Tensor<2>, output: &Tensor<2>) -> Result<Self, Error> {
+    pub(crate) fn len(&self) -> usize {
+        self.inputs.first().map_or(0, Vec::len)
+    }
+
+    fn with(mut self, input: &Tensor<2>, output: &Tensor<2>, most: usize) -> Result<Self, Error> {
         let ([rows, _], [output_rows, _]) = (input.dims(), output.dims());
         if rows != output_rows {
             return Err(Error::Rows { input: rows, output: output_rows });
         }
         // Each new row takes a random place among all seen so far, and is kept if that place is.
-        let place = |seen| if seen < MOST_ROWS { seen } else { self.rng.random_range(0..=seen) };
+        let place = |seen| if seen < most { seen } else { self.rng.random_range(0..=seen) };
         let places = (self.seen..self.seen + rows).map(place).enumerate();
-        let places: Vec<(usize, usize)> = places.filter(|(_, place)| *place < MOST_ROWS).collect();
+        let places: Vec<(usize, usize)> = places.filter(|(_, place)| *place < most).collect();
         self.seen += rows;
         for (columns, tensor) in [(&mut self.inputs, input), (&mut self.outputs, output)] {
             let (expected, found) = (columns.len(), tensor.dims()[1]);
@@ -86,10 +109,24 @@ impl Rows {
             }
             let values = to_host(tensor)?;
             for (index, column) in columns.iter_mut().enumerate() {
-                column.resize(self.seen.min(MOST_ROWS), 0.0);
+                column.resize(self.seen.min(most), 0.0);
                 places.iter().for_each(|&(row, place)| column[place] = values[row * found + index]);
             }
         }
         Ok(self)
     }
+}
+
+/// Whether a few rows give other outputs in a batch of the same shape that holds nothing else.
+fn mixes_rows(block: &impl Block, input: &Tensor<2>, output: &Tensor<2>) -> bool {
+    let (rows, mut rng) = (input.dims()[0], Rng::seed_from_u64(0));
+    let few = index::sample(&mut rng, rows, RETRIED_ROWS.min(rows / 2)).into_vec();
+    let order = Vec::from_iter((0..rows).map(|_| few[rng.random_range(0..few.len())] as i32));
+    let order = Tensor::<1, Int>::from_data(&order[..], &input.device());
+    let again = block.forward(input.clone().select(0, order.clone()));
+    let expected = output.clone().select(0, order);
+    // A kernel may round a row differently in another place.
+    let share = if output.dtype().size() < 4 { 5e-2 } else { 1e-3 };
+    let largest = |values: Tensor<2>| values.abs().max().into_scalar::<f64>();
+    again.dims() != expected.dims() || largest(again - expected) > share * largest(output.clone())
 }

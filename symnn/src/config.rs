@@ -1,6 +1,10 @@
 //! How a block is wrapped.
 
+use std::collections::BTreeMap;
+
 use burn::config::Config;
+use burn::tensor::Tensor;
+use symcore::Model;
 
 use crate::{Block, Error, PruningConfig, Symbolic};
 
@@ -31,6 +35,8 @@ pub struct SymbolicConfig {
     pub margin: Option<f64>,
     /// How the block narrows under [`prune`](crate::prune).
     pub pruning: Option<PruningConfig>,
+    /// The most rows that a recording keeps. A wide block gains from more. Default: 10,000.
+    pub rows: Option<usize>,
 }
 
 /// The network sees `(original - mean)/deviation`.
@@ -44,6 +50,26 @@ pub struct Scale {
 
 impl Scale {
     pub(crate) const NONE: Self = Self { mean: 0.0, deviation: 1.0 };
+
+    /// From the original units to the network's, with a scale for each column or none at all.
+    pub(crate) fn apply(scales: &[Self], values: Tensor<2>) -> Tensor<2> {
+        let Some([means, deviations]) = Self::rows(scales, &values) else { return values };
+        (values - means) / deviations
+    }
+
+    /// The reverse.
+    pub(crate) fn undo(scales: &[Self], values: Tensor<2>) -> Tensor<2> {
+        let Some([means, deviations]) = Self::rows(scales, &values) else { return values };
+        values * deviations + means
+    }
+
+    fn rows(scales: &[Self], like: &Tensor<2>) -> Option<[Tensor<2>; 2]> {
+        let row = |part: fn(&Self) -> f64| {
+            let values = Vec::from_iter(scales.iter().map(part));
+            Tensor::<1>::from_data(&values[..], (&like.device(), like.dtype())).unsqueeze()
+        };
+        (!scales.is_empty()).then(|| [row(|own| own.mean), row(|own| own.deviation)])
+    }
 }
 
 impl SymbolicConfig {
@@ -66,6 +92,17 @@ impl SymbolicConfig {
 
     pub(crate) fn output_scale(&self, output: usize) -> Scale {
         self.output_scales.get(output).copied().unwrap_or(Scale::NONE)
+    }
+
+    /// For each input of a model, the block's input of its name. Every one that it needs must have one.
+    pub(crate) fn places(&self, model: &Model, width: usize) -> Result<Vec<Option<usize>>, Error> {
+        let own = BTreeMap::from_iter((0..width).map(|input| (self.input_name(input), input)));
+        let mut needed =
+            model.equations().flat_map(|own| own.columns().into_iter().chain(own.categories()));
+        if let Some(name) = needed.find(|name| !own.contains_key(*name)) {
+            return Err(Error::UnknownInput(name.to_owned()));
+        }
+        Ok(model.equation().inputs().iter().map(|name| own.get(name).copied()).collect())
     }
 
     /// Checks it against the widths that the block turned out to have.

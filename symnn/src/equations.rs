@@ -1,14 +1,18 @@
-//! The fronts of a block, with the constants of their chosen equations as a burn parameter.
+//! What stands in for a block's network: fronts, their constants, and any projections.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use burn::module::Param;
+use burn::module::{Module, Param};
 use burn::tensor::{Device, Tensor, TensorData};
 use serde::{Deserialize, Serialize};
-use symcore::{Front, Model};
+use symcore::{Equation, Front, Model};
 
-use crate::tensor::{Columns, to_host};
+use crate::agreement::Fidelity;
+use crate::classes::Logits;
+use crate::matrix::{Matrix, from_tensor, to_tensor};
+use crate::projection::{Layers, Layout};
+use crate::symbolic::State;
+use crate::tensor::{Columns, check_forms, to_host};
 use crate::{Error, Scale, SymbolicConfig};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,109 +21,214 @@ pub(crate) struct Widths {
     pub outputs: usize,
 }
 
+/// How the equations are connected to the block.
+#[derive(Clone, Debug)]
+pub(crate) struct Wiring {
+    pub widths: Widths,
+    /// The outputs that they give, in increasing order. Without projections, each has its front.
+    pub outputs: Vec<usize>,
+    pub layout: Option<Layout>,
+    pub logits: Option<Logits>,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Equations {
     pub found: Arc<Found>,
-    /// Those of all chosen equations in turn, if they have any.
-    pub constants: Option<Param<Tensor<1>>>,
+    pub parameters: Parameters,
 }
 
 /// What training does not change.
 #[derive(Debug)]
 pub(crate) struct Found {
-    model: Model,
+    pub model: Model,
     /// The text of its model file, which is asked for at every step of training.
     pub json: String,
-    /// The output that each front is for, in increasing order.
-    pub outputs: Vec<usize>,
-    pub widths: Widths,
+    pub wiring: Wiring,
+    /// For each input of the model, the column that it reads. A derived one has none.
+    pub places: Vec<Option<usize>>,
+}
+
+/// What training does change. The names are keys in burn's records.
+#[derive(Module, Debug)]
+pub(crate) struct Parameters {
+    /// Those of all chosen equations in turn, if they have any.
+    pub symbolic_constants: Option<Param<Tensor<1>>>,
+    pub symbolic_projections: Option<Layers>,
+}
+
+/// A front as it was found, and the constants that its chosen equation has now.
+#[derive(Clone)]
+pub(crate) struct Tuned {
+    pub front: Front,
+    pub constants: Vec<f64>,
+}
+
+impl Tuned {
+    pub(crate) fn new(front: Front) -> Self {
+        Self { constants: front.chosen().equation.expr().parameters().to_vec(), front }
+    }
+
+    /// Once a constant has moved, none of the search's figures holds.
+    pub(crate) fn into_front(self) -> Front {
+        let found = &self.front.chosen().equation;
+        let mut expr = found.expr().clone();
+        expr.parameters_mut().copy_from_slice(&self.constants);
+        found.with_expr(expr).filter(|now| now != found).map_or(self.front, Front::unscored)
+    }
 }
 
 impl Equations {
-    /// `fronts` are by output.
     pub(crate) fn new(
-        fronts: BTreeMap<usize, Front>,
-        widths: Widths,
+        fronts: Vec<Tuned>,
+        (wiring, layers): (Wiring, Option<Layers>),
+        config: &SymbolicConfig,
         device: &Device,
     ) -> Result<Self, Error> {
-        let (outputs, fronts): (Vec<usize>, Vec<Front>) = fronts.into_iter().unzip();
-        let model = Model::new(fronts).ok_or(Error::OtherBlock)?;
-        let values =
-            model.fronts().iter().flat_map(|front| front.chosen().equation.expr().parameters());
-        let values: Vec<f64> = values.copied().collect();
+        let values: Vec<f64> = fronts.iter().flat_map(|own| own.constants.clone()).collect();
         let shape = [values.len()];
         let constants =
             (!values.is_empty()).then(|| Param::from_data(TensorData::new(values, shape), device));
+        let model = Model::new(fronts.into_iter().map(|own| own.front).collect());
+        let model = model.ok_or(Error::OtherBlock)?;
+        let places = match wiring.layout.as_ref().map_or(0, Layout::directions) {
+            0 => config.places(&model, wiring.widths.inputs)?,
+            directions => (0..directions).map(Some).collect(),
+        };
         Ok(Self {
-            found: Arc::new(Found { json: model.to_json(), model, outputs, widths }),
-            constants,
+            found: Arc::new(Found { json: model.to_json(), model, wiring, places }),
+            parameters: Parameters { symbolic_constants: constants, symbolic_projections: layers },
         })
     }
 
-    /// The fronts by output, with the constants as they are now.
-    pub(crate) fn tuned(&self) -> Result<BTreeMap<usize, Front>, Error> {
-        let values = self.constants.as_ref().map(|constants| to_host(&constants.val()));
-        let mut values = values.transpose()?.unwrap_or_default().into_iter();
-        let mut fronts = BTreeMap::new();
-        for (&output, mut front) in
-            self.found.outputs.iter().zip(self.found.model.fronts().to_vec())
-        {
-            // A constant that has not moved keeps the digits that f32 lacks.
-            let current =
-                |(&found, now): (&f64, f64)| if now as f32 == found as f32 { found } else { now };
-            let found = front.chosen().equation.expr().parameters();
-            let current: Vec<f64> = found.iter().zip(&mut values).map(current).collect();
-            if !current.iter().all(|value| value.is_finite()) {
-                return Err(Error::NotFinite { output });
+    pub(crate) fn wiring(&self) -> &Wiring {
+        &self.found.wiring
+    }
+
+    pub(crate) fn projections(&self) -> Option<(&Layout, &Layers)> {
+        self.wiring().layout.as_ref().zip(self.parameters.symbolic_projections.as_ref())
+    }
+
+    /// What users call each front: its output, or behind projections its place.
+    pub(crate) fn numbers(&self) -> Vec<usize> {
+        match self.wiring() {
+            Wiring { layout: None, outputs, .. } => outputs.clone(),
+            _ => (0..self.found.model.fronts().len()).collect(),
+        }
+    }
+
+    pub(crate) fn tuned(&self) -> Result<Vec<Tuned>, Error> {
+        let mut fronts = Vec::from_iter(self.found.model.fronts().iter().cloned().map(Tuned::new));
+        let Some(now) = self.parameters.symbolic_constants.as_ref().map(Param::val) else {
+            return Ok(fronts);
+        };
+        let found: Vec<f64> = fronts.iter().flat_map(|own| own.constants.clone()).collect();
+        let rounded = Tensor::<1>::from_data(&found[..], &now.device()).cast(now.dtype());
+        let mut values = to_host(&now)?.into_iter().zip(to_host(&rounded)?);
+        for (output, own) in self.numbers().into_iter().zip(&mut fronts) {
+            for (constant, (now, rounded)) in own.constants.iter_mut().zip(&mut values) {
+                // One that has not moved keeps the digits that the tensor's type lacks.
+                *constant = if now == rounded { *constant } else { now };
+                if !constant.is_finite() {
+                    return Err(Error::NotFinite { output });
+                }
             }
-            front.set_constants(current);
-            fronts.insert(output, front);
         }
         Ok(fronts)
     }
 
+    fn chosen(&self) -> impl Iterator<Item = &Equation> {
+        self.found.model.fronts().iter().map(|front| &front.chosen().equation)
+    }
+
     pub(crate) fn check_cover(&self, active: &[usize]) -> Result<(), Error> {
-        let lacking = active.iter().find(|output| !self.found.outputs.contains(output));
-        lacking.map_or(Ok(()), |&output| Err(Error::NoEquation { output }))
+        let Wiring { outputs, logits, .. } = self.wiring();
+        let reference = logits.and_then(|logits| logits.reference);
+        let is_lacking =
+            |&&output: &&usize| !outputs.contains(&output) && Some(output) != reference;
+        active.iter().find(is_lacking).map_or(Ok(()), |&output| Err(Error::NoEquation { output }))
+    }
+
+    /// Checks that they can take the network's place.
+    pub(crate) fn check_swap(&self, state: &State, device: &Device) -> Result<(), Error> {
+        self.check_cover(&state.mask.active(self.wiring().widths.outputs)?)?;
+        self.chosen().try_for_each(|equation| check_forms(&equation.written_out(), device))
     }
 
     /// # Shapes
     ///
     /// - input: `[rows, inputs]`
-    /// - output: `[rows, outputs]`, with zeros for those that are not `active`
-    pub(crate) fn forward(
-        &self,
-        input: Tensor<2>,
-        active: &[usize],
-        config: &SymbolicConfig,
-    ) -> Result<Tensor<2>, Error> {
-        let (Found { model, outputs, widths, .. }, [rows, _]) = (&*self.found, input.dims());
-        let (device, dtype) = (input.device(), input.dtype());
-        let constants =
-            self.constants.as_ref().map(|all| all.val().to_device(&device).cast(dtype).unsqueeze());
+    /// - output: `[rows, outputs]`, with zeros for those that are masked or have no equation
+    pub(crate) fn forward(&self, input: Tensor<2>, state: &State) -> Result<Tensor<2>, Error> {
+        let (State { config, mask, .. }, Wiring { widths, outputs, .. }) = (state, self.wiring());
+        let ([rows, _], device, dtype) = (input.dims(), input.device(), input.dtype());
+        let input = Scale::undo(&config.input_scales, input);
+        if let Some((layout, layers)) = self.projections() {
+            let values = self.values(layers.encode(input.clone(), layout), |_| true)?;
+            let output =
+                layers.decode(Tensor::cat(values.into_iter().flatten().collect(), 1), input);
+            return mask.apply(Scale::apply(&config.output_scales, output));
+        }
+
+        let active = mask.active(widths.outputs)?;
+        let values = self.values(input, |place| active.binary_search(&outputs[place]).is_ok())?;
         let zeros =
             |count: usize| (count > 0).then(|| Tensor::zeros([rows, count], (&device, dtype)));
-        let mut columns = Columns::new(input, &config.input_scales);
-        let (mut pieces, mut filled, mut first_constant) = (Vec::new(), 0, 0);
-        for (&output, front) in outputs.iter().zip(model.fronts()) {
-            let equation = &front.chosen().equation;
-            let first = first_constant;
-            first_constant += equation.expr().parameters().len();
-            if active.binary_search(&output).is_err() {
-                continue;
-            }
-            let constant = |index: usize| {
-                constants.clone().map(|all: Tensor<2>| all.narrow(1, first + index, 1))
-            };
-            let value = columns.evaluate(equation, &constant)?;
+        let (mut pieces, mut filled) = (Vec::new(), 0);
+        for (&output, value) in outputs.iter().zip(values) {
+            let Some(value) = value else { continue };
             pieces.extend(zeros(output - filled));
-            pieces.push(match config.output_scale(output) {
-                Scale::NONE => value,
-                Scale { mean, deviation } => (value - mean) / deviation,
-            });
+            pieces.push(Scale::apply(
+                config.output_scales.get(output..=output).unwrap_or(&[]),
+                value,
+            ));
             filled = output + 1;
         }
         pieces.extend(zeros(widths.outputs - filled));
         Ok(if pieces.len() == 1 { pieces.remove(0) } else { Tensor::cat(pieces, 1) })
+    }
+
+    /// The value of each chosen equation whose place is wanted, as `[rows, 1]`.
+    fn values(
+        &self,
+        input: Tensor<2>,
+        is_wanted: impl Fn(usize) -> bool,
+    ) -> Result<Vec<Option<Tensor<2>>>, Error> {
+        let constants = self.parameters.symbolic_constants.as_ref();
+        let constants: Option<Tensor<2>> = constants
+            .map(|all| all.val().to_device(&input.device()).cast(input.dtype()).unsqueeze());
+        let (mut columns, mut next) = (Columns::new(input, &self.found.places), 0);
+        let value = |(place, equation): (usize, &Equation)| {
+            let first = next;
+            next += equation.expr().parameters().len();
+            let constant = |index| constants.clone().map(|all| all.narrow(1, first + index, 1));
+            is_wanted(place).then(|| columns.evaluate(equation, &constant)).transpose()
+        };
+        self.chosen().enumerate().map(value).collect()
+    }
+
+    /// Against the network's outputs for these inputs, both in the units that the network sees.
+    /// Only the `listed` outputs count, and they may be known to be `logits`.
+    pub(crate) fn fidelity(
+        &self,
+        (inputs, mut expected): (&Matrix, Matrix),
+        (listed, logits): (&[usize], Option<Logits>),
+        state: &State,
+        device: &Device,
+    ) -> Result<Fidelity, Error> {
+        let (widths, logits) = (self.wiring().widths, logits.or(self.wiring().logits));
+        if widths != (Widths { inputs: inputs.ncols(), outputs: expected.ncols() }) {
+            return Err(Error::OtherBlock);
+        }
+        self.check_cover(listed)?;
+        let plain = Self { parameters: self.parameters.valid(), ..self.clone() };
+        let mut found = from_tensor(&plain.forward(to_tensor(inputs, device), state)?)?;
+        if let Some(logits) = logits {
+            logits.subtract_reference(&mut found);
+            logits.subtract_reference(&mut expected);
+        }
+        let reference = logits.and_then(|logits| logits.reference);
+        let listed = listed.iter().filter(|&&output| Some(output) != reference);
+        let listed = Vec::from_iter(listed.map(|&own| (own, state.config.output_name(own))));
+        Ok(Fidelity::new(&found, &expected, &listed, logits.is_some()))
     }
 }

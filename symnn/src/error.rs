@@ -61,6 +61,41 @@ pub enum Error {
         /// The rows that came out.
         output: usize,
     },
+    /// A row of the block's output depends on more than that row of its input.
+    #[error(
+        "the block gives a row other outputs among other rows, so it mixes rows (as a convolution, \
+         attention or a mean over the batch does), counts them or is random: wrap only a part that \
+         takes each row alone"
+    )]
+    DependentRows,
+    /// There is not one equation for each target of a recording.
+    #[error("the recording needs {expected} equation(s), and there are {found}")]
+    Count {
+        /// The targets.
+        expected: usize,
+        /// The equations.
+        found: usize,
+    },
+    /// An equation needs an input of this name.
+    #[error("the block has no input {0:?}: name its inputs with `SymbolicConfig::with_inputs`")]
+    UnknownInput(String),
+    /// The [`TensorForm`](crate::TensorForm) of a native operator is some other function.
+    #[error(
+        "the tensor form of {operator:?} gives {found} at {at:?}, where its value is {expected}"
+    )]
+    TensorForm {
+        /// The name of the operator.
+        operator: String,
+        /// Its arguments.
+        at: Vec<f64>,
+        /// What the tensor form gives.
+        found: f64,
+        /// What the operator gives.
+        expected: f64,
+    },
+    /// A formula cannot be read.
+    #[error(transparent)]
+    Formula(#[from] symcore::ParseError),
     /// Training has made an output, or a constant of its equation, NaN or infinite.
     #[error("output {output} is no longer finite")]
     NotFinite {

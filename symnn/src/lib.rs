@@ -3,7 +3,7 @@
 //! 1. Wrap the block with [`SymbolicConfig`], and train the model. To narrow the block meanwhile,
 //!    call [`prune`] at every step.
 //! 2. [`record`] what goes into the block and comes out of it while the model runs.
-//! 3. [`distill`](Symbolic::distill) each active output into an equation.
+//! 3. [`distill`](Symbolic::distill) them into equations. A wide block gets [`Projection`]s.
 //! 4. [`use_equations`](Symbolic::use_equations), and [`compare`] them with the network.
 //!
 //! ```
@@ -38,16 +38,25 @@
 //!
 //! With the feature `wgpu` or `cuda`, the module `gpu` runs the search itself on a burn device.
 
+mod agreement;
 mod block;
+mod budget;
 mod capture;
+mod classes;
 mod compare;
 mod compose;
 mod config;
+mod distill;
 mod equations;
 mod error;
+mod export;
+mod formulas;
+mod given;
 #[cfg(feature = "gpu")]
 pub mod gpu;
+mod matrix;
 mod module;
+mod projection;
 mod prune;
 mod record;
 mod saved;
@@ -56,11 +65,14 @@ mod symbolic;
 mod teacher;
 mod tensor;
 
+pub use agreement::{Agreement, Classes, Fidelity};
 pub use block::Block;
-pub use compare::{Agreement, Comparison, compare};
+pub use compare::{Comparison, compare};
 pub use compose::Chain;
 pub use config::{Scale, SymbolicConfig};
+pub use distill::Distilled;
 pub use error::Error;
+pub use projection::{Projection, Ranks};
 pub use prune::prune;
 pub use record::{Recording, record};
 pub use schedule::{PruningConfig, Schedule};

@@ -14,29 +14,25 @@ use burn::module::{
 use burn::tensor::{Device, Int, Tensor, TensorData};
 use symcore::{Front, Model};
 
-use crate::equations::Equations;
+use crate::equations::{Equations, Parameters};
 use crate::saved::{Restored, Saved};
 use crate::{Block, Symbolic};
 
 const LENGTH: &str = "symbolic_length";
 const STATE: &str = "symbolic_state";
 const END: &str = "symbolic_end";
-const CONSTANTS: &str = "symbolic_constants";
 const CONTAINER: &str = "Struct:Symbolic";
 /// As for a model file.
 const MOST_BYTES: i32 = 256 << 20;
 
 type Integers = Param<Tensor<1, Int>>;
-type Constants = Param<Tensor<1>>;
 
-/// Does the same to the block and to the constants.
+/// Does the same to the network and to the parameters of the equations.
 macro_rules! on_both {
     ($this:expr, |$part:ident| $change:expr) => {{
         let Symbolic { block, state, equations, id, probe, failed_load } = $this;
-        let equations = equations.map(|Equations { found, constants }| Equations {
-            found,
-            constants: constants.map(|$part| $change),
-        });
+        let equations = equations
+            .map(|Equations { found, parameters: $part }| Equations { found, parameters: $change });
         Symbolic { block: block.map(|$part| $change), state, equations, id, probe, failed_load }
     }};
 }
@@ -44,7 +40,7 @@ macro_rules! on_both {
 impl<M: Block> Module for Symbolic<M> {
     fn collect_devices(&self, devices: Devices) -> Devices {
         let devices = self.block.collect_devices(devices);
-        self.constants().into_iter().fold(devices, |devices, own| own.collect_devices(devices))
+        self.parameters().into_iter().fold(devices, |devices, own| own.collect_devices(devices))
     }
 
     fn fork(self, device: &Device) -> Self {
@@ -78,31 +74,38 @@ impl<M: Block> Module for Symbolic<M> {
             visitor.visit_int(&integers);
             visitor.exit_module(key, CONTAINER);
         }
-        self.block.iter().for_each(|block| block.visit(visitor));
-        if let Some(constants) = self.constants() {
-            visitor.enter_module(CONSTANTS, CONTAINER);
-            constants.visit(visitor);
-            visitor.exit_module(CONSTANTS, CONTAINER);
-        }
+        let [network, equations] = self.parts_for::<V>();
+        self.block.iter().filter(|_| network).for_each(|block| block.visit(visitor));
+        self.parameters().filter(|_| equations).into_iter().for_each(|own| own.visit(visitor));
     }
 
     fn map<V: ModuleMapper>(mut self, mapper: &mut V) -> Self {
         self.map_state(mapper);
-        self.block = self.block.map(|block| block.map(mapper));
-        if let Some(equations) = &mut self.equations
-            && let Some(constants) = equations.constants.take()
-        {
-            mapper.enter_module(CONSTANTS, CONTAINER);
-            equations.constants = Some(Module::map(constants, mapper));
-            mapper.exit_module(CONSTANTS, CONTAINER);
+        let [network, equations] = self.parts_for::<V>();
+        if network {
+            self.block = self.block.map(|block| block.map(mapper));
+        }
+        if equations {
+            let mapped =
+                |own: Equations| Equations { parameters: own.parameters.map(mapper), ..own };
+            self.equations = self.equations.map(mapped);
         }
         self
     }
 }
 
 impl<M: Block> Symbolic<M> {
-    fn constants(&self) -> Option<&Constants> {
-        self.equations.as_ref()?.constants.as_ref()
+    fn parameters(&self) -> Option<&Parameters> {
+        self.equations.as_ref().map(|equations| &equations.parameters)
+    }
+
+    /// Whether a visitor or mapper is shown the network, and whether it is shown the equations.
+    ///
+    /// burn's L-BFGS panics over any parameter without a gradient, frozen or not, so it sees only
+    /// what is in use. Nothing but its name tells it from a visitor that saves, and must see all.
+    fn parts_for<V>(&self) -> [bool; 2] {
+        let sees_all = !std::any::type_name::<V>().contains("::lbfgs::");
+        [sees_all || !self.uses_equations(), sees_all || self.uses_equations()]
     }
 
     /// An optimiser calls this at every step. It leaves the lazy length alone, so that costs
@@ -179,11 +182,15 @@ impl<M: Block> ModuleDisplayDefault for Symbolic<M> {
             content.add(front.target(), &front.chosen().equation.rounded(5).to_string())
         };
         let content = content.add("uses_equations", &self.uses_equations());
+        let content = self
+            .ranks()
+            .iter()
+            .fold(content, |content, ranks| content.add("projections", &format!("{ranks:?}")));
         model.iter().flat_map(Model::fronts).fold(content, add).optional()
     }
 
     fn num_params(&self) -> usize {
-        Module::num_params(&self.block) + self.constants().map_or(0, Module::num_params)
+        Module::num_params(&self.block) + self.parameters().map_or(0, Module::num_params)
     }
 }
 

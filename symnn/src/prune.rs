@@ -32,7 +32,7 @@ pub fn prune<P: Module, M: Block, T>(
     let config = state.config.pruning.clone().ok_or(Error::NoPruning)?;
     let (step, width) = (state.mask.step + 1, state.mask.importances.len());
     if width == 0 || config.kept(width, step) < state.mask.active.len() {
-        let (rows, _) = capture(parent, &block, pass)?;
+        let (rows, _) = capture(parent, &block, pass, false)?;
         let importances: Vec<f64> = rows.outputs.iter().map(|values| deviation(values)).collect();
         config.check(importances.len())?;
         let mask = &mut block(parent).state.mask;

@@ -1,23 +1,32 @@
-//! The rows of a block as a dataset, and the search for its equations.
+//! The rows of a block as a dataset, and how they are to be distilled.
 
-use burn::module::{Module, ParamId};
-use burn::tensor::Device;
-use symcore::{Dataset, Outcome, Search};
+use std::sync::Arc;
+
+use burn::module::{Module, ModuleVisitor, Param, ParamId};
+use burn::tensor::{Device, Tensor};
+use symcore::{Dataset, Split};
 
 use crate::capture::capture;
-use crate::equations::{Equations, Widths};
-use crate::{Block, Error, Scale, Symbolic};
+use crate::classes::{self, Logits};
+use crate::equations::Widths;
+use crate::matrix::{Matrix, columns, from_columns, from_tensor};
+use crate::{Block, Error, Projection, Scale, Symbolic, SymbolicConfig};
 
 /// What went into a block and came out of its network, in the original units.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Recording {
     data: Dataset,
+    pub(crate) projection: Projection,
     /// The output that each target is.
-    outputs: Vec<usize>,
-    block: ParamId,
-    widths: Widths,
-    device: Device,
+    pub(crate) outputs: Vec<usize>,
+    pub(crate) logits: Option<Logits>,
+    pub(crate) block: ParamId,
+    pub(crate) config: Arc<SymbolicConfig>,
+    pub(crate) widths: Widths,
+    pub(crate) device: Device,
+    /// The matrices of the network that could take its input.
+    weights: Vec<Tensor<2>>,
 }
 
 /// Runs `pass` on a copy of `parent` with dropout off, and returns the rows that went through the
@@ -25,14 +34,20 @@ pub struct Recording {
 ///
 /// `block` finds the block in the parent, and `pass` may run any number of batches. The targets are
 /// the network's active outputs, even if its equations are in use. Inputs that never vary keep
-/// their places, but are hidden from the search. Beyond 10,000 rows, a uniform sample is kept.
+/// their places, but are hidden from the search. Beyond the configured
+/// [rows](SymbolicConfig::rows), a uniform sample is kept.
+///
+/// A block is refused if a row of its output depends on anything but that row of its input.
 pub fn record<P: Module, M: Block, T>(
     parent: &P,
     block: impl Fn(&mut P) -> &mut Symbolic<M>,
     pass: impl FnOnce(&P) -> T,
 ) -> Result<Recording, Error> {
-    let (rows, _) = capture(parent, &block, pass)?;
-    let Symbolic { state, id, .. } = block(&mut parent.clone()).clone();
+    let (rows, _) = capture(parent, &block, pass, true)?;
+    let Symbolic { state, id, block: network, .. } = block(&mut parent.clone()).clone();
+    if rows.are_dependent == Some(true) {
+        return Err(Error::DependentRows);
+    }
     let (config, widths) =
         (&state.config, Widths { inputs: rows.inputs.len(), outputs: rows.outputs.len() });
     config.check(widths.inputs, widths.outputs)?;
@@ -53,7 +68,34 @@ pub fn record<P: Module, M: Block, T>(
     let mut constant =
         data.inputs().iter().filter(|(_, values)| values.iter().all(|v| *v == values[0]));
     let data = constant.try_fold(data.clone(), |data, (name, _)| data.with_hidden(name))?;
-    Ok(Recording { data, outputs, block: id, widths, device: rows.device })
+    let mut weights = Weights { inputs: widths.inputs, found: Vec::new() };
+    network.visit(&mut weights);
+    Ok(Recording {
+        weights: weights.found,
+        data,
+        projection: Projection::Automatic,
+        outputs,
+        logits: None,
+        block: id,
+        config: config.clone(),
+        widths,
+        device: rows.device,
+    })
+}
+
+struct Weights {
+    inputs: usize,
+    found: Vec<Tensor<2>>,
+}
+
+impl ModuleVisitor for Weights {
+    fn visit_float<const D: usize>(&mut self, parameter: &Param<Tensor<D>>) {
+        if let &[inputs, outputs] = &parameter.val().dims()[..]
+            && inputs == self.inputs
+        {
+            self.found.push(parameter.val().detach().reshape([inputs, outputs]));
+        }
+    }
 }
 
 impl Recording {
@@ -62,8 +104,42 @@ impl Recording {
         &self.data
     }
 
-    /// With this output as the only target.
-    pub fn only_output(self, output: usize) -> Result<Self, Error> {
+    /// Sets the linear maps that go around the equations. By default only a wide block has any.
+    pub fn with_projection(self, projection: Projection) -> Self {
+        Self { projection, ..self }
+    }
+
+    /// Says that the outputs are logits, to be distilled for the classes that they give.
+    ///
+    /// One class becomes the reference, whose logit is 0. The targets are the others less that one,
+    /// which gives the same probabilities. A single output is the log-odds of two classes.
+    pub fn with_classes(self) -> Result<Self, Error> {
+        if self.outputs.len() < self.widths.outputs || !self.config.output_scales.is_empty() {
+            return Err(Error::Config(
+                "classes need all of a block's outputs, unscaled".to_owned(),
+            ));
+        }
+        let mut targets = self.targets();
+        let logits = Logits::new(&targets);
+        logits.subtract_reference(&mut targets);
+        // Their worth would be judged by how smooth the logits are, which says little of a boundary.
+        let worth = classes::weights(&targets).iter().sum::<f64>() as usize;
+        let others =
+            columns(&targets).enumerate().filter(|(own, _)| Some(*own) != logits.reference);
+        let (outputs, targets): (Vec<usize>, Vec<&[f64]>) = others.unzip();
+        let names = outputs.iter().map(|&output| self.config.output_name(output));
+        let data = self.data.clone().with_targets(names.zip(targets))?.with_independent_rows(worth);
+        Ok(Self { data, outputs, logits: Some(logits), ..self })
+    }
+
+    /// With this output as the only target, which gets no projection unless one is asked for.
+    pub fn only_output(mut self, output: usize) -> Result<Self, Error> {
+        if self.logits.is_some() {
+            return Err(Error::Config("logits are distilled together".to_owned()));
+        }
+        if self.projection == Projection::Automatic {
+            self.projection = Projection::None;
+        }
         let place = self.outputs.iter().position(|&own| own == output);
         let target = place.and_then(|place| self.data.targets().iter().nth(place));
         let data = self.data.clone().with_targets([target.ok_or(Error::Inactive { output })?])?;
@@ -80,25 +156,69 @@ impl Recording {
     pub fn with_independent_rows(self, rows: usize) -> Self {
         Self { data: self.data.with_independent_rows(rows), ..self }
     }
-}
 
-impl<M: Block> Symbolic<M> {
-    /// Searches for an equation for each target of a recording of this block, all in parallel.
-    ///
-    /// The new equations replace those of the same outputs. Whether equations are in use does not
-    /// change.
-    pub fn distill(&mut self, recording: &Recording, search: &Search) -> Result<Outcome, Error> {
-        if recording.block != self.id {
-            return Err(Error::OtherBlock);
+    /// Most of the rows, and a random tenth that is held out.
+    pub(crate) fn split(&self, seed: u64) -> Result<(Self, Self), Error> {
+        let share = f64::max(0.1, 2.0 / self.data.rows().max(4) as f64);
+        let (kept, held) = self.data.split(share, Split::Random(seed))?;
+        Ok((Self { data: kept, ..self.clone() }, Self { data: held, ..self.clone() }))
+    }
+
+    /// The rows, weighted by how much they matter.
+    pub(crate) fn weighted(&self) -> Result<Dataset, Error> {
+        match self.logits {
+            Some(_) => Ok(self.data.clone().with_weights("", classes::weights(&self.targets()))?),
+            None => Ok(self.data.clone()),
         }
-        let search = self.state.config.margin.into_iter().fold(search.clone(), Search::margin);
-        let outcome = search.run(&recording.data)?;
-        let mut fronts =
-            self.equations.as_ref().map(Equations::tuned).transpose()?.unwrap_or_default();
-        fronts
-            .extend(recording.outputs.iter().copied().zip(outcome.model.fronts().iter().cloned()));
-        let device = self.devices().into_iter().next().unwrap_or(recording.device.clone());
-        self.equations = Some(Equations::new(fronts, recording.widths, &device)?);
-        Ok(outcome)
+    }
+
+    /// The same for a method that takes no weights: each row as often as it matters.
+    pub(crate) fn resampled(&self) -> Result<Self, Error> {
+        let Some(_) = self.logits else { return Ok(self.clone()) };
+        let rows = classes::resampled(&classes::weights(&self.targets()));
+        Ok(Self { data: self.data.select(&rows)?, ..self.clone() })
+    }
+
+    /// A column for each input of the block. One that is hidden is 0.
+    pub(crate) fn searched_inputs(&self) -> Matrix {
+        let usable = self.data.usable();
+        let columns = self.inputs().filter(|(input, _)| usable.binary_search(input).is_ok());
+        from_columns((self.data.rows(), self.widths.inputs), columns)
+    }
+
+    /// A column for each output of the block. One that is no target is 0.
+    pub(crate) fn targets(&self) -> Matrix {
+        let columns = self.data.targets().iter().map(|(_, values)| values);
+        from_columns(
+            (self.data.rows(), self.widths.outputs),
+            self.outputs.iter().copied().zip(columns),
+        )
+    }
+
+    /// A column for each neuron that may read the inputs: its weights, in the original units.
+    pub(crate) fn neurons(&self) -> Matrix {
+        // They are only hints, so any that cannot be read are done without.
+        let layers = Vec::from_iter(self.weights.iter().flat_map(from_tensor));
+        let all = Vec::from_iter(layers.iter().flat_map(columns));
+        let weight =
+            |input, neuron: usize| all[neuron][input] / self.config.input_scale(input).deviation;
+        Matrix::from_fn(self.widths.inputs, all.len(), weight)
+    }
+
+    /// The inputs and the targets, standardised again.
+    pub(crate) fn as_the_network_sees(&self) -> (Matrix, Matrix) {
+        let standardised = |mut matrix: Matrix, scales: &[Scale]| {
+            for (mut column, scale) in matrix.column_iter_mut().zip(scales) {
+                column.apply(|value| *value = (*value - scale.mean) / scale.deviation);
+            }
+            matrix
+        };
+        let inputs = from_columns((self.data.rows(), self.widths.inputs), self.inputs());
+        let SymbolicConfig { input_scales, output_scales, .. } = &*self.config;
+        (standardised(inputs, input_scales), standardised(self.targets(), output_scales))
+    }
+
+    fn inputs(&self) -> impl Iterator<Item = (usize, &[f64])> {
+        (0..self.widths.inputs).zip(self.data.inputs().iter().map(|(_, values)| values))
     }
 }

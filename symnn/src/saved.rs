@@ -1,17 +1,20 @@
-//! All of a block but its weights and constants, as bytes: a line of JSON, and then the text of a
+//! All of a block but its parameters, as bytes: a line of JSON, and then the text of a
 //! model file if the block has been distilled.
 
 use std::sync::Arc;
 
 use burn::tensor::Device;
 use serde::{Deserialize, Serialize};
-use symcore::Model;
+use symcore::{MOST_COLUMNS, Model};
 
 use crate::Symbolic;
-use crate::equations::{Equations, Found, Widths};
+use crate::classes::Logits;
+use crate::equations::{Equations, Found, Tuned, Widths, Wiring};
+use crate::projection::Layout;
 use crate::symbolic::State;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+const CONTRADICTION: &str = "the block's state contradicts itself";
 
 #[derive(Deserialize)]
 struct Version {
@@ -23,8 +26,10 @@ struct Header {
     version: u32,
     state: State,
     has_network: bool,
-    /// The widths of the block, and the output that each front is for.
+    /// The widths of the block, and the outputs that its equations give.
     distilled: Option<(Widths, Vec<usize>)>,
+    layout: Option<Layout>,
+    logits: Option<Logits>,
 }
 
 /// Cheap to make, since burn asks for it at every step of training and then ignores it.
@@ -44,11 +49,14 @@ pub(crate) struct Restored {
 impl Saved {
     pub(crate) fn new<M>(block: &Symbolic<M>) -> Self {
         let found = block.equations.as_ref().map(|equations| equations.found.clone());
+        let wiring = found.as_ref().map(|found| &found.wiring);
         let header = Header {
             version: VERSION,
             state: block.state.clone(),
             has_network: block.block.is_some(),
-            distilled: found.as_ref().map(|found| (found.widths, found.outputs.clone())),
+            distilled: wiring.map(|wiring| (wiring.widths, wiring.outputs.clone())),
+            layout: wiring.and_then(|wiring| wiring.layout.clone()),
+            logits: wiring.and_then(|wiring| wiring.logits),
         };
         Self { header: serde_json::to_vec(&header).expect("plain data serialises"), found }
     }
@@ -73,34 +81,48 @@ impl Restored {
         let (header, model) = text.split_once('\n').unwrap_or_default();
         let damaged = |_| "the block's state is damaged".to_owned();
         match serde_json::from_str(header).map_err(damaged)? {
-            Version { version: VERSION } => {}
+            Version { version: 1..=VERSION } => {}
             Version { version } => {
                 return Err(format!("the block's state has the later version {version}"));
             }
         }
-        let Header { state, has_network, distilled, .. } =
+        let Header { state, has_network, distilled, layout, logits, .. } =
             serde_json::from_str(header).map_err(damaged)?;
-        let mut equations = None;
-        if let Some((widths, outputs)) = distilled {
-            let model = Model::from_json(model).map_err(|error| error.to_string())?;
-            let fronts = outputs.into_iter().zip(model.fronts().iter().cloned());
-            let fronts = fronts.filter(|(output, _)| *output < widths.outputs).collect();
-            equations =
-                Some(Equations::new(fronts, widths, device).map_err(|error| error.to_string())?);
-        }
-        let is_covered = |equations: &Equations| {
-            let active = state.mask.active(equations.found.widths.outputs);
-            active.is_ok_and(|active| equations.check_cover(&active).is_ok())
-        };
-        let can_run = if state.uses_equations {
-            equations.as_ref().is_some_and(is_covered)
-        } else {
-            has_network
+        let wiring = distilled.map(|(widths, outputs)| Wiring { widths, outputs, layout, logits });
+        let equations = wiring.map(|own| equations(model, own, &state, device)).transpose()?;
+        let can_run = match (state.uses_equations, &equations) {
+            (true, Some(equations)) => {
+                equations.check_swap(&state, device).map_err(|error| error.to_string())?;
+                true
+            }
+            (uses_equations, _) => has_network && !uses_equations,
         };
         if can_run && state.mask.is_sound() {
             Ok(Self { state, has_network, equations })
         } else {
-            Err("the block's state contradicts itself".to_owned())
+            Err(CONTRADICTION.to_owned())
         }
     }
+}
+
+fn equations(
+    model: &str,
+    wiring: Wiring,
+    state: &State,
+    device: &Device,
+) -> Result<Equations, String> {
+    let model = Model::from_json(model).map_err(|error| error.to_string())?;
+    let (Wiring { widths, outputs, layout, logits }, count) = (&wiring, model.fronts().len());
+    let layers = layout.as_ref().and_then(|layout| layout.blank(*widths, count, device));
+    let reference = logits.and_then(|logits| logits.reference);
+    let is_sound = outputs.is_sorted_by(|a, b| a < b)
+        && outputs.iter().chain(&reference).all(|&output| output < widths.outputs)
+        && widths.inputs <= MOST_COLUMNS
+        && if layout.is_some() { layers.is_some() } else { outputs.len() == count };
+    if !is_sound {
+        return Err(CONTRADICTION.to_owned());
+    }
+    let fronts = model.fronts().iter().cloned().map(Tuned::new).collect();
+    Equations::new(fronts, (wiring, layers), &state.config, device)
+        .map_err(|error| error.to_string())
 }

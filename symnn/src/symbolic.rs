@@ -5,12 +5,12 @@ use std::sync::Arc;
 use burn::module::{Module, ParamId};
 use burn::tensor::Tensor;
 use serde::{Deserialize, Serialize};
-use symcore::{Front, Model, Pick};
+use symcore::{Model, Pick};
 
 use crate::capture::Probe;
-use crate::equations::{Equations, Widths};
+use crate::equations::{Equations, Tuned, Widths};
 use crate::prune::Mask;
-use crate::{Block, Error, SymbolicConfig};
+use crate::{Block, Error, Ranks, SymbolicConfig};
 
 /// A block that can be pruned, and replaced by equations.
 ///
@@ -85,11 +85,12 @@ impl<M: Block> Symbolic<M> {
         }
         let output = match (&self.block, &self.equations) {
             (_, Some(equations)) if self.state.uses_equations => {
-                equations.forward(input, &self.active(equations)?, &self.state.config)?
+                equations.forward(input, &self.state)?
             }
             (block, _) => {
-                let output = block.as_ref().ok_or(Error::NoNetwork)?.forward(input.clone());
-                self.probe.iter().for_each(|probe| probe.add(&input, &output));
+                let block = block.as_ref().ok_or(Error::NoNetwork)?;
+                let output = block.forward(input.clone());
+                self.probe.iter().for_each(|probe| probe.add(block, &input, &output));
                 self.state.mask.apply(output)?
             }
         };
@@ -100,10 +101,10 @@ impl<M: Block> Symbolic<M> {
         Ok(output.reshape(shape))
     }
 
-    /// Switches the forward pass to the chosen equations. Every active output must have one.
+    /// Switches the forward pass to the chosen equations. Every active output must have one, and
+    /// the tensor form of each native operator must agree with its value.
     pub fn use_equations(&mut self) -> Result<(), Error> {
-        let equations = self.distilled()?;
-        equations.check_cover(&self.active(equations)?)?;
+        self.distilled()?.check_swap(&self.state, &self.device())?;
         self.state.uses_equations = true;
         Ok(())
     }
@@ -129,20 +130,39 @@ impl<M: Block> Symbolic<M> {
         self.state.uses_equations
     }
 
-    /// Chooses another member of one output's front. The one that it replaces keeps its tuned
-    /// constants.
+    /// Chooses another member of one output's front, with the constants that the search found.
+    /// Behind projections, `output` is the number of an equation.
     pub fn choose(&mut self, output: usize, pick: Pick) -> Result<(), Error> {
-        let (mut fronts, widths) = (self.distilled()?.tuned()?, self.distilled()?.found.widths);
-        fronts.get_mut(&output).ok_or(Error::NoEquation { output })?.choose(pick)?;
-        self.equations = Some(Equations::new(fronts, widths, &self.device())?);
-        Ok(())
+        let old = self.distilled()?;
+        let place = old.numbers().iter().position(|&own| own == output);
+        let (place, mut fronts) = (place.ok_or(Error::NoEquation { output })?, old.tuned()?);
+        let mut front = fronts[place].front.clone();
+        front.choose(pick)?;
+        if front.chosen().equation != fronts[place].front.chosen().equation {
+            fronts[place] = Tuned::new(front);
+        }
+        let around = (old.wiring().clone(), old.parameters.symbolic_projections.clone());
+        self.replace(Equations::new(fronts, around, &self.state.config, &self.device())?)
     }
 
-    /// One front for each output that has been distilled. The chosen equations have their
-    /// constants as they have been tuned, and the losses are those that the search found.
+    /// One front for each output that has been distilled, or for each equation behind projections.
+    ///
+    /// An equation whose constants have been tuned is [alone in its front](symcore::Front::unscored),
+    /// without the search's losses and errors. [`fidelity`](Self::fidelity) measures it afresh.
     pub fn model(&self) -> Result<Model, Error> {
-        let fronts: Vec<Front> = self.distilled()?.tuned()?.into_values().collect();
-        Model::new(fronts).ok_or(Error::NotDistilled)
+        let fronts = self.distilled()?.tuned()?.into_iter().map(Tuned::into_front);
+        Model::new(fronts.collect()).ok_or(Error::NotDistilled)
+    }
+
+    /// The ranks of the projections around the equations, if they have any.
+    pub fn ranks(&self) -> Option<Ranks> {
+        let equations = self.equations.as_ref()?;
+        let (inputs, (layout, _)) = (equations.wiring().widths.inputs, equations.projections()?);
+        Some(Ranks {
+            inputs: Some(layout.directions()).filter(|&count| count > 0).unwrap_or(inputs),
+            outputs: equations.found.model.fronts().len(),
+            bypass: layout.bypass(inputs),
+        })
     }
 
     /// The outputs that are not masked, once [`prune`](crate::prune) has been called.
@@ -160,6 +180,14 @@ impl<M: Block> Symbolic<M> {
         self.block.as_ref()
     }
 
+    pub(crate) fn replace(&mut self, equations: Equations) -> Result<(), Error> {
+        if self.state.uses_equations {
+            equations.check_swap(&self.state, &self.device())?;
+        }
+        self.equations = Some(equations);
+        Ok(())
+    }
+
     fn check_loaded(&self) -> Result<(), Error> {
         self.failed_load.clone().map_or(Ok(()), |problem| Err(Error::NotRestored(problem)))
     }
@@ -168,7 +196,7 @@ impl<M: Block> Symbolic<M> {
     fn widths(&self) -> Option<Widths> {
         let Mask { inputs, importances, .. } = &self.state.mask;
         let pruned = inputs.map(|inputs| Widths { inputs, outputs: importances.len() });
-        self.equations.as_ref().map(|equations| equations.found.widths).or(pruned)
+        self.equations.as_ref().map(|equations| equations.wiring().widths).or(pruned)
     }
 
     pub(crate) fn distilled(&self) -> Result<&Equations, Error> {
@@ -177,7 +205,7 @@ impl<M: Block> Symbolic<M> {
     }
 
     pub(crate) fn active(&self, equations: &Equations) -> Result<Vec<usize>, Error> {
-        self.state.mask.active(equations.found.widths.outputs)
+        self.state.mask.active(equations.wiring().widths.outputs)
     }
 
     pub(crate) fn device(&self) -> burn::tensor::Device {

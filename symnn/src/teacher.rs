@@ -3,7 +3,8 @@
 use burn::tensor::Device;
 use symcore::{Table, Teacher};
 
-use crate::tensor::{from_columns, to_host};
+use crate::matrix::{from_columns, to_tensor};
+use crate::tensor::to_host;
 use crate::{Block, Error};
 
 /// The rows that go through the block at a time.
@@ -29,8 +30,9 @@ impl<M: Block> Teacher for BlockOutput<M> {
         let mut values = Vec::with_capacity(rows.rows());
         for start in (0..rows.rows()).step_by(BATCH) {
             let end = rows.rows().min(start + BATCH);
-            let batch: Vec<&[f64]> = rows.iter().map(|(_, column)| &column[start..end]).collect();
-            let outputs = self.block.forward(from_columns(&batch, &self.device));
+            let columns = rows.iter().map(|(_, column)| &column[start..end]).enumerate();
+            let batch = from_columns((end - start, rows.names().len()), columns);
+            let outputs = self.block.forward(to_tensor(&batch, &self.device));
             if self.output >= outputs.dims()[1] {
                 return Err(Error::Inactive { output: self.output }.into());
             }

@@ -3,11 +3,10 @@
 //! `cargo run --release -p network-examples --example distill -- [SEED]`
 
 use burn::nn::{Dropout, DropoutConfig, Linear, LinearConfig};
-use burn::optim::{AdamConfig, GradientsParams};
 use burn::prelude::*;
 use burn::tensor::Distribution;
 use burn::tensor::activation::gelu;
-use network_examples::{Fallible, Options, r_squared};
+use network_examples::{Fallible, Options, r_squared, show, train};
 use symdistill::{Format, Search};
 use symnn::{Block, Symbolic, SymbolicConfig};
 
@@ -57,23 +56,15 @@ fn law(x: Tensor<2>) -> Tensor<2> {
     x.clone().narrow(1, 0, 1).square() + x.narrow(1, 1, 1).sin() * 2.0
 }
 
-fn train(mut net: Net, device: &Device) -> Net {
-    let mut optimiser = AdamConfig::new().init();
-    for step in 0..STEPS {
-        let x = inputs(128, device);
-        let loss = (net.forward(x.clone()) - law(x)).square().mean();
-        let gradients = GradientsParams::from_grads(loss.backward(), &net);
-        net = optimiser.step(0.02 * (1.0 - step as f64 / STEPS as f64), net, gradients);
-    }
-    net
-}
-
 fn main() -> Fallible {
     let (_, device) = Options::read()?;
-    let mut net = train(Net::new(&device), &device);
+    let mut net = train(Net::new(&device), STEPS, 0.02, |net| {
+        let x = inputs(128, &device);
+        (net.forward(x.clone()) - law(x)).square().mean()
+    });
 
     let unseen = inputs(2000, &device);
-    let predict = |net: &Net| net.valid().forward(unseen.clone());
+    let predict = |net: &Net| net.forward(unseen.clone());
     let network = predict(&net);
     println!(
         "network against the law:       R² = {:.5}",
@@ -81,7 +72,7 @@ fn main() -> Fallible {
     );
 
     let rows = symnn::record(&net, |net| &mut net.inner, |net| net.forward(inputs(2000, &device)))?;
-    let outcome = net.inner.distill(&rows, &Search::new().max_rounds(30))?;
+    let outcome = net.inner.distill_observed(&rows, &Search::new().max_rounds(30), &mut show)?;
     net.inner.use_equations()?;
     let fidelity = r_squared(predict(&net), network.clone())?;
     println!("equations against the network: R² = {fidelity:.5}");

@@ -9,7 +9,7 @@ use burn::nn::{Linear, LinearConfig};
 use burn::optim::{AdamConfig, GradientsParams};
 use burn::prelude::*;
 use burn::tensor::Distribution;
-use network_examples::{Fallible, Mlp, Options, columns};
+use network_examples::{Fallible, Mlp, Options, columns, show};
 use symdistill::{Absolute, Dataset, Search, SparseRegression, r_squared};
 use symnn::{PruningConfig, Symbolic, SymbolicConfig};
 
@@ -80,7 +80,7 @@ fn main() -> Fallible {
         symnn::record(&net, |net| &mut net.message, |net| net.forward(positions(400, &device)))?;
     // The network rounds off the jump at r = 0. A robust loss does not pay for copying that.
     let search = Search::new().loss(Arc::new(Absolute)).seed(seed).max_rounds(40);
-    net.message.distill(&rows, &search)?;
+    net.message.distill_observed(&rows, &search, &mut show)?;
     net.message.use_equations()?;
 
     let unseen = positions(1000, &device);

@@ -1,11 +1,13 @@
-//! What the examples share: their options, a plain network, and a few conversions.
+//! What the examples share: their options, a plain network, its training, and a few conversions.
 
 pub mod two_blocks;
 
 use burn::nn::{Dropout, DropoutConfig, Linear, LinearConfig};
+use burn::optim::{AdamConfig, GradientsParams};
 use burn::prelude::*;
 use burn::tensor::activation::relu;
 use clap::Parser;
+use symdistill::Progress;
 use symnn::Block;
 
 /// Any error ends an example.
@@ -71,6 +73,24 @@ impl Block for Mlp {
     fn forward(&self, input: Tensor<2>) -> Tensor<2> {
         let hidden = |x, layer: &Linear| layer.forward(self.dropout.forward(relu(x)));
         self.layers[1..].iter().fold(self.layers[0].forward(input), hidden)
+    }
+}
+
+/// Takes steps of Adam down `loss`, at a rate that falls to 0.
+pub fn train<M: Module>(mut net: M, steps: usize, rate: f64, loss: impl Fn(&M) -> Tensor<1>) -> M {
+    let mut optimiser = AdamConfig::new().with_beta_2(0.99).with_epsilon(1e-8).init();
+    for step in 0..steps {
+        let gradients = GradientsParams::from_grads(loss(&net).backward(), &net);
+        net = optimiser.step(rate * (1.0 - step as f64 / steps as f64), net, gradients);
+    }
+    net.valid()
+}
+
+/// An observer that shows the first target's best equation, every ten rounds.
+pub fn show(progress: &Progress) {
+    if let Some(best) = progress.best.first().filter(|_| progress.rounds.is_multiple_of(10)) {
+        let (round, equation) = (progress.rounds, best.equation.rounded(3));
+        eprintln!("round {round:>3}, {:.1?}: {} = {equation}", progress.elapsed, equation.target());
     }
 }
 

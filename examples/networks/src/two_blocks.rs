@@ -9,7 +9,7 @@ use rand::seq::SliceRandom;
 use symdistill::{Binary, Grammar, Op, Rng, Search, Unary};
 use symnn::{PruningConfig, Symbolic, SymbolicConfig};
 
-use crate::{Fallible, Mlp};
+use crate::{Fallible, Mlp, show};
 
 const ROWS: usize = 10_000;
 const BATCH: usize = 32;
@@ -111,9 +111,10 @@ impl Net {
         .argument_limits("sin", [Some(3)])
         .argument_limits("exp", [Some(3)]);
         let search = Search::new().seed(seed).max_rounds(15);
-        self.f.distill(
+        self.f.distill_observed(
             &symnn::record(self, |net| &mut net.f, pass)?,
             &search.clone().grammar(grammar),
+            &mut show,
         )?;
         self.g.distill(
             &symnn::record(self, |net| &mut net.g, pass)?,

@@ -5,16 +5,18 @@ mod primitives;
 
 use std::collections::BTreeMap;
 
-use burn::tensor::{Device, Tensor, TensorData};
+use burn::tensor::Tensor;
 pub use native::TensorForm;
+pub(crate) use native::check_forms;
 use symcore::{Binary, Equation, Expr, View};
 
-use crate::{Error, Scale};
+use crate::Error;
 
 /// The equation's value on each row, on the input's device and with its gradient.
 ///
-/// Column `i` of the input is the equation's `i`th [input](Equation::inputs). As everywhere, the
-/// value is NaN outside an operator's domain. A native operator without a [`TensorForm`] makes a
+/// The columns are the equation's [inputs](Equation::inputs) in turn. Those that are derived may be
+/// left out, and are then computed from the others, so that gradients pass through them. As
+/// everywhere, the value is NaN outside an operator's domain. A native operator without a [`TensorForm`] makes a
 /// trip to the host.
 ///
 /// # Shapes
@@ -22,21 +24,22 @@ use crate::{Error, Scale};
 /// - input: `[rows, inputs]`
 /// - output: `[rows, 1]`
 pub fn evaluate(equation: &Equation, input: Tensor<2>) -> Result<Tensor<2>, Error> {
-    let (expected, found) = (equation.inputs().len(), input.dims()[1]);
-    if found != expected {
-        return Err(Error::Width { expected, found });
+    let (count, found) = (equation.inputs().len(), input.dims()[1]);
+    let is_derived = |index| {
+        let alone = equation.with_expr(Expr::input(index));
+        alone.is_some_and(|alone| alone.definitions().next().is_some())
+    };
+    let mut next = 0..;
+    let place = |index| if found != count && is_derived(index) { None } else { next.next() };
+    let places = Vec::from_iter((0..count).map(place));
+    if found != next.start {
+        return Err(Error::Width { expected: next.start, found });
     }
-    Columns::new(input, &[]).evaluate(equation, &|_| None)
+    Columns::new(input, &places).evaluate(equation, &|_| None)
 }
 
 pub(crate) fn to_host<const D: usize>(tensor: &Tensor<D>) -> Result<Vec<f64>, Error> {
     tensor.try_to_vec_as().map_err(|error| Error::Device(error.to_string()))
-}
-
-pub(crate) fn from_columns(columns: &[impl AsRef<[f64]>], device: &Device) -> Tensor<2> {
-    let rows = columns.first().map_or(0, |column| column.as_ref().len());
-    let values = (0..rows).flat_map(|row| columns.iter().map(move |column| column.as_ref()[row]));
-    Tensor::from_data(TensorData::new(values.collect(), [rows, columns.len()]), device)
 }
 
 #[derive(Clone)]
@@ -51,16 +54,17 @@ enum Value {
 /// The tunable constant of this number, as `[1, 1]`. Without one, its value in the formula serves.
 type Constants<'a> = &'a dyn Fn(usize) -> Option<Tensor<2>>;
 
-/// The inputs of some equations. Each is cut out, scaled or derived only once.
+/// The inputs of some equations. Each is cut out or derived only once.
 pub(crate) struct Columns<'a> {
     input: Tensor<2>,
-    scales: &'a [Scale],
+    /// For each of those inputs, its column. A derived one has none.
+    places: &'a [Option<usize>],
     known: BTreeMap<usize, Value>,
 }
 
 impl<'a> Columns<'a> {
-    pub(crate) fn new(input: Tensor<2>, scales: &'a [Scale]) -> Self {
-        Self { input, scales, known: BTreeMap::new() }
+    pub(crate) fn new(input: Tensor<2>, places: &'a [Option<usize>]) -> Self {
+        Self { input, places, known: BTreeMap::new() }
     }
 
     pub(crate) fn evaluate(
@@ -73,24 +77,18 @@ impl<'a> Columns<'a> {
     }
 
     fn value(&mut self, equation: &Equation, constants: Constants) -> Result<Value, Error> {
-        let width = self.input.dims()[1];
         for index in equation.expr().inputs() {
             if self.known.contains_key(&index) {
                 continue;
             }
-            let value = if index < width {
-                let column = self.input.clone().narrow(1, index, 1);
-                let scale = self.scales.get(index).filter(|scale| **scale != Scale::NONE);
-                Value::Tensor(
-                    scale.into_iter().fold(column, |x, scale| x * scale.deviation + scale.mean),
-                )
+            let value = if let Some(&Some(place)) = self.places.get(index) {
+                Value::Tensor(self.input.clone().narrow(1, place, 1))
             } else {
-                let definition =
-                    equation.definitions().find(|own| own.target() == equation.inputs()[index]);
-                self.value(
-                    &definition.ok_or(Error::Width { expected: index + 1, found: width })?,
-                    &|_| None,
-                )?
+                let name = &equation.inputs()[index];
+                let definition = equation.definitions().find(|own| own.target() == name);
+                self.value(&definition.ok_or_else(|| Error::UnknownInput(name.clone()))?, &|_| {
+                    None
+                })?
             };
             self.known.insert(index, value);
         }

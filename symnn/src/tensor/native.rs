@@ -1,7 +1,7 @@
 //! Native operators on tensors.
 
-use burn::tensor::{Tensor, TensorData};
-use symcore::{Operator, inventory};
+use burn::tensor::{Device, Tensor, TensorData};
+use symcore::{Equation, Op, Operator, inventory};
 
 use super::to_host;
 use crate::Error;
@@ -27,6 +27,39 @@ pub(super) fn call(operator: &dyn Operator, arguments: Vec<Tensor<2>>) -> Result
         (Some(form), None) => Ok((form.apply)(&arguments)),
         _ => Err(Error::Config(format!("the operator {:?} has two tensor forms", operator.name()))),
     }
+}
+
+/// Checks that each native operator has the same value on tensors, wherever it has one.
+pub(crate) fn check_forms(equation: &Equation, device: &Device) -> Result<(), Error> {
+    const ARGUMENTS: [f64; 12] =
+        [-9.0, -3.5, -1.25, -0.75, -0.125, 0.0625, 0.375, 0.875, 1.5, 2.0, 4.25, 11.0];
+    for op in equation.expr().operators().filter(|op| op.formula().is_none()) {
+        let Op::Custom(operator) = op else { continue };
+        let pairs = ARGUMENTS.iter().flat_map(|&a| ARGUMENTS.map(|b| [a, b]));
+        let points = Vec::from_iter(pairs.map(|pair| pair[..op.arity().count()].to_vec()));
+        let column = |place: usize| {
+            let values = Vec::from_iter(points.iter().map(|point| point[place]));
+            Tensor::from_data(TensorData::new(values, [points.len(), 1]), device)
+        };
+        let values = call(&**operator, (0..op.arity().count()).map(column).collect())?;
+        if values.dims() != [points.len(), 1] {
+            return Err(Error::Config(format!("the tensor form of {op:?} must give one column")));
+        }
+        let tolerance = if values.dtype().size() < 4 { 5e-2 } else { 1e-3 };
+        for (at, found) in points.into_iter().zip(to_host(&values)?) {
+            let expected = operator.value(&at);
+            let is_close = (found - expected).abs() <= tolerance * (expected.abs() + 0.1);
+            if expected.abs() < 1e4 && !is_close {
+                return Err(Error::TensorForm {
+                    operator: op.name().to_owned(),
+                    at,
+                    found,
+                    expected,
+                });
+            }
+        }
+    }
+    Ok(())
 }
 
 /// The value comes from the host. Adding `slope·(x − x)`, with the second `x` detached, leaves it

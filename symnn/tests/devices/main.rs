@@ -3,8 +3,10 @@
 //! The tests on wgpu need an adapter, so they run only with `--ignored`.
 
 mod net;
+mod projections;
 mod pruning;
 mod saving;
+mod standing_in;
 mod swapping;
 mod tensors;
 
@@ -23,6 +25,8 @@ macro_rules! suite {
                 swapping::gradients_reach_earlier_layers_and_the_constants
                 swapping::a_tuned_constant_is_printed_exported_and_saved
                 swapping::names_derived_inputs_and_original_units_carry_through
+                standing_in::derived_inputs_and_derivatives_run_on_a_blocks_own_input
+                projections::a_wide_block_is_projected_by_default_and_then_tuned_and_saved
                 saving::burns_own_calls_restore_everything
                 saving::a_dropped_network_stays_dropped
                 saving::a_checkpoint_from_before_wrapping_loads

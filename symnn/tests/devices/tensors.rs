@@ -31,7 +31,7 @@ symcore::register!(operator: ExpM1("expm1"));
 symcore::register!(operator: ExpM1("formed"));
 symnn::register!(tensor: "formed", |x| x[0].clone().exp() - 1.0);
 
-const FUNCTIONS: &str = "sqrt exp log sin cos tan tanh asin acos atan abs step square cube inv ln log10 sinh cosh relu sigmoid expm1 formed";
+const FUNCTIONS: &str = "sqrt exp log sin cos tan tanh asin acos atan abs step square cube inv ln log10 sinh cosh relu sigmoid gelu silu softplus expm1 formed";
 const OTHERS: &str = "a+b a-b a*b a/b a^b min(a,b) max(a,b) -a 2-a 2/a a/0 2^a a^3 a^-3 a^1.5 a^0 sqrt(a)^0 \
     min(sqrt(a),b) max(b,sqrt(a)) step(sqrt(a)) expm1(sqrt(a)) 1/(1/a) log(a)^-2 log(2*a)^b 2^log(a)";
 

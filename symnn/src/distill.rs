@@ -1,0 +1,115 @@
+//! From a recording to the equations of a block.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use burn::module::Module;
+use symcore::{Front, Model, Observer, Outcome, Progress, Search, Stop, Traffic};
+
+use crate::agreement::Fidelity;
+use crate::budget::Budget;
+use crate::equations::{Equations, Tuned, Wiring};
+use crate::projection::{self, Maps};
+use crate::{Block, Error, Recording, Symbolic};
+
+/// What [`distill`](Symbolic::distill) found, and how closely it stands in for the network.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Distilled {
+    /// The new fronts. Behind projections, their targets are `h0`, `h1`, ...
+    pub model: Model,
+    /// How the block now agrees with its network, on a tenth of the rows that was kept aside.
+    pub fidelity: Fidelity,
+    /// Why the search ended.
+    pub stop: Stop,
+    /// How many rounds it completed.
+    pub rounds: usize,
+    /// How long it all took.
+    pub elapsed: Duration,
+    /// What it cost to share the search among processes, if it was shared.
+    pub traffic: Option<Traffic>,
+}
+
+impl<M: Block> Symbolic<M> {
+    /// Searches for equations that give the targets of a recording of this block, all in parallel.
+    ///
+    /// A wide block gets [projections](crate::Projection), which are learned within the search's time
+    /// limit. The new equations replace those of the same outputs, or all if either have
+    /// projections. Whether equations are in use does not change.
+    pub fn distill(&mut self, recording: &Recording, search: &Search) -> Result<Distilled, Error> {
+        self.distill_observed(recording, search, &mut |_: &Progress| {})
+    }
+
+    /// Like [`distill`](Self::distill), and tells `observer` of the progress of the search.
+    pub fn distill_observed(
+        &mut self,
+        recording: &Recording,
+        search: &Search,
+        observer: &mut dyn Observer,
+    ) -> Result<Distilled, Error> {
+        self.check_own(recording)?;
+        let mut budget = Budget::new(search, observer);
+        let (kept, held) = recording.split(budget.seed())?;
+
+        let (outcome, maps) = projection::search(&kept, &mut budget)?;
+        let Outcome { model, stop, rounds, traffic, .. } = outcome;
+        let equations = self.equations_for(&kept, model.fronts().to_vec(), maps)?;
+        let fidelity = self.install(equations, &held)?;
+        Ok(Distilled { model, fidelity, stop, rounds, elapsed: budget.elapsed(), traffic })
+    }
+
+    /// How the equations, as they are now, agree with the network on the rows of a recording.
+    pub fn fidelity(&self, recording: &Recording) -> Result<Fidelity, Error> {
+        self.check_own(recording)?;
+        self.measure(self.distilled()?, recording)
+    }
+
+    pub(crate) fn check_own(&self, recording: &Recording) -> Result<(), Error> {
+        if recording.block == self.id { Ok(()) } else { Err(Error::OtherBlock) }
+    }
+
+    /// With `fronts` for the targets of `recording`, or behind `maps` for all of them together.
+    pub(crate) fn equations_for(
+        &self,
+        recording: &Recording,
+        fronts: Vec<Front>,
+        maps: Option<Maps>,
+    ) -> Result<Equations, Error> {
+        let Recording { widths, logits, .. } = *recording;
+        let device = self.devices().into_iter().next().unwrap_or(recording.device.clone());
+        let (layout, layers) = maps.map(|maps| maps.on_device(&device)).unzip();
+        let mut fronts: Vec<Tuned> = fronts.into_iter().map(Tuned::new).collect();
+        let mut wiring = Wiring { widths, outputs: recording.outputs.clone(), layout, logits };
+
+        let is_plain = |wiring: &Wiring| wiring.layout.is_none() && wiring.logits.is_none();
+        if let Some(old) = self.equations.as_ref().filter(|old| is_plain(old.wiring()))
+            && is_plain(&wiring)
+            && old.found.model.equation().inputs() == fronts[0].front.chosen().equation.inputs()
+        {
+            let mut all = BTreeMap::from_iter(old.numbers().into_iter().zip(old.tuned()?));
+            all.extend(wiring.outputs.into_iter().zip(fronts));
+            (wiring.outputs, fronts) = all.into_iter().unzip();
+        }
+        Equations::new(fronts, (wiring, layers), &self.state.config, &device)
+    }
+
+    /// Makes them the block's own, and gives their fidelity on these rows.
+    pub(crate) fn install(
+        &mut self,
+        equations: Equations,
+        rows: &Recording,
+    ) -> Result<Fidelity, Error> {
+        let fidelity = self.measure(&equations, rows)?;
+        self.replace(equations).map(|()| fidelity)
+    }
+
+    fn measure(&self, equations: &Equations, rows: &Recording) -> Result<Fidelity, Error> {
+        let (inputs, outputs) = rows.as_the_network_sees();
+        equations.fidelity(
+            (&inputs, outputs),
+            (&rows.outputs, rows.logits),
+            &self.state,
+            &rows.device,
+        )
+    }
+}
