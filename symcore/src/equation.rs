@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use crate::cpu;
 use crate::data::{Column, DataError, Dataset, Inputs, Sample, Source, Table};
-use crate::expr::{Expr, NoDerivative, ParseError};
+use crate::expr::{Expr, NoDerivative, ParseError, View};
 use crate::loss::Loss;
 use crate::numbers::significant;
+use crate::operator::Binary;
 use crate::render;
 
 /// A formula that predicts one column from others.
@@ -182,6 +183,29 @@ impl Equation {
     /// How a column's numbers were [made from dates](Dataset::with_time_scale), if they were.
     pub fn time_scale(&self, column: &str) -> Option<&str> {
         self.inputs.time_scales.get(column).map(String::as_str)
+    }
+
+    /// Each label of a category, with the equation that holds on its rows.
+    pub fn by_label<'a>(&'a self, category: &'a str) -> Vec<(&'a str, Self)> {
+        let (whole, levels) =
+            (self.inputs.written_out(&self.expr), Vec::from_iter(self.inputs.levels(category)));
+        let (zero, one) = (Expr::integer(0), Expr::integer(1));
+        let of_level = |&(level, label): &(usize, _)| {
+            let expr = whole.fold(|view: View<Expr>| match view {
+                View::Input(input) if input == level => one.clone(),
+                View::Input(input) if levels.binary_search_by_key(&input, |own| own.0).is_ok() => {
+                    zero.clone()
+                }
+                View::Binary(Binary::Mul, a, b) if a == zero || b == one => a,
+                View::Binary(Binary::Mul, a, b) if b == zero || a == one => b,
+                View::Binary(Binary::Add | Binary::Sub, a, b) if b == zero => a,
+                View::Binary(Binary::Add, a, b) if a == zero => b,
+                View::Binary(Binary::Sub, a, b) if a == zero => -b,
+                other => Expr::assemble(other),
+            });
+            (label, Self { expr: expr.with_plain_signs(), ..self.clone() })
+        };
+        levels.iter().map(of_level).collect()
     }
 
     /// The weighted mean loss on the rows of `data`. It is infinite if one of them has no value.

@@ -17,10 +17,11 @@
 //!
 //! Four traits take your own code: [`Operator`], [`Loss`], [`Initialization`] and [`Backend`]. Hand
 //! one to a search as a value, or [`register!`] it to be found by name. This crate registers
-//! arithmetic and squared error, and `symops` registers the stock functions and losses.
+//! arithmetic, squared error and the logistic loss, and `symops` registers the stock functions and losses.
 
 mod algebra;
 mod backend;
+mod bounds;
 mod cancel;
 mod config;
 mod cpu;
@@ -33,6 +34,7 @@ mod expr;
 mod file;
 mod front;
 mod grammar;
+mod interval;
 mod linear;
 mod loss;
 mod model;
@@ -51,6 +53,7 @@ mod template;
 mod units;
 
 pub use backend::{Backend, BackendError, Fit, Fitter, Job, Nonconformance, Task, check_backend};
+pub use bounds::Bounds;
 pub use cancel::Cancel;
 pub use config::{Evolution, Guess, Move, Prior, Settings};
 pub use cpu::Cpu;
@@ -63,8 +66,8 @@ pub use front::{Constant, Front, IntervalError, Member, Pick, PickError};
 pub use grammar::{Grammar, GrammarSettings, NestingLimit};
 #[doc(hidden)]
 pub use inventory;
-pub use loss::{Likelihood, Link, Loss, LossFormula, SquaredError};
-pub use model::{Model, ModelError};
+pub use loss::{Likelihood, Link, Logistic, Loss, LossFormula, SquaredError};
+pub use model::{Classifier, Confusion, Model, ModelError};
 pub use noise::{Noise, Tails};
 pub use numbers::Rng;
 pub use operator::{Arity, Binary, Formula, Op, Operator, Unary};

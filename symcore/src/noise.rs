@@ -20,6 +20,10 @@ pub struct Noise {
     pub tails: Tails,
     /// Whether the rows showed how the size varies. Otherwise the loss or the weights say so.
     pub is_learned: bool,
+    /// Whether its size differs from [group](crate::Dataset::with_groups) to group. The one given
+    /// here is then that of the median group.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub differs_by_group: bool,
 }
 
 /// The shape of the errors, once their size is divided out.
@@ -37,7 +41,14 @@ pub enum Tails {
 
 impl Noise {
     pub(crate) fn even(deviation: f64) -> Self {
-        Self { floor: deviation, scale: 0.0, power: 0.0, tails: Tails::Normal, is_learned: false }
+        Self {
+            floor: deviation,
+            scale: 0.0,
+            power: 0.0,
+            tails: Tails::Normal,
+            is_learned: false,
+            differs_by_group: false,
+        }
     }
 
     /// The size of the errors where the equation gives this value: their standard deviation, or the
@@ -48,7 +59,7 @@ impl Noise {
 
     /// Whether it is Gaussian, and the same on every row.
     pub(crate) fn is_plain(&self) -> bool {
-        self.scale == 0.0 && self.tails == Tails::Normal
+        self.scale == 0.0 && self.tails == Tails::Normal && !self.differs_by_group
     }
 
     pub(crate) fn times(self, factor: f64) -> Self {

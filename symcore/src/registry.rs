@@ -6,8 +6,8 @@
 
 pub use crate::backend::registered as backend;
 use crate::cpu::Cpu;
-use crate::loss::SquaredError;
 pub use crate::loss::registered as loss;
+use crate::loss::{Logistic, SquaredError};
 use crate::operator::Binary;
 pub use crate::operator::{Fallback, registered as operator};
 pub use crate::plugin::{Plugin, PluginError};
@@ -57,6 +57,7 @@ register!(operator: Binary::Mul);
 register!(operator: Binary::Div);
 register!(operator: Binary::Pow);
 register!(loss: SquaredError);
+register!(loss: Logistic);
 register!(initialization: Grow::default());
 register!(initialization: Full::default());
 register!(initialization: RampedHalfAndHalf::default());

@@ -32,6 +32,24 @@ pub enum SettingsError {
     /// Error bars were given with the loss of this name, which fixes the size of its own errors.
     #[error("the {0} loss has no use for error bars: give weights instead")]
     ErrorBars(String),
+    /// A target of labels was given with the loss of this name, which gives no probabilities.
+    #[error("the {0} loss does not suit classes: leave the loss out, or use logistic")]
+    ClassLoss(String),
+    /// Sparse regression would have more terms than it can take.
+    #[error(
+        "these settings make {count} terms from {inputs} input(s) at degree {degree}, and there may \
+         be {most}: lower the degree, or leave out inputs, functions or their products"
+    )]
+    TooManyTerms {
+        /// How many, or `usize::MAX` if more.
+        count: usize,
+        /// The number of inputs.
+        inputs: usize,
+        /// That of the polynomials.
+        degree: usize,
+        /// The limit.
+        most: usize,
+    },
     /// A [`Template`](crate::Template) cannot be read, or does not suit the data.
     #[error("the formula cannot be used: {0}")]
     Template(String),

@@ -72,15 +72,32 @@ fn widened<'a, F: linfa::Float>(values: impl IntoIterator<Item = &'a F>) -> Vec<
     values.into_iter().map(|value| value.to_f64().unwrap_or(f64::NAN)).collect()
 }
 
+/// Each feature with its name.
+pub(crate) fn columns_of<F: linfa::Float, T: AsSingleTargets>(
+    dataset: &DatasetBase<ArrayBase<impl Data<Elem = F>, Ix2>, T>,
+) -> Vec<(String, Vec<f64>)> {
+    let name =
+        |index| dataset.feature_names().get(index).cloned().unwrap_or_else(|| format!("x{index}"));
+    let columns = dataset.records().columns().into_iter().enumerate();
+    columns.map(|(index, column)| (name(index), widened(column))).collect()
+}
+
+/// The records, under the names that the model was fitted with.
+pub(crate) fn table_of<F: linfa::Float>(
+    model: &Model,
+    records: &ArrayBase<impl Data<Elem = F>, Ix2>,
+) -> Result<Table, EstimatorError> {
+    let names = model.equation().inputs();
+    let (expected, found) = (names.len(), records.ncols());
+    if found != expected {
+        return Err(EstimatorError::Width { expected, found });
+    }
+    let columns = names.iter().zip(records.columns().into_iter().map(widened));
+    Ok(Table::new(columns).map_err(Error::from)?)
+}
+
 impl Estimator {
-    fn run(
-        &self,
-        inputs: Vec<(String, Vec<f64>)>,
-        target: Vec<f64>,
-        weights: Option<&[f32]>,
-    ) -> Result<Model, Error> {
-        let name = target_name(inputs.iter().map(|(name, _)| name));
-        let mut data = Dataset::new(inputs, [(name, target)])?;
+    pub(crate) fn run(&self, mut data: Dataset, weights: Option<&[f32]>) -> Result<Model, Error> {
         if let Some(weights) = weights {
             data = data.with_weights("weights", widened(weights))?;
         }
@@ -105,13 +122,11 @@ where
     type Object = Fitted;
 
     fn fit(&self, dataset: &DatasetBase<ArrayBase<D, Ix2>, T>) -> Result<Fitted, EstimatorError> {
-        let name = |index| {
-            dataset.feature_names().get(index).cloned().unwrap_or_else(|| format!("x{index}"))
-        };
-        let columns = dataset.records().columns().into_iter().enumerate();
-        let inputs = columns.map(|(index, column)| (name(index), widened(column))).collect();
-        let target = widened(dataset.targets().as_single_targets());
-        Ok(Fitted { model: self.run(inputs, target, dataset.weights())? })
+        let (inputs, target) =
+            (columns_of(dataset), widened(dataset.targets().as_single_targets()));
+        let name = target_name(inputs.iter().map(|(name, _)| name));
+        let data = Dataset::new(inputs, [(name, target)]).map_err(Error::from)?;
+        Ok(Fitted { model: self.run(data, dataset.weights())? })
     }
 }
 
@@ -121,13 +136,7 @@ impl Fitted {
         &self,
         records: &ArrayBase<impl Data<Elem = F>, Ix2>,
     ) -> Result<Array1<F>, EstimatorError> {
-        let equation = self.model.equation();
-        let (expected, found) = (equation.inputs().len(), records.ncols());
-        if found != expected {
-            return Err(EstimatorError::Width { expected, found });
-        }
-        let columns = equation.inputs().iter().zip(records.columns().into_iter().map(widened));
-        let values = Table::new(columns).and_then(|table| equation.predict(&table));
+        let values = self.model.equation().predict(&table_of(&self.model, records)?);
         Ok(values.map_err(Error::from)?.into_iter().map(F::cast).collect())
     }
 }

@@ -20,12 +20,14 @@
 //! | `command` (default) | The `symdistill` program, and the module `command` that is all of it. It turns on `table`, `forest`, `report` and `dynamics` |
 //! | `dynamics` | The module `dynamics`, which finds and simulates differential equations |
 //! | `table` | The module `table`, which reads text tables and workbooks |
-//! | `linfa` | `Estimator`, the teachers `Regressor` and `ClassProbability`, and `find_steps` |
+//! | `linfa` | `Estimator` and `ClassEstimator`, the teachers `Regressor` and `ClassProbability`, and `find_steps` |
 //! | `forest` | `OutlierFilter`, `Forest` and `local_outlier_factors`. It turns on `linfa` |
 //! | `report` | `Report` and `Plot` |
 //! | `mpi` | `World`, and a command that `mpirun` can spread over processes |
 //! | `wgpu`, `cuda` | The back end `gpu` |
 
+#[cfg(feature = "linfa")]
+mod class_estimator;
 #[cfg(feature = "command")]
 pub mod command;
 #[cfg(feature = "linfa")]
@@ -47,6 +49,8 @@ mod teachers;
 mod world;
 
 #[cfg(feature = "linfa")]
+pub use class_estimator::{ClassEstimator, FittedClasses};
+#[cfg(feature = "linfa")]
 pub use estimator::{Estimator, EstimatorError, Fitted};
 pub use explain::{Explainer, Explanation};
 #[cfg(feature = "forest")]
@@ -59,7 +63,7 @@ pub use steps::find_steps;
 pub use symcore::*;
 #[cfg(any(feature = "wgpu", feature = "cuda"))]
 pub use symnn::gpu::Gpu;
-pub use symops::{Absolute, Huber, Logistic, Poisson, Quantile};
+pub use symops::{Absolute, Huber, Poisson, Quantile};
 #[cfg(feature = "linfa")]
 pub use teachers::{ClassProbability, Regressor};
 #[cfg(feature = "mpi")]
@@ -71,6 +75,8 @@ pub use world::World;
 #[doc = include_str!("../../docs/finding-equations.md")]
 #[cfg_attr(feature = "table", doc = include_str!("../../docs/tables.md"))]
 #[doc = include_str!("../../docs/noise.md")]
+#[doc = include_str!("../../docs/ordinary-tables.md")]
+#[doc = include_str!("../../docs/groups.md")]
 #[doc = include_str!("../../docs/settings.md")]
 #[doc = include_str!("../../docs/prior-knowledge.md")]
 #[doc = include_str!("../../docs/measured-data.md")]

@@ -3,7 +3,7 @@
 #[cfg(feature = "linfa")]
 use ndarray::Array2;
 #[cfg(feature = "linfa")]
-use symcore::Dataset;
+use symcore::{DataError, Dataset};
 use symcore::{Error, SettingsError};
 
 /// Row-major, which linfa's trees need.
@@ -21,6 +21,8 @@ pub(crate) fn columns(table: &symcore::Table) -> Vec<&[f64]> {
 #[cfg(feature = "linfa")]
 pub(crate) fn only_target(data: &Dataset) -> Result<(&str, &[f64]), Error> {
     match Vec::from_iter(data.targets().iter())[..] {
+        [(name, _)] if data.classes().is_some() => Err(DataError::Labels(name.to_owned()).into()),
+        _ if let Some(groups) = data.groups() => Err(DataError::Groups(groups.to_owned()).into()),
         [only] => Ok(only),
         ref all => Err(out_of_range("the number of targets", all.len(), "1 for this method")),
     }

@@ -21,7 +21,8 @@ mod likelihoods;
 mod operators;
 mod robust;
 
-pub use likelihoods::{Logistic, Poisson};
+pub use likelihoods::Poisson;
+pub use symcore::Logistic;
 pub use robust::{Absolute, Huber, Quantile};
 
 /// A loss in the prediction `p` and the target `y`.

@@ -108,3 +108,10 @@ pub fn columns(rows: &serde_json::Value) -> Vec<(String, Vec<f64>)> {
         .map(|at| (format!("x{at}"), rows.iter().map(|row| row[at]).collect()))
         .collect()
 }
+
+/// What a program prints, which must succeed.
+pub fn output_of(command: &mut std::process::Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}

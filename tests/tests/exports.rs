@@ -8,6 +8,7 @@ mod study;
 use std::fmt::Write;
 use std::process::Command;
 
+use integration_tests::output_of;
 use serde_json::{Value, json};
 use symdistill::{Dataset, Equation, Expr, Format, Op, SparseRegression, Table};
 
@@ -72,12 +73,6 @@ fn expectations(equation: &Equation) -> Vec<(Vec<f64>, f64)> {
     ROWS.iter().map(used).zip(values).filter(|(_, value)| !value.is_nan()).collect()
 }
 
-fn run(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
-
 #[track_caller]
 fn assert_agrees(printed: &str, equations: &[Equation]) {
     let expected: Vec<_> = equations
@@ -110,10 +105,12 @@ fn rust_compiles_without_warnings_and_agrees() {
     let folder = tempfile::tempdir().unwrap();
     let (source, program) = (folder.path().join("exports.rs"), folder.path().join("exports"));
     std::fs::write(&source, format!("{modules}\nfn main() {{\n{calls}}}")).unwrap();
-    run(Command::new("rustc")
-        .args(["--edition=2024", "-Dwarnings", "-Adead_code", "-o"])
-        .args([&program, &source]));
-    assert_agrees(&run(&mut Command::new(program)), &equations);
+    output_of(
+        Command::new("rustc")
+            .args(["--edition=2024", "-Dwarnings", "-Adead_code", "-o"])
+            .args([&program, &source]),
+    );
+    assert_agrees(&output_of(&mut Command::new(program)), &equations);
 }
 
 #[test]
@@ -133,11 +130,13 @@ fn c_compiles_without_warnings_and_agrees() {
     let (source, program) = (folder.path().join("exports.c"), folder.path().join("exports"));
     std::fs::write(&source, format!("{code}\n#include <stdio.h>\nint main(void) {{\n{calls}}}\n"))
         .unwrap();
-    run(Command::new("cc")
-        .args(["-Wall", "-Wextra", "-pedantic", "-Werror", "-o"])
-        .args([&program, &source])
-        .arg("-lm"));
-    assert_agrees(&run(&mut Command::new(program)), &equations);
+    output_of(
+        Command::new("cc")
+            .args(["-Wall", "-Wextra", "-pedantic", "-Werror", "-o"])
+            .args([&program, &source])
+            .arg("-lm"),
+    );
+    assert_agrees(&output_of(&mut Command::new(program)), &equations);
 }
 
 /// What the script prints for these cases.
@@ -145,7 +144,7 @@ fn python(language: &str, cases: impl IntoIterator<Item = Value>) -> String {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, Value::from_iter(cases).to_string()).unwrap();
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/python/evaluate_exports.py");
-    run(Command::new("python3").args([script, language]).arg(file.path()))
+    output_of(Command::new("python3").args([script, language]).arg(file.path()))
 }
 
 fn rows(equation: &Equation) -> Vec<Vec<f64>> {
@@ -184,7 +183,10 @@ fn a_spreadsheet_reads_labels_and_columns_past_z() {
 fn a_constant_has_a_value_for_each_row_in_numpy() {
     let code = Equation::parse("y", "3", &["x"]).unwrap().export(Format::NumPy);
     let script = format!("{code}\nprint(y([1, 2, 3, 4]), y(x=[1, 2]), y())");
-    assert_eq!(run(Command::new("python3").args(["-c", &script])), "[3. 3. 3. 3.] [3. 3.] 3.0\n");
+    assert_eq!(
+        output_of(Command::new("python3").args(["-c", &script])),
+        "[3. 3. 3. 3.] [3. 3.] 3.0\n"
+    );
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 /// A module may use those on its own line and on the lines above.
 const LAYERS: [&str; 13] = [
-    "numbers cancel file plugin settings_error expr operator render units algebra grammar template \
+    "numbers bounds interval cancel file plugin settings_error expr operator render units algebra grammar template \
      loss data teacher linear cpu backend equation noise",
     "config",
     "front",

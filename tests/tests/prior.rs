@@ -311,5 +311,5 @@ fn a_label_without_rows_gets_no_made_up_constant() {
         .zip([2.0, 6.0, 9.0])
         .for_each(|(own, mean)| assert_near(own.1, mean, 1e-9));
     let error = search.run(&data.select(&[0, 1, 2, 3]).unwrap()).unwrap_err();
-    assert!(error.to_string().contains("no row is left to fit A[r]"), "{error}");
+    assert!(error.to_string().contains("no row is left to fit the label \"r\""), "{error}");
 }

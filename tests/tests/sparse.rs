@@ -125,7 +125,10 @@ fn it_is_an_initialization() {
 fn too_many_terms_are_refused_at_once() {
     let data = Rows::random("a", vec![0.0..1.0; 6], 10).data();
     let error = SparseRegression::new().degree(usize::MAX).run(&data).unwrap_err();
-    assert!(error.to_string().contains("the number of terms is over 2000"));
+    assert!(error.to_string().contains("lower the degree"), "{error}");
+    // There are 14 choose 6 monomials, with the constant.
+    let error = SparseRegression::new().degree(8).run(&data).unwrap_err();
+    assert!(error.to_string().contains("make 3003 terms from 6 input(s) at degree 8"), "{error}");
 }
 
 #[test]

@@ -7,12 +7,14 @@
 mod form;
 mod loosen;
 mod number;
+mod quotients;
 mod read;
 mod rewrite;
 mod write;
 
 use form::{Base, Sum};
 use number::Number;
+pub(crate) use quotients::divided_through;
 use rand::seq::IndexedRandom;
 
 use crate::expr::{Exact, Expr, Node};

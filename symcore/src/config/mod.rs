@@ -98,6 +98,13 @@ impl Settings {
         self.evolution.check()?;
         SettingsError::within("the number of threads", self.threads.unwrap_or(1), 1..=4096)?;
         SettingsError::amount("the margin", self.prior.margin.unwrap_or(0.0))?;
+        if let Some(range) = self.prior.range.map(|own| own.range()).filter(|own| own.is_empty()) {
+            return Err(SettingsError::range(
+                "the range of the values",
+                format!("{range:?}"),
+                "in order",
+            ));
+        }
         let times = [
             ("the time limit", self.max_seconds.unwrap_or(0.0)),
             ("the time between checkpoints", self.checkpoint_every),

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::bounds::Bounds;
 use crate::equation::Equation;
 use crate::settings_error::SettingsError;
 use crate::template::Template;
@@ -21,6 +22,12 @@ pub struct Prior {
     pub dimensionless_constants: bool,
     /// The share of each input's range, beyond its ends, on which equations must stay finite.
     pub margin: Option<f64>,
+    /// The inputs along which equations must never fall.
+    pub increasing: Vec<String>,
+    /// The inputs along which equations must never rise.
+    pub decreasing: Vec<String>,
+    /// The range that the values of equations must stay in.
+    pub range: Option<Bounds>,
 }
 
 /// An equation to start from, as text.

@@ -23,8 +23,12 @@ pub struct Dataset {
     pub(super) inputs: Table,
     pub(super) schema: Arc<Inputs>,
     pub(super) targets: Table,
+    /// Set if the only target is [labelled](Self::labelled).
+    pub(super) classes: Option<Arc<[String]>>,
+    /// The category whose labels are [groups](Self::with_groups).
+    pub(super) groups: Option<String>,
     /// The inputs that a search leaves alone.
-    hidden: Vec<usize>,
+    pub(super) hidden: Vec<usize>,
     /// For a target that may not use all the others, those that it may.
     inputs_for: BTreeMap<String, Vec<usize>>,
     units: BTreeMap<String, Unit>,
@@ -79,6 +83,8 @@ impl Dataset {
             inputs,
             schema,
             targets,
+            classes: None,
+            groups: None,
             hidden: Vec::new(),
             inputs_for: BTreeMap::new(),
             units: BTreeMap::new(),
@@ -194,7 +200,7 @@ impl Dataset {
         self,
         targets: impl IntoIterator<Item = (impl Into<String>, impl AsRef<[f64]>)>,
     ) -> Result<Self, DataError> {
-        Ok(Self { targets: Self::new(self.inputs.iter(), targets)?.targets, ..self })
+        Ok(Self { targets: Self::new(self.inputs.iter(), targets)?.targets, classes: None, ..self })
     }
 
     /// Only these rows, in this order.
@@ -294,6 +300,9 @@ impl Dataset {
     pub(crate) fn check_for(&self, loss: &dyn Loss) -> Result<(), DataError> {
         if self.inputs.names().is_empty() {
             return Err(DataError::NoInputs);
+        }
+        if self.classes.is_some() {
+            return Err(DataError::Labels(self.targets.names()[0].clone()));
         }
         for (name, column) in self.targets.names().iter().zip(self.targets.columns()) {
             if let Some(needed) = column.iter().find_map(|&value| loss.check_target(value).err()) {

@@ -60,6 +60,35 @@ impl Dataset {
         Ok(self)
     }
 
+    /// Adds a [category](Self::with_category) whose labels are experiments with one law.
+    ///
+    /// A search finds the law, and which of its constants differ from group to group. The size of
+    /// the noise may differ too.
+    ///
+    /// ```
+    /// use symcore::{Dataset, Search};
+    ///
+    /// let t: Vec<f64> = (0..24).map(|row| f64::from(row % 8)).collect();
+    /// let flask: Vec<&str> = ["a", "b", "c"].iter().flat_map(|label| [*label; 8]).collect();
+    /// let y: Vec<f64> = (0..24).map(|i| [2.5, 4.1, 7.3][i / 8] * (-0.31 * t[i]).exp()).collect();
+    /// let data = Dataset::new([("t", t)], [("y", y)])?.with_groups("flask", &flask)?;
+    ///
+    /// let model = Search::new().run(&data)?.model;
+    /// assert_eq!(model.fronts()[0].chosen().form.as_deref(), Some("c1[flask]*exp(c2*t)"));
+    /// # Ok::<(), symcore::Error>(())
+    /// ```
+    pub fn with_groups(self, name: &str, labels: &[impl AsRef<str>]) -> Result<Self, DataError> {
+        let mut data = self.with_category(name, labels)?;
+        data.hidden.extend(data.schema.levels(name).map(|(input, _)| input));
+        data.groups = Some(name.to_owned());
+        Ok(data)
+    }
+
+    /// The name of the category whose labels are [groups](Self::with_groups).
+    pub fn groups(&self) -> Option<&str> {
+        self.groups.as_deref()
+    }
+
     fn with_input(mut self, name: &str, values: &[f64], source: Source) -> Result<Self, DataError> {
         if self.inputs.find(name).is_ok() || self.targets.find(name).is_ok() {
             return Err(DataError::DuplicateColumn(name.to_owned()));

@@ -1,5 +1,6 @@
 //! The numbers that formulas are fitted to and evaluated on.
 
+mod classes;
 mod column;
 mod dataset;
 mod derive;
@@ -8,6 +9,7 @@ mod sample;
 mod split;
 mod table;
 
+pub(crate) use classes::Chain;
 pub(crate) use column::{BLOCK, Block, Column, is_far_from_zero, range};
 pub use dataset::Dataset;
 pub(crate) use dataset::{Independence, Weighting};
@@ -98,6 +100,31 @@ pub enum DataError {
         /// How many it has.
         levels: usize,
     },
+    /// A target of labels has too few or too many different ones.
+    #[error(
+        "column {column:?} has {classes} different label(s), and classes need 2 to {}",
+        classes::MOST_CLASSES
+    )]
+    Classes {
+        /// The column.
+        column: String,
+        /// How many it has.
+        classes: usize,
+    },
+    /// The target of this name has labels, and the method needs numbers.
+    #[error("the target {0:?} has classes, which only the search can fit, without a teacher")]
+    Labels(String),
+    /// The target of this name has numbers, and a classifier needs labels.
+    #[error("the target {0:?} has numbers, and a classifier needs labels")]
+    NotLabels(String),
+    /// The data has groups in the column of this name, and the method takes no account of them.
+    #[error("only the search can give the groups in {0:?} constants of their own")]
+    Groups(String),
+    /// No row that counts has this label, of this column.
+    #[error(
+        "no row is left to fit the label {1:?} of {0:?} to: its rows are held out, or have no weight"
+    )]
+    EmptyGroup(String, String),
     /// A unit cannot be read.
     #[error("cannot read the unit {text:?}: {reason}")]
     Unit {

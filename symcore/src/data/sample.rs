@@ -11,7 +11,7 @@ use crate::loss::{Likelihood, Link, Loss};
 pub struct Sample {
     pub(crate) inputs: Vec<Column>,
     pub(crate) target: Column,
-    /// They sum to 1, and their padding is 0.
+    /// They sum to 1, unless it is a [part](Self::part), and their padding is 0.
     pub(crate) weights: Column,
     pub(crate) root_weights: Column,
     /// `None` stands for all rows in order.
@@ -70,6 +70,25 @@ impl Sample {
     pub(crate) fn share_inputs(&mut self, other: &Self) {
         let pairs = self.inputs.iter_mut().zip(&other.inputs);
         pairs.filter(|(own, other)| own == other).for_each(|(own, other)| own.clone_from(other));
+    }
+
+    /// The given rows with the weights that they have here, so that the losses on parts add up to
+    /// the loss on the whole. Only the inputs that are `wanted` are copied, and the others are 0.
+    pub(crate) fn part(&self, rows: &[usize], wanted: impl Fn(usize) -> bool) -> Self {
+        let zeros = Column::new(&vec![0.0; rows.len()]);
+        let input = |(index, own): (usize, &Column)| {
+            if wanted(index) { own.select(rows) } else { zeros.clone() }
+        };
+        let inputs = self.inputs.iter().enumerate().map(input).collect();
+        let origin = Some(rows.iter().map(|&row| self.origin(row)).collect());
+        Self::new(inputs, self.target.select(rows), Vec::new(), origin).weighted_as(self, rows)
+    }
+
+    /// A [part](Self::part), with the weights that its `rows` have in this `whole`.
+    pub(crate) fn weighted_as(self, whole: &Self, rows: &[usize]) -> Self {
+        let [weights, root_weights] = [&whole.weights, &whole.root_weights]
+            .map(|all| Column::padded(&Vec::from_iter(rows.iter().map(|&row| all[row])), 0.0));
+        Self { weights, root_weights, ..self }
     }
 
     /// The same rows, with these weights in place of their own.

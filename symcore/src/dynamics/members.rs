@@ -94,8 +94,10 @@ impl<'a> Writer<'a> {
                 let row = |place: &Option<usize>| place.map_or(Vec::new(), |own| root[own].clone());
                 let (root, degrees) = (places.iter().map(row).collect(), Some(*degrees));
                 // A rate is not measured, so only its constants are in doubt.
-                (member.covariance, member.noise) =
-                    (Some(Covariance { root, degrees }), Some(Noise::even(0.0)));
+                (member.covariance, member.noise) = (
+                    Some(Covariance { root, degrees, noise_by_level: Vec::new() }),
+                    Some(Noise::even(0.0)),
+                );
             }
         }
         members

@@ -126,7 +126,8 @@ fn quantile(bells: &[Bell], share: f64, deviations: f64) -> f64 {
 
 /// Half the width of the interval on each row, if this equation is the right one.
 fn reaches(member: &Member, table: &Table, level: f64) -> Result<Option<Vec<f64>>, DataError> {
-    let (Some(noise), Some(Covariance { root, degrees })) = (member.noise, &member.covariance)
+    let (Some(noise), Some(Covariance { root, degrees, noise_by_level })) =
+        (member.noise, &member.covariance)
     else {
         return Ok(None);
     };
@@ -139,6 +140,16 @@ fn reaches(member: &Member, table: &Table, level: f64) -> Result<Option<Vec<f64>
     let mut evaluator = Evaluator::new(member.equation.expr(), &columns);
     let width = root.iter().map(Vec::len).max().unwrap_or(0);
     let (mut reaches, mut shifts) = (Vec::new(), vec![0.0; width]);
+    let mut sizes = vec![1.0; table.rows().next_multiple_of(BLOCK)];
+    for (indicator, size) in
+        noise_by_level.iter().filter_map(|(input, size)| Some((columns.get(*input)?, *size)))
+    {
+        sizes
+            .iter_mut()
+            .zip(indicator.iter())
+            .filter(|(_, is)| **is == 1.0)
+            .for_each(|(own, _)| *own = size);
+    }
     for block in 0..table.rows().div_ceil(BLOCK) {
         let values = *evaluator.forward(block);
         let slopes = evaluator.backward(&Block([1.0; BLOCK]));
@@ -150,7 +161,10 @@ fn reaches(member: &Member, table: &Table, level: f64) -> Result<Option<Vec<f64>
                 shifts.iter_mut().zip(entries).for_each(|(sum, entry)| *sum += slope[row] * entry);
             }
             let doubt = shifts.iter().map(|shift| shift * shift).sum::<f64>().sqrt();
-            reaches.push((of_noise * noise.deviation(value)).hypot(of_constants * doubt));
+            reaches.push(
+                (of_noise * sizes[reaches.len()] * noise.deviation(value))
+                    .hypot(of_constants * doubt),
+            );
         }
     }
     reaches.truncate(table.rows());

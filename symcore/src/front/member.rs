@@ -37,6 +37,9 @@ pub struct Member {
     /// False for a given formula whose constants reached no minimum, so that they and their errors
     /// are not to be trusted.
     pub has_converged: bool,
+    /// True for a sum of small effects, in a table that shows no law. The numbers within its terms
+    /// are not fitted, and their coefficients may be shrunk towards 0.
+    pub is_regression: bool,
     pub(crate) covariance: Option<Covariance>,
 }
 
@@ -49,6 +52,9 @@ pub(crate) struct Covariance {
     pub root: Vec<Vec<f64>>,
     /// The degrees of freedom with which the size of the noise is known. `None` if it was given.
     pub degrees: Option<f64>,
+    /// Where groups differ in their noise: the input of each, and its factor on the deviation.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub noise_by_level: Vec<(usize, f64)>,
 }
 
 /// A fitted constant of a [`Member`].
@@ -62,6 +68,10 @@ pub struct Constant {
     /// What [`Member::form`] calls it if it has no name, such as `c1`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub symbol: Option<String>,
+    /// The label of the [group](crate::Dataset::with_groups) whose value this is. The name is then
+    /// like `c1[north]`, and the symbol `c1`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
     /// Its value.
     pub value: f64,
     /// Its standard error, if the form of the equation is right. It has none if it is at a bound,
@@ -91,6 +101,7 @@ impl Member {
             form: None,
             noise: None,
             has_converged: true,
+            is_regression: false,
             covariance: None,
         }
     }
@@ -98,6 +109,14 @@ impl Member {
 
 impl Constant {
     pub(crate) fn bare(value: f64) -> Self {
-        Self { name: None, symbol: None, value, error: None, interval: None, unit: None }
+        Self {
+            name: None,
+            symbol: None,
+            group: None,
+            value,
+            error: None,
+            interval: None,
+            unit: None,
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The trade-off between size and accuracy, and the choice of one equation from it.
 
 mod given;
+mod importance;
 mod interval;
 mod member;
 mod pick;

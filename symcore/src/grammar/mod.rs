@@ -226,10 +226,10 @@ impl Grammar {
         narrowed
     }
 
-    /// With room for a term in each of this many inputs and a little more, unless its size was set.
-    pub(crate) fn with_room_for(&self, inputs: usize) -> Self {
+    /// With room for this many nodes and a little more, unless its size was set.
+    pub(crate) fn with_room_for(&self, nodes: usize) -> Self {
         let room =
-            self.typical_size(4 * inputs + 20).clamp(self.max_size.min(LARGEST_SIZE), LARGEST_SIZE);
+            self.typical_size(nodes + 20).clamp(self.max_size.min(LARGEST_SIZE), LARGEST_SIZE);
         if self.is_size_open { self.clone().max_size(room) } else { self.clone() }
     }
 

@@ -2,14 +2,17 @@
 //!
 //! The search solves its million small problems through their [`normal`] equations, which is fast
 //! but squares the condition number. Coefficients that the user asked for by name, and standard
-//! errors, come from a [`triangle`] instead. The [`screen`] tells what one more column would add.
+//! errors, come from a [`triangle`] instead. The [`screen`] tells what one more column would add, and
+//! a [`sweep`] does so for a ridge regression.
 
 mod normal;
 mod screen;
+mod sweep;
 mod triangle;
 
 pub(crate) use normal::{Quadratic, Solver};
 pub(crate) use screen::{Gain, Screen, times};
+pub(crate) use sweep::{Change, Sweep};
 pub(crate) use triangle::Triangle;
 
 use crate::data::{Block, Column};

@@ -32,6 +32,15 @@ impl Quadratic {
         quadratic
     }
 
+    /// With these entries of `A`, and at its minimum.
+    pub(crate) fn from_curvatures(
+        unknowns: usize,
+        curvature: impl Fn(usize, usize) -> f64,
+    ) -> Self {
+        let entry = |place: usize| curvature(place / unknowns, place % unknowns);
+        Self { a: (0..unknowns * unknowns).map(entry).collect(), b: vec![0.0; unknowns] }
+    }
+
     pub(crate) fn zero(unknowns: usize) -> Self {
         Self { a: vec![0.0; unknowns * unknowns], b: vec![0.0; unknowns] }
     }

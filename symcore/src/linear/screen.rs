@@ -40,14 +40,18 @@ impl Screen {
 
     /// By how much the sum of squares would grow if each row were left out of its own fit.
     pub(crate) fn leave_one_out_ratio(&self) -> f64 {
-        let mut total = 0.0;
-        for (block, residual) in self.residual.iter().enumerate() {
-            for (row, error) in residual.iter().enumerate() {
-                let leverage: f64 = self.basis.iter().map(|unit| unit[block][row].powi(2)).sum();
-                total += (error / (1.0 - leverage).max(1e-12)).powi(2);
-            }
-        }
-        (total / self.remaining()).max(1.0)
+        let unseen =
+            self.rows().map(|(error, leverage)| (error / (1.0 - leverage).max(1e-12)).powi(2));
+        (unseen.sum::<f64>() / self.remaining()).max(1.0)
+    }
+
+    /// The error and the leverage of each row.
+    pub(crate) fn rows(&self) -> impl Iterator<Item = (f64, f64)> {
+        self.residual.iter().enumerate().flat_map(move |(block, errors)| {
+            let leverage =
+                move |row: usize| self.basis.iter().map(|unit| unit[block][row].powi(2)).sum();
+            errors.iter().enumerate().map(move |(row, &error)| (error, leverage(row)))
+        })
     }
 
     /// How many of its columns were not redundant.

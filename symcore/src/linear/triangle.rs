@@ -104,6 +104,33 @@ impl Triangle {
         self.add_rows(&mut blocks);
     }
 
+    /// Makes problems one, in which each keeps its first `own` unknowns to itself and all share the
+    /// others. Each then gives the joint solution and covariance of its unknowns.
+    ///
+    /// The joint matrix has the shape of an arrow, so this takes time in proportion to their number.
+    pub(crate) fn join(problems: &mut [Self], own: usize) {
+        let Some(shared) = problems.first().map(|first| first.unknowns() - own) else { return };
+        let height = (problems.len() * (shared + 1)).div_ceil(BLOCK);
+        let mut blocks = vec![Block::ZERO; height * (shared + 1)];
+        for (j, stacked) in blocks.chunks_mut(height).enumerate() {
+            let places = bytemuck::cast_slice_mut::<_, f64>(stacked).chunks_mut(shared + 1);
+            places.zip(&*problems).for_each(|(rows, problem)| {
+                rows[..=j].copy_from_slice(&problem.columns[own + j][own..])
+            });
+        }
+        let mut together = Self::new(shared);
+        together.add_rows(&mut blocks);
+        for problem in problems {
+            let columns = problem.columns[own..].iter_mut().zip(&together.columns);
+            columns.for_each(|(column, entries)| column[own..].copy_from_slice(entries));
+        }
+    }
+
+    /// An entry of `JᵀJ`, once the first `free` unknowns are left to follow the others.
+    pub(crate) fn curvature(&self, i: usize, j: usize, free: usize) -> f64 {
+        inner(&self.columns[i][free..], &self.columns[j][free..])
+    }
+
     fn unknowns(&self) -> usize {
         self.columns.len() - 1
     }
@@ -170,6 +197,26 @@ mod tests {
         let (solution, squares) = whole.part(&[0, 1, 2], |_| 0.0).solution();
         assert_eq!(solution[1], 0.0);
         assert!((solution[2] - 1.5).abs() < 1e-5 && (squares - 1.0 / 6.0).abs() < 1e-5);
+    }
+
+    #[test]
+    fn joined_lines_share_a_slope_and_keep_their_intercepts() {
+        let line = |y: [f64; 3]| triangle(&[[1.0; 3], [0.0, 1.0, 2.0], y]);
+        let mut lines = [line([0.0, 1.0, 2.0]), line([10.0, 13.0, 16.0])];
+        Triangle::join(&mut lines, 1);
+        for (line, intercept) in lines.iter().zip([-1.0, 11.0]) {
+            let ((solution, squares), root) = (line.solution(), line.inverse_root());
+            assert!(
+                (solution[0] - intercept).abs() + (solution[1] - 2.0).abs() + (squares - 4.0).abs()
+                    < 1e-12
+            );
+            // The slope has the variance 1/4, and each intercept that and 1/3 for its mean.
+            assert!(
+                (inner(&root[0], &root[0]) - 7.0 / 12.0).abs()
+                    + (inner(&root[1], &root[1]) - 0.25).abs()
+                    < 1e-14
+            );
+        }
     }
 
     #[test]

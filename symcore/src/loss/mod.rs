@@ -2,11 +2,13 @@
 
 mod formula;
 mod link;
+mod logistic;
 
 use std::sync::Arc;
 
 pub use formula::LossFormula;
 pub use link::Link;
+pub use logistic::Logistic;
 
 use crate::expr::Expr;
 use crate::operator::Binary;

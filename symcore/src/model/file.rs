@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Model;
 use crate::config::Settings;
-use crate::data::{Inputs, MOST_COLUMNS, Source};
+use crate::data::{Chain, Inputs, MOST_COLUMNS, Source};
 use crate::equation::Equation;
 use crate::expr::{Expr, ParseError, ParseProblem, Parser};
 use crate::file;
@@ -80,6 +80,9 @@ struct Stored {
     /// The definitions of the formula operators that the equations use.
     operators: BTreeSet<String>,
     outputs: Vec<StoredFront>,
+    /// Set if the outputs are the questions of a classifier.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    classes: Option<Chain>,
     #[serde(skip_serializing_if = "Option::is_none")]
     settings: Option<Box<Settings>>,
 }
@@ -123,6 +126,8 @@ struct StoredMember {
     covariance: Option<Covariance>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     unconverged: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    regression: bool,
 }
 
 impl Model {
@@ -172,6 +177,7 @@ impl Model {
             time_scales: inputs.time_scales.clone(),
             operators: operators.map(Formula::to_string).collect(),
             outputs: self.fronts.iter().map(StoredFront::new).collect(),
+            classes: self.chain.clone(),
             settings: self.settings.clone(),
         };
         serde_json::to_string_pretty(&stored).expect("strings and numbers always serialise") + "\n"
@@ -196,7 +202,10 @@ impl Model {
         let fronts = stored.outputs.into_iter().map(|front| front.restore(&inputs, &defined));
         let model = Self::new(fronts.collect::<Result<_, _>>()?)
             .ok_or_else(|| ModelError::Invalid("it has no outputs".to_owned()))?;
-        Ok(Self { settings: stored.settings, ..model })
+        if stored.classes.as_ref().is_some_and(|own| own.labels.len() != model.fronts.len() + 1) {
+            return Err(ModelError::Invalid("it must have one class more than outputs".to_owned()));
+        }
+        Ok(Self { settings: stored.settings, chain: stored.classes, ..model })
     }
 }
 
@@ -261,6 +270,7 @@ impl StoredFront {
             noise: member.noise,
             covariance: member.covariance.clone(),
             unconverged: !member.has_converged,
+            regression: member.is_regression,
         };
         Self {
             name: front.target().to_owned(),
@@ -302,6 +312,7 @@ impl StoredFront {
                 noise: stored.noise,
                 covariance: stored.covariance,
                 has_converged: !stored.unconverged,
+                is_regression: stored.regression,
                 held_out_loss: stored.held_out_loss.map(unclamped),
                 teacher_loss: stored.teacher_loss.map(unclamped),
                 constants: stored.constants,

@@ -1,11 +1,13 @@
 //! What a search found.
 
+mod classifier;
 mod file;
 
+pub use classifier::{Classifier, Confusion};
 pub use file::ModelError;
 
 use crate::config::Settings;
-use crate::data::{DataError, Dataset};
+use crate::data::{Chain, DataError, Dataset};
 use crate::equation::{Equation, Format};
 use crate::front::{Front, Member, Pick, PickError};
 use crate::loss::Loss;
@@ -16,6 +18,8 @@ pub struct Model {
     // Invariant: not empty, and all equations have the same inputs.
     fronts: Vec<Front>,
     settings: Option<Box<Settings>>,
+    /// Set if the fronts answer its questions.
+    chain: Option<Chain>,
 }
 
 impl Model {
@@ -23,16 +27,47 @@ impl Model {
     pub fn new(fronts: Vec<Front>) -> Option<Self> {
         let inputs = fronts.first()?.chosen().equation.schema();
         let agree = fronts.iter().all(|front| front.chosen().equation.schema() == inputs);
-        agree.then_some(Self { fronts, settings: None })
+        agree.then_some(Self { fronts, settings: None, chain: None })
     }
 
     /// The fronts must all be for one dataset.
     pub(crate) fn of_one_dataset(fronts: Vec<Front>) -> Self {
-        Self { fronts, settings: None }
+        Self { fronts, settings: None, chain: None }
     }
 
     pub(crate) fn with_settings(self, settings: Settings) -> Self {
         Self { settings: Some(Box::new(settings)), ..self }
+    }
+
+    /// The fronts must answer the questions of the chain. Their losses are measured again, on the
+    /// plain answers in `data`.
+    pub(crate) fn with_chain(
+        mut self,
+        chain: Chain,
+        data: &Dataset,
+        loss: &dyn Loss,
+    ) -> Result<Self, DataError> {
+        self.chain = Some(chain);
+        self.measure(data, loss, |member, loss| member.loss = loss)?;
+        Ok(self)
+    }
+
+    /// The classes that its chosen equations give, if it was found for a
+    /// [labelled](Dataset::labelled) target.
+    pub fn classifier(&self) -> Option<Classifier> {
+        let answers = Vec::from_iter(self.fronts.iter().map(|front| &front.chosen().equation));
+        self.chain.as_ref().map(|chain| Classifier::new(chain, &answers))
+    }
+
+    /// The rows of `data` as the front in this place sees them.
+    ///
+    /// That is `data` itself, unless the model is a [`Classifier`]. Then the target is 1 for the
+    /// front's class and otherwise 0, and the rows of earlier classes have no weight.
+    pub fn rows_for(&self, front: usize, data: &Dataset) -> Result<Dataset, DataError> {
+        match &self.chain {
+            Some(chain) if front < self.fronts.len() => chain.question(front, data),
+            _ => Ok(data.clone()),
+        }
     }
 
     /// The settings of the search that found it, with the rounds that it ran as their only budget.
@@ -63,14 +98,19 @@ impl Model {
     }
 
     /// The chosen equations in another language, one after another. Functions get distinct names.
+    ///
+    /// A classifier gives [its own export](Classifier::export).
     pub fn export(&self, format: Format) -> String {
-        format.export(self.fronts.iter().map(|front| &front.chosen().equation))
+        match self.classifier() {
+            Some(classifier) => classifier.export(format),
+            None => format.export(self.fronts.iter().map(|front| &front.chosen().equation)),
+        }
     }
 
     /// Gives each member its [`held_out_loss`](Member::held_out_loss), on rows that the search did
     /// not see.
     pub fn validate(&mut self, held_out: &Dataset, loss: &dyn Loss) -> Result<(), DataError> {
-        self.measure(held_out, loss, |member| &mut member.held_out_loss)
+        self.measure(held_out, loss, |member, loss| member.held_out_loss = Some(loss))
     }
 
     /// Gives each member its [`teacher_loss`](Member::teacher_loss), against a teacher's
@@ -80,21 +120,30 @@ impl Model {
         taught: &Dataset,
         loss: &dyn Loss,
     ) -> Result<(), DataError> {
-        self.measure(taught, loss, |member| &mut member.teacher_loss)
+        self.measure(taught, loss, |member, loss| member.teacher_loss = Some(loss))
     }
 
     fn measure(
         &mut self,
         data: &Dataset,
         loss: &dyn Loss,
-        field: fn(&mut Member) -> &mut Option<f64>,
+        record: fn(&mut Member, f64),
     ) -> Result<(), DataError> {
-        data.check_for(loss)?;
-        let members = self.fronts.iter().flat_map(Front::all);
-        let losses = members.map(|member| member.equation.loss(data, loss));
-        let losses: Vec<f64> = losses.collect::<Result<_, _>>()?;
+        let mut losses = Vec::new();
+        for (place, front) in self.fronts.iter().enumerate() {
+            let rows = match self.rows_for(place, data) {
+                // Rows that were held out may all be of earlier classes.
+                Err(DataError::TooFewWeights(_)) => None,
+                rows => Some(rows?),
+            };
+            rows.iter().try_for_each(|rows| rows.check_for(loss))?;
+            for member in front.all() {
+                losses
+                    .push(rows.as_ref().map_or(Ok(0.0), |rows| member.equation.loss(rows, loss))?);
+            }
+        }
         let members = self.fronts.iter_mut().flat_map(Front::all_mut);
-        members.zip(losses).for_each(|(member, loss)| *field(member) = Some(loss));
+        members.zip(losses).for_each(|(member, loss)| record(member, loss));
         Ok(())
     }
 }

@@ -7,6 +7,7 @@ mod registry;
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 pub use formula::Formula;
@@ -94,6 +95,19 @@ pub trait Operator: Send + Sync + 'static {
     ///
     /// With it, the direct solvers can look for the operator around the whole formula.
     fn inverse(&self, _value: f64) -> Option<f64> {
+        None
+    }
+
+    /// Bounds on its value while each argument stays in its range or, if `by` is the index of an
+    /// argument, on that derivative.
+    ///
+    /// With them, [shape constraints](crate::Search::increasing) are proven. Without them, the
+    /// operator is sampled.
+    fn bounds(
+        &self,
+        _arguments: &[RangeInclusive<f64>],
+        _by: Option<usize>,
+    ) -> Option<RangeInclusive<f64>> {
         None
     }
 

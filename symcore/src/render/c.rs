@@ -8,7 +8,7 @@ use crate::equation::Equation;
 use crate::expr::Exact;
 use crate::operator::{Binary, Op, Operator, Unary};
 
-const NAMING: Naming = Naming {
+pub(super) const NAMING: Naming = Naming {
     reserved: "HUGE_VAL INFINITY M_E M_PI NAN acos alignas alignof asin asm atan auto bool break \
         case char const constexpr continue cos default do double else enum exp extern fabs false \
         float fmax fmin for goto if inline int linux log long nullptr pow register restrict return \

@@ -43,8 +43,7 @@ pub(crate) fn excel(expr: &Expr, inputs: &Inputs) -> String {
     let cells = cells(inputs);
     let formula = Excel.render(expr, |index| match &inputs.sources()[index] {
         Source::Level { category, label } => {
-            let label = label.replace('"', "\"\"").replace(char::is_control, " ");
-            format!("IF(EXACT({}, \"{label}\"), 1, 0)", cells[category.as_str()])
+            format!("IF(EXACT({}, {}), 1, 0)", cells[category.as_str()], string(label))
         }
         _ => cells[inputs.names()[index].as_str()].clone(),
     });
@@ -66,8 +65,12 @@ pub(crate) fn cells(inputs: &Inputs) -> HashMap<&str, String> {
     cells
 }
 
+pub(super) fn string(text: &str) -> String {
+    format!("\"{}\"", text.replace('"', "\"\"").replace(char::is_control, " "))
+}
+
 /// A to Z, then AA, AB and so on.
-fn letters(column: usize) -> String {
+pub(super) fn letters(column: usize) -> String {
     let before = (column / 26).checked_sub(1).map_or_else(String::new, letters);
     format!("{before}{}", char::from(b'A' + (column % 26) as u8))
 }

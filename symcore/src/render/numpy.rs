@@ -9,9 +9,12 @@ use crate::equation::Equation;
 use crate::expr::{Exact, Expr};
 use crate::operator::{Binary, Op, Operator, Unary};
 
-const RESERVED: &str = "False None True and as assert async await break class continue def del elif \
+pub(super) const NAMING: Naming = Naming {
+    reserved: "False None True and as assert async await break class continue def del elif \
     else except finally float for from global if import in is lambda nonlocal not np or pass raise \
-    return sympy try while with yield";
+    return sympy try while with yield",
+    prefix: "",
+};
 
 pub(crate) struct NumPy;
 
@@ -49,8 +52,7 @@ impl Dialect for NumPy {
 }
 
 pub(crate) fn numpy(equation: &Equation, functions: &mut Vec<String>) -> String {
-    let naming = Naming { reserved: RESERVED, prefix: "" };
-    let (expr, signature) = (equation.expr(), Signature::new(equation, &naming, functions));
+    let (expr, signature) = (equation.expr(), Signature::new(equation, &NAMING, functions));
     let names: Vec<&str> = signature.arguments.iter().map(|(_, name, _)| name.as_str()).collect();
     let mut code = format!("import numpy as np\n{}\n\n", helpers(expr));
     code += &signature.notes("#");

@@ -6,10 +6,13 @@ use crate::equation::Equation;
 use crate::expr::Exact;
 use crate::operator::{Binary, Operator, Unary};
 
-const RESERVED: &str = "Err None Ok Self Some abstract as async await become box break const continue \
+pub(super) const NAMING: Naming = Naming {
+    reserved: "Err None Ok Self Some abstract as async await become box break const continue \
     crate do dyn else enum extern false final fn for gen if impl in let loop macro main match mod \
     move mut override priv pub ref return self static struct super trait true try type typeof \
-    unsafe unsized use virtual where while yield";
+    unsafe unsized use virtual where while yield",
+    prefix: "",
+};
 
 pub(crate) struct Rust;
 
@@ -56,8 +59,7 @@ impl Dialect for Rust {
 }
 
 pub(crate) fn rust(equation: &Equation, functions: &mut Vec<String>) -> String {
-    let naming = Naming { reserved: RESERVED, prefix: "" };
-    let (expr, signature) = (equation.expr(), Signature::new(equation, &naming, functions));
+    let (expr, signature) = (equation.expr(), Signature::new(equation, &NAMING, functions));
     let arguments: Vec<String> =
         signature.arguments.iter().map(|(_, name, _)| format!("{name}: f64")).collect();
     format!(

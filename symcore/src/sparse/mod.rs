@@ -12,7 +12,7 @@ use rand::SeedableRng;
 use rayon::prelude::*;
 use select::Selector;
 
-use crate::data::{Dataset, Sample};
+use crate::data::{DataError, Dataset, Sample};
 use crate::equation::Equation;
 use crate::error::Error;
 use crate::expr::Expr;
@@ -171,6 +171,9 @@ impl SparseRegression {
             }
         }
         data.check_for(&SquaredError)?;
+        if let Some(groups) = data.groups() {
+            return Err(DataError::Groups(groups.to_owned()).into());
+        }
         let terms = self.terms(
             &data.usable(),
             data.rows(),

@@ -5,8 +5,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Bounds, Template};
+use super::Template;
 use crate::backend::Job;
+use crate::bounds::Bounds;
 use crate::data::Dataset;
 use crate::expr::{Blank, Expr, Node};
 use crate::loss::Link;
@@ -34,6 +35,8 @@ pub(crate) struct Unknown {
     /// `None` for a number that the user wrote.
     pub name: Option<String>,
     pub start: Option<f64>,
+    /// Whether it has a value for each group.
+    pub varies: bool,
 }
 
 /// What tells one candidate of a form from another.
@@ -49,10 +52,13 @@ fn mistake(text: String) -> SettingsError {
 
 impl Form {
     /// The template gives the prediction, and the form is what stands inside `link`.
+    ///
+    /// A constant for each label of the category `groups` is one constant that varies.
     pub(crate) fn new(
         template: &Template,
         data: &Dataset,
         link: Link,
+        groups: Option<&str>,
     ) -> Result<Self, SettingsError> {
         let (written, blanks) = template.read(data)?;
         let is_constant = |name: &&String| {
@@ -75,10 +81,16 @@ impl Form {
             match (node, blank.map(|blank| &blanks[blank])) {
                 (Node::Parameter(index), _) => {
                     let value = expr.parameters()[*index];
-                    form.push_constant(Unknown { name: None, start: Some(value) }, value..=value);
+                    form.push_constant(
+                        Unknown { name: None, start: Some(value), varies: false },
+                        value..=value,
+                    );
                 }
                 (_, Some(Blank::Constant(name))) => {
-                    form.push_named(template, name, name.clone())?
+                    form.push_named(template, name, name.clone(), false)?
+                }
+                (_, Some(Blank::PerLevel { name, category })) if groups == Some(category) => {
+                    form.push_named(template, name, name.clone(), true)?
                 }
                 (_, Some(Blank::PerLevel { name, category })) => {
                     form.push_per_level(template, name, category, data)?;
@@ -93,7 +105,9 @@ impl Form {
     }
 
     fn push_constant(&mut self, unknown: Unknown, bounds: RangeInclusive<f64>) {
-        let same = |own: &Unknown| own.name.is_some() && own.name == unknown.name;
+        let same = |own: &Unknown| {
+            own.name.is_some() && own.name == unknown.name && own.varies == unknown.varies
+        };
         let index = self.constants.iter().position(same).unwrap_or_else(|| {
             self.constants.push(unknown);
             self.bounds.push(bounds);
@@ -107,6 +121,7 @@ impl Form {
         template: &Template,
         name: &str,
         shown: String,
+        varies: bool,
     ) -> Result<(), SettingsError> {
         let start = template.starts.get(name).copied();
         let bounds = template.bounds.get(name).map_or(Job::UNBOUNDED, Bounds::range);
@@ -116,7 +131,7 @@ impl Form {
         if let Some(start) = start.filter(|start| !start.is_finite() || !bounds.contains(start)) {
             return Err(mistake(format!("{name:?} starts from {start}, outside its bounds")));
         }
-        self.push_constant(Unknown { name: Some(shown), start }, bounds);
+        self.push_constant(Unknown { name: Some(shown), start, varies }, bounds);
         Ok(())
     }
 
@@ -140,7 +155,7 @@ impl Form {
                     "no row is left to fit {name}[{label}] to: those of that label are held out, or have no weight"
                 )));
             }
-            self.push_named(template, name, format!("{name}[{label}]"))?;
+            self.push_named(template, name, format!("{name}[{label}]"), false)?;
             self.pieces.extend([Piece::Fixed(Node::Input(input)), apply(Binary::Mul)]);
             self.pieces.extend((place > 0).then(|| apply(Binary::Add)));
         }

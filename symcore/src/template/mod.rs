@@ -8,6 +8,7 @@ use std::ops::RangeInclusive;
 pub(crate) use form::{Filling, Form};
 use serde::{Deserialize, Serialize};
 
+use crate::bounds::Bounds;
 use crate::data::Dataset;
 use crate::expr::{Blank, Expr, Parser, category_names};
 use crate::settings_error::SettingsError;
@@ -47,20 +48,6 @@ pub struct Template {
     bounds: BTreeMap<String, Bounds>,
 }
 
-/// An open end is left out, since JSON has no infinity.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Bounds {
-    low: Option<f64>,
-    high: Option<f64>,
-}
-
-impl Bounds {
-    fn range(&self) -> RangeInclusive<f64> {
-        self.low.unwrap_or(f64::NEG_INFINITY)..=self.high.unwrap_or(f64::INFINITY)
-    }
-}
-
 /// What the names in a [`Template`] were taken for.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -88,9 +75,7 @@ impl Template {
 
     /// Keeps a constant within a range, whose ends may be infinite.
     pub fn bounds(mut self, constant: &str, range: RangeInclusive<f64>) -> Self {
-        let low = Some(*range.start()).filter(|low| *low != f64::NEG_INFINITY);
-        let high = Some(*range.end()).filter(|high| *high != f64::INFINITY);
-        self.bounds.insert(constant.to_owned(), Bounds { low, high });
+        self.bounds.insert(constant.to_owned(), range.into());
         self
     }
 

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use symcore::dynamics::System;
-use symcore::{Equation, Format, Front, Model};
+use symcore::{Classifier, Equation, Format, Front, Model};
 
 use super::console::Console;
 use super::digits;
@@ -79,7 +79,12 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
         let scale = model.equation().time_scale(column);
         console.notes(scale.map(|scale| format!("{column:?} is in {scale}")));
     }
-    for equation in equations.iter().filter(|_| format == Format::Excel) {
+    let classifier = model
+        .classifier()
+        .filter(|_| arguments.target.is_none() && arguments.derivative.is_empty());
+    let classifier = classifier.and_then(|own| own.with_equations(&equations));
+    let shown = classifier.as_ref().map_or(&equations[..], Classifier::probabilities);
+    for equation in shown.iter().filter(|_| format == Format::Excel) {
         let cells = equation.cells().into_iter().map(|(name, cell)| format!("{name:?} in {cell}"));
         let cells = Some(Vec::from_iter(cells).join(", ")).filter(|cells| !cells.is_empty());
         console
@@ -87,8 +92,12 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     }
     // The rates of a whole system also get a function for `solve_ivp`.
     let is_whole = format == Format::NumPy && equations.len() == model.fronts().len();
-    let system = is_whole.then(|| System::new(&equations).ok()).flatten();
-    Ok(writeln!(out, "{}", system.map_or_else(|| format.export(&equations), |own| own.numpy()))?)
+    let text = match (classifier, is_whole.then(|| System::new(&equations))) {
+        (Some(classifier), _) => classifier.export(format),
+        (_, Some(Ok(system))) => system.numpy(),
+        _ => format.export(&equations),
+    };
+    Ok(writeln!(out, "{text}")?)
 }
 
 fn equation(arguments: &Arguments, front: &Front, console: &Console) -> Result<Equation, Failure> {

@@ -23,6 +23,7 @@ Examples:
   symdistill fit orbits.csv --target period --output orbits.json --report orbits.html
   symdistill fit rates.xlsx --target v --operators '+,-,*,/,exp' --max-seconds 30
   symdistill fit decay.csv --target n --formula 'a*exp(-b*t) + c' --bound b=0,inf
+  symdistill fit assay.csv --target rate --by mutant --increasing dose
   symdistill fit swing.csv --target x --template 'A[site]*exp(-f(t))*cos(g(t))'
   symdistill fit fall.csv --target h --unit h=m --unit t=s --unit v=m/s
   symdistill fit plant.csv --target yield --teacher forest --validate 0.2 --pick held-out";
@@ -72,7 +73,7 @@ fn prepare(arguments: &Arguments, console: &Console) -> Result<Prepared, Failure
         remarks.lines.push(line);
         remarks.keys.insert("names".to_owned(), names);
     }
-    let search = prior.with_guesses(search, &rows.data, console)?;
+    let search = prior.with_guesses(search.suited_to(&rows.data), &rows.data, console)?;
     let forest = arguments.teacher.forest(&rows, &settings, console.cluster.is_some());
     let forest = forest.map_err(|error| rows.locate(error))?;
     if let Some(forest) = &forest {
@@ -107,7 +108,11 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
         let numbers = (0..data.rows()).map(|row| rows.number(place(row))).collect();
         arguments.results.deliver(
             outcome,
-            (&rows, &Fitted { data, numbers }, search.loss_function()),
+            (
+                &rows,
+                &Fitted { data, numbers, held_out: rows.held_out.as_ref() },
+                search.loss_function(),
+            ),
             &remarks,
             out,
         )?;

@@ -42,23 +42,35 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     console.notes(notes);
 
     let (mut names, mut predictions) = (Vec::new(), Vec::new());
-    for front in fronts {
-        names.push(inert(front.target()));
-        predictions.push(front.chosen().equation.predict(&table)?);
-        if let Some(level) = arguments.interval {
-            let intervals = front.intervals(&table, level)?;
-            names.extend(["low", "high"].map(|end| format!("{}_{end}", inert(front.target()))));
-            predictions.extend([0, 1].map(|end| intervals.iter().map(|own| own[end]).collect()));
+    let classifier = model.classifier();
+    let classes = classifier.as_ref().map(|own| own.predict(&table)).transpose()?;
+    if let Some(classifier) = classifier.as_ref().filter(|_| !has_intervals) {
+        names.push(inert(classifier.target()));
+        for probability in classifier.probabilities() {
+            names.push(probability.target().to_owned());
+            predictions.push(probability.predict(&table)?);
+        }
+    } else {
+        for front in fronts {
+            names.push(inert(front.target()));
+            predictions.push(front.chosen().equation.predict(&table)?);
+            if let Some(level) = arguments.interval {
+                let intervals = front.intervals(&table, level)?;
+                names.extend(["low", "high"].map(|end| format!("{}_{end}", inert(front.target()))));
+                predictions
+                    .extend([0, 1].map(|end| intervals.iter().map(|own| own[end]).collect()));
+            }
         }
     }
 
     let mut writer = csv::Writer::from_writer(out);
     writer.write_record(names).map_err(io_error)?;
     for row in 0..table.rows() {
+        let class = classes.iter().map(|all| all[row].map(inert).unwrap_or_default());
         let cell = |values: &Vec<f64>| {
             if values[row].is_nan() { String::new() } else { format!("{:?}", values[row]) }
         };
-        writer.write_record(predictions.iter().map(cell)).map_err(io_error)?;
+        writer.write_record(class.chain(predictions.iter().map(cell))).map_err(io_error)?;
     }
     writer.flush()?;
 
@@ -86,7 +98,12 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
 
 /// A spreadsheet would run a cell that starts like a formula.
 pub(super) fn inert(name: &str) -> String {
-    if name.starts_with(['=', '+', '-', '@']) { format!("'{name}") } else { name.to_owned() }
+    let is_number = name.parse::<f64>().is_ok_and(f64::is_finite);
+    if name.starts_with(['=', '+', '-', '@']) && !is_number {
+        format!("'{name}")
+    } else {
+        name.to_owned()
+    }
 }
 
 /// The crate's own conversion hides the kind, by which a closed pipe is recognised.

@@ -1,14 +1,14 @@
 //! Prints the outcome of a search, for people or for programs.
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use serde_json::{Map, Value, json};
-use symcore::{Dataset, Equation, Format, Front, Member, Outcome};
+use symcore::{Dataset, Format, Front, Member, Outcome};
 
 use super::failure::Failure;
 use crate::report::quality::Quality;
 use crate::report::readable::{Readable, details, printable};
-use crate::report::{contenders, further_losses, reason, summary};
+use crate::report::{classes, contenders, further_losses, groups, reason, summary};
 
 /// What a method has to say beside its fronts.
 #[derive(Default)]
@@ -25,10 +25,11 @@ pub struct Fitted<'a> {
     pub data: &'a Dataset,
     /// The number of each in the table.
     pub numbers: Vec<usize>,
+    pub held_out: Option<&'a Dataset>,
 }
 
-pub fn statement(equation: &Equation, readable: &Readable) -> String {
-    printable(&format!("{} = {}", equation.target(), readable.rounded(equation)))
+pub fn statement(member: &Member, readable: &Readable) -> String {
+    printable(&format!("{} = {}", member.equation.target(), readable.formula(member)))
 }
 
 pub fn text(
@@ -40,34 +41,62 @@ pub fn text(
     let readable = &Readable::new(fitted.data)?;
     remarks.lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
     writeln!(out, "{}", summary(outcome))?;
-    for front in outcome.model.fronts() {
+    for (place, front) in outcome.model.fronts().iter().enumerate() {
         let further = further_losses(front);
         let headings: String =
             further.iter().map(|(heading, _)| format!("{heading:>12}")).collect();
         writeln!(out, "\n  size        loss{headings}   score  equation")?;
-        for member @ Member { equation, complexity, loss, score, .. } in front.members() {
+        for member @ Member { complexity, loss, score, .. } in front.members() {
             let mark = if member == front.chosen() { '>' } else { ' ' };
             let losses: String = further
                 .iter()
                 .filter_map(|(_, loss)| loss(member))
                 .map(|loss| format!("{loss:>12.4e}"))
                 .collect();
-            let formula = printable(&readable.rounded(equation).to_string());
+            let formula = printable(&readable.formula(member));
             writeln!(out, "{mark} {complexity:>4} {loss:>11.4e}{losses} {score:>7.3}  {formula}")?;
         }
-        writeln!(out, "\n{}", statement(&front.chosen().equation, readable))?;
+        writeln!(out, "\n{}", statement(front.chosen(), readable))?;
         details(front.chosen()).try_for_each(|line| writeln!(out, "  {}", printable(&line)))?;
-        let lines = Quality::new(front, fitted.data)?.lines(front, |row| fitted.numbers[row]);
-        lines.iter().try_for_each(|line| writeln!(out, "{line}"))?;
+        aligned(&groups::cells(front.chosen()), out)?;
+        let lines = Quality::new(&outcome.model, place, fitted.data)?
+            .lines(front, |row| fitted.numbers[row]);
+        lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
         if !front.alternatives().is_empty() {
             writeln!(out, "\nThe rows allow each of these:\n  weight  equation")?;
         }
         for member in contenders(front) {
-            let formula = printable(&readable.rounded(&member.equation).to_string());
+            let formula = printable(&readable.formula(member));
             writeln!(out, "{:>8.3}  {formula}", front.weight(member))?;
         }
     }
+    if let Some(classifier) = outcome.model.classifier() {
+        writeln!(out, "\n{}", printable(&classes::reading(&classifier)))?;
+        for (rows, data) in [("fitted", Some(fitted.data)), ("held-out", fitted.held_out)] {
+            let Some(confusion) = data.map(|data| classifier.confusion(data)).transpose()? else {
+                continue;
+            };
+            writeln!(out, "\n{}", classes::accuracy(&confusion, rows))?;
+            aligned(&classes::cells(&classifier, &confusion), out)?;
+        }
+    }
     Ok(())
+}
+
+/// With the first column to the left, and the others to the right.
+fn aligned(rows: &[Vec<String>], out: &mut impl Write) -> io::Result<()> {
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths = Vec::from_iter((0..rows.first().map_or(0, Vec::len)).map(width));
+    rows.iter().try_for_each(|row| {
+        let others =
+            row.iter().zip(&widths).skip(1).map(|(cell, width)| format!("  {cell:>width$}"));
+        writeln!(
+            out,
+            "{}",
+            printable(&format!("  {:1$}{2}", row[0], widths[0], String::from_iter(others)))
+        )
+    })
 }
 
 pub fn json(
@@ -77,23 +106,44 @@ pub fn json(
     out: &mut impl Write,
 ) -> Result<(), Failure> {
     let member = |front: &Front, member: &Member| member_json(member, front.weight(member));
-    let output = |front: &Front| {
+    let output = |(place, front): (usize, &Front)| {
         let list =
             |members: &[Member]| Vec::from_iter(members.iter().map(|own| member(front, own)));
-        let quality = Quality::new(front, fitted.data)?;
+        let quality = Quality::new(&outcome.model, place, fitted.data)?;
+        let mut best = member(front, front.chosen());
+        if let Some(category) = fitted.data.groups() {
+            let each = front.chosen().equation.by_label(category).into_iter();
+            best["groups"] = each.map(|(label, own)| (label, own.export(Format::SymPy))).collect();
+        }
         Ok(json!({
             "name": front.target(),
-            "best": member(front, front.chosen()),
+            "best": best,
             "front": list(front.members()),
             "alternatives": list(front.alternatives()),
             "noise": front.chosen().noise,
             "stray_rows": Vec::from_iter(front.stray_rows().iter().map(|&row| fitted.numbers[row])),
             "r_squared": quality.r_squared,
             "typical_error": quality.typical_error,
+            "importances": Vec::from_iter(quality.importances.iter().map(|(input, loss)| json!({"input": input, "r_squared_lost": loss}))),
         }))
     };
-    let outputs = outcome.model.fronts().iter().map(output).collect::<Result<_, Failure>>()?;
-    Ok(writeln!(out, "{}", outcome_json(outcome, outputs, remarks))?)
+    let outputs =
+        outcome.model.fronts().iter().enumerate().map(output).collect::<Result<_, Failure>>()?;
+    let mut object = outcome_json(outcome, outputs, remarks);
+    if let Some(classifier) = outcome.model.classifier() {
+        let (confusion, held_out) = (
+            classifier.confusion(fitted.data)?,
+            fitted.held_out.map(|own| classifier.confusion(own)).transpose()?,
+        );
+        object["classes"] = json!({
+            "labels": classifier.classes(),
+            "chain": classifier.chain(),
+            "accuracy": confusion.accuracy,
+            "confusion": confusion.counts,
+            "held_out_accuracy": held_out.map(|own| own.accuracy),
+        });
+    }
+    Ok(writeln!(out, "{object}")?)
 }
 
 pub fn member_json(member: &Member, weight: f64) -> Value {
@@ -108,6 +158,7 @@ pub fn member_json(member: &Member, weight: f64) -> Value {
         "weight": weight,
         "form": member.form,
         "constants": member.constants,
+        "is_regression": member.is_regression,
     });
     for (key, loss) in
         [("held_out_loss", member.held_out_loss), ("teacher_loss", member.teacher_loss)]

@@ -46,6 +46,6 @@ impl Observer for Bar<'_> {
             "round {}, loss {:.3e} (Ctrl-C to finish)",
             progress.rounds, shown.loss
         ));
-        self.bar.set_message(statement(&shown.equation, &self.readable));
+        self.bar.set_message(statement(shown, &self.readable));
     }
 }

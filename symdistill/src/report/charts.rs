@@ -6,6 +6,14 @@ use symcore::{DataError, Dataset, Equation, Front, Table};
 
 use super::plot::{Plot, extent};
 
+pub(super) const CURVE_POINTS: usize = 401;
+
+/// This many points, spread evenly over the range of the values.
+pub(super) fn grid(values: &[f64], points: usize) -> Vec<f64> {
+    let Range { start, end } = extent(values.iter().copied());
+    (0..points).map(|point| start + (end - start) * point as f64 / (points - 1) as f64).collect()
+}
+
 impl Plot {
     /// The effective loss above its floor against complexity, with the chosen member marked.
     pub fn front(front: &Front) -> Self {
@@ -81,9 +89,7 @@ impl Plot {
             _ => return Ok(None),
         };
         let (x, y) = (data.inputs().column(name)?, data.targets().column(equation.target())?);
-        let Range { start, end } = extent(x.iter().copied());
-        let grid: Vec<f64> =
-            (0..=400).map(|step| start + (end - start) * f64::from(step) / 400.0).collect();
+        let grid = grid(x, CURVE_POINTS);
         let table = Table::new([(name, &grid)])?;
         let curve = equation.predict(&table)?;
         let plot = Self::new(name, equation.target())

@@ -1,18 +1,20 @@
 //! One self-contained page about a search.
 
 mod charts;
+pub(crate) mod classes;
 #[cfg(feature = "dynamics")]
 pub(crate) mod dynamics;
+pub(crate) mod groups;
 mod plot;
 pub(crate) mod quality;
 pub(crate) mod readable;
+mod sections;
 
 pub use plot::{Plot, PlotError};
-use quality::Quality;
-use readable::{Readable, details, printable};
+use readable::printable;
 #[cfg(feature = "dynamics")]
 use symcore::dynamics::{Record, Solution};
-use symcore::{Dataset, Format, Front, Member, Outcome, Pick, Stop};
+use symcore::{Dataset, Front, Member, Outcome, Pick, Stop};
 
 /// An HTML page with each front, its chosen equation and its plots. It loads nothing else, and has
 /// no scripts.
@@ -96,15 +98,14 @@ impl<'a> Report<'a> {
     /// The text of the page.
     pub fn html(&self) -> Result<String, PlotError> {
         let fronts = self.outcome.model.fronts();
-        let title = escaped(&format!(
-            "Equations for {}",
-            Vec::from_iter(fronts.iter().map(Front::target)).join(", ")
-        ));
+        let targets = match self.outcome.model.classifier() {
+            Some(classifier) => classifier.target().to_owned(),
+            None => Vec::from_iter(fronts.iter().map(Front::target)).join(", "),
+        };
+        let title = escaped(&format!("Equations for {targets}"));
         let (sections, rows): (String, usize) = match self.subject {
             Subject::Table(data) => {
-                let readable = Readable::new(data)?;
-                let sections = fronts.iter().map(|front| self.section(front, data, &readable));
-                (sections.collect::<Result<_, _>>()?, data.rows())
+                (sections::of_model(&self.outcome.model, data, self.row_numbers)?, data.rows())
             }
             #[cfg(feature = "dynamics")]
             Subject::Motion(solution, record) => {
@@ -131,61 +132,10 @@ impl<'a> Report<'a> {
              <p>{summary}</p>\n{sections}<h2>To repeat this run</h2>\n<dl>\n{facts}</dl>\n</body>\n</html>\n"
         ))
     }
-
-    fn section(
-        &self,
-        front: &Front,
-        data: &Dataset,
-        readable: &Readable,
-    ) -> Result<String, PlotError> {
-        let Member { equation, complexity, loss, .. } = front.chosen();
-        let row_number = |row: usize| self.row_numbers.get(row).copied().unwrap_or(row + 1);
-        let quality = Quality::new(front, data)?;
-        let verdict = escaped(&quality.lines(front, row_number).join(" "));
-        let counted = data.counted_rows();
-        let strays = quality.strays.iter().filter_map(|row| counted.binary_search(row).ok());
-        let (data, strays) = (&data.select(&counted)?, &Vec::from_iter(strays));
-        let plots = [
-            Plot::banded_curve(front, data, strays)?.map(|plot| ("The fitted curve", plot)),
-            Some(("The front", Plot::front(front))),
-            Some(("Predicted against actual", Plot::predictions(equation, data)?.marked(strays))),
-            Some(("Residuals", Plot::residuals(equation, data)?.marked(strays))),
-        ];
-        let figures = plots.into_iter().flatten().map(|(caption, plot)| figure(caption, &plot));
-        let figures: String = figures.collect::<Result<_, _>>()?;
-        let notes = details(front.chosen()).map(|note| format!("<li>{}</li>", escaped(&note)));
-        let notes = Some(String::from_iter(notes)).filter(|notes| !notes.is_empty());
-        let notes = notes.map_or(String::new(), |notes| {
-            format!("<h3>Constants and derived inputs</h3>\n<ul>{notes}</ul>\n")
-        });
-        Ok(format!(
-            "<h2>{}</h2>\n<div class=\"scrolls\">{}</div>\n<p>Complexity {complexity}, loss {loss:.4e}. {verdict}</p>\n\
-             {notes}{}<div class=\"plots\">\n{figures}</div>\n<h3>The best equation of each size</h3>\n\
-             {}\n",
-            escaped(front.target()),
-            readable.rounded(equation).export(Format::MathMl),
-            alternatives(front, readable),
-            table(front, readable),
-        ))
-    }
 }
 
 fn figure(caption: &str, plot: &Plot) -> Result<String, PlotError> {
     Ok(format!("<figure><figcaption>{}</figcaption>{}</figure>\n", escaped(caption), plot.svg()?))
-}
-
-fn alternatives(front: &Front, readable: &Readable) -> String {
-    let row = |member: &Member| {
-        let formula = escaped(&readable.rounded(&member.equation).to_string());
-        format!("<tr><td>{:.3}</td><td><code>{formula}</code></td></tr>\n", front.weight(member))
-    };
-    let rows: String = contenders(front).map(row).collect();
-    if rows.is_empty() {
-        return rows;
-    }
-    format!(
-        "<h3>The rows allow each of these</h3>\n<table>\n<tr><th>weight</th><th>equation</th></tr>\n{rows}</table>\n"
-    )
 }
 
 /// The equation with the shortest description and its alternatives, if it has any.
@@ -193,25 +143,4 @@ pub(crate) fn contenders(front: &Front) -> impl Iterator<Item = &Member> {
     let best =
         front.pick(Pick::DescriptionLength).ok().filter(|_| !front.alternatives().is_empty());
     best.into_iter().chain(front.alternatives())
-}
-
-fn table(front: &Front, readable: &Readable) -> String {
-    let further = further_losses(front);
-    let row = |member: &Member| {
-        let losses =
-            [member.loss].into_iter().chain(further.iter().filter_map(|(_, loss)| loss(member)));
-        let losses: String = losses.map(|loss| format!("<td>{loss:.4e}</td>")).collect();
-        let class = if member == front.chosen() { " class=\"chosen\"" } else { "" };
-        let formula = escaped(&readable.rounded(&member.equation).to_string());
-        format!(
-            "<tr{class}><td>{}</td>{losses}<td><code>{formula}</code></td></tr>\n",
-            member.complexity
-        )
-    };
-    let headings: String =
-        further.iter().map(|(heading, _)| format!("<th>{heading}</th>")).collect();
-    let rows: String = front.members().iter().map(row).collect();
-    format!(
-        "<table>\n<tr><th>size</th><th>loss</th>{headings}<th>equation</th></tr>\n{rows}</table>"
-    )
 }

@@ -46,6 +46,7 @@ struct Series {
 enum Kind {
     Line,
     Points,
+    Dots,
     /// The points are its outline.
     Area,
 }
@@ -83,6 +84,13 @@ impl Plot {
         self.with(name, Kind::Points, points.into_iter().collect())
     }
 
+    /// Adds a dark line, as the small dots that it is made of.
+    pub(super) fn dotted(mut self, name: &str, points: impl Iterator<Item = (f64, f64)>) -> Self {
+        let (name, colour) = (printable(name), COLOURS.len() - 1);
+        self.series.push(Series { name, kind: Kind::Dots, points: points.collect(), colour });
+        self
+    }
+
     /// Shades what lies between a low and a high value at each place.
     pub(super) fn band(self, name: &str, ends: impl Iterator<Item = (f64, [f64; 2])>) -> Self {
         let (low, high): (Vec<_>, Vec<_>) =
@@ -108,7 +116,6 @@ impl Plot {
     }
 
     /// Adds points in the colour of the last series.
-    #[cfg(feature = "dynamics")]
     pub(super) fn points_of_last(mut self, points: impl Iterator<Item = (f64, f64)>) -> Self {
         let (colour, points) = (self.series.last().map_or(0, |last| last.colour), points.collect());
         self.series.push(Series { name: String::new(), kind: Kind::Points, points, colour });
@@ -173,6 +180,9 @@ impl Plot {
             let drawn = match series.kind {
                 Kind::Line => chart.draw_series(LineSeries::new(points, colour.stroke_width(2)))?,
                 Kind::Points => chart.draw_series(points.into_iter().map(dot))?,
+                Kind::Dots => chart.draw_series(
+                    points.into_iter().map(|at| Circle::new(at, 1, colour.filled())),
+                )?,
                 Kind::Area => chart.draw_series([Polygon::new(points, colour.mix(0.15))])?,
             };
             if !series.name.is_empty() {

@@ -1,14 +1,15 @@
 //! How well the chosen equation fits, and what its errors are like, in words.
 
-use symcore::{DataError, Dataset, Front, Noise, Tails};
+use symcore::{DataError, Dataset, Front, Model, Noise, Tails};
 
-use super::readable::number;
+use super::readable::{grouped_form, number};
 use crate::statistics::r_squared;
 
 /// The stray rows that are named for people.
 const MOST_NAMED: usize = 20;
 pub(super) const UNCONVERGED: &str = "The fit reached no minimum. Its constants and their errors are \
     not to be trusted: try starting values or bounds.";
+const REGRESSION: &str = "No law stands out, so this is a regression: it predicts, but its terms are only convenient curves.";
 
 pub(crate) struct Quality {
     /// On the rows that count and were not set aside, without their weights.
@@ -18,15 +19,23 @@ pub(crate) struct Quality {
     /// The size of the smallest value.
     smallest: f64,
     pub strays: Vec<usize>,
+    /// Empty unless the equation has several inputs.
+    pub importances: Vec<(String, f64)>,
+    /// R² says little of a probability.
+    is_of_classes: bool,
 }
 
 impl Quality {
-    pub(crate) fn new(front: &Front, data: &Dataset) -> Result<Self, DataError> {
+    /// For the front in this place.
+    pub(crate) fn new(model: &Model, place: usize, data: &Dataset) -> Result<Self, DataError> {
+        let (front, is_of_classes) = (&model.fronts()[place], data.classes().is_some());
+        let (data, equation) = (&model.rows_for(place, data)?, &front.chosen().equation);
+        let has_several = equation.columns().len() + equation.categories().len() > 1;
+        let is_ranked = has_several && grouped_form(front.chosen()).is_none();
         // The numbers of the stray rows mean nothing in other data.
         let strays =
             if front.fitted_rows() == Some(data.rows()) { front.stray_rows() } else { &[] };
-        let mut rows = data.counted_rows();
-        rows.retain(|row| strays.binary_search(row).is_err());
+        let rows = front.kept_rows(data);
         let [predicted, actual] = [
             &front.chosen().equation.predict(data.inputs())?,
             data.targets().column(front.target())?,
@@ -40,6 +49,8 @@ impl Quality {
             front.chosen().noise.filter(|_| r_squared < 1.0).zip(sizes.get(sizes.len() / 2));
         Ok(Self {
             strays: strays.to_vec(),
+            importances: if is_ranked { front.importances(data)? } else { Vec::new() },
+            is_of_classes,
             r_squared,
             typical_error: noise
                 .map_or((squares / rows.len() as f64).sqrt(), |(own, at)| own.deviation(*at)),
@@ -50,13 +61,24 @@ impl Quality {
     /// A sentence each. `row_number` gives what the user calls a row of the data.
     pub(crate) fn lines(&self, front: &Front, row_number: impl Fn(usize) -> usize) -> Vec<String> {
         let chosen = front.chosen();
-        let mut lines = vec![r_squared_text(self.r_squared, self.typical_error)];
+        let mut lines = Vec::from_iter(
+            (!self.is_of_classes).then(|| r_squared_text(self.r_squared, self.typical_error)),
+        );
         let is_news = |noise: &Noise| {
             self.r_squared < 1.0 && (noise.is_learned || matches!(noise.tails, Tails::Student(_)))
         };
         let noise = chosen.noise.filter(is_news);
         lines.extend(noise.map(|noise| described(noise, self.smallest, "as the weights say")));
         lines.extend(set_aside(&self.strays, row_number));
+        lines.extend(chosen.is_regression.then(|| REGRESSION.to_owned()));
+        // Without any one factor of an exact law, little of it is left.
+        if self.importances.len() > 1 && self.r_squared < 1.0 {
+            let losses = self.importances.iter().map(|(name, loss)| format!("{name} {loss:.3}"));
+            lines.push(format!(
+                "Without each input, R² falls by: {}.",
+                Vec::from_iter(losses).join(", ")
+            ));
+        }
         lines.extend((!chosen.has_converged).then(|| UNCONVERGED.to_owned()));
         lines
     }
@@ -93,6 +115,9 @@ pub(super) fn described(noise: Noise, smallest: f64, given: &str) -> String {
     }
     if let Tails::Student(degrees) = tails {
         text += &format!(", with heavy tails (Student's t with {degrees} degrees of freedom)");
+    }
+    if noise.differs_by_group {
+        text += " in a typical group, and its size differs between groups";
     }
     format!("The noise is {text}.")
 }

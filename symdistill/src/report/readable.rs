@@ -29,6 +29,12 @@ impl Readable {
         Ok(Self { rows: Table::new(thinned)? })
     }
 
+    /// Where constants vary by group, their names stand in the formula, and a table gives them.
+    pub(crate) fn formula(&self, member: &Member) -> String {
+        grouped_form(member)
+            .map_or_else(|| self.rounded(&member.equation).to_string(), str::to_owned)
+    }
+
     /// Constants that nearly cancel, as with years or Unix times, need more digits than others.
     pub(crate) fn rounded(&self, equation: &Equation) -> Equation {
         let values = |equation: &Equation| equation.predict(&self.rows).unwrap_or_default();
@@ -46,6 +52,11 @@ impl Readable {
     }
 }
 
+/// The formula in the names of its constants, if some of those vary by group.
+pub(crate) fn grouped_form(member: &Member) -> Option<&str> {
+    member.form.as_deref().filter(|_| member.constants.iter().any(|own| own.group.is_some()))
+}
+
 /// A column's name must not steer a terminal, or break a page.
 pub(crate) fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
@@ -53,20 +64,22 @@ pub(crate) fn printable(text: &str) -> String {
 
 /// The lines that go under an equation: its form, its constants, and its derived inputs.
 pub(crate) fn details(
-    Member { equation, constants, form, .. }: &Member,
+    member @ Member { equation, constants, form, .. }: &Member,
 ) -> impl Iterator<Item = String> {
     // A bare value says nothing that the equation has not.
     let is_telling = |own: &Constant| own.name.is_some() || own.unit.is_some() || !is_exact(own);
     let listed = if constants.iter().any(is_telling) { &constants[..] } else { &[] };
     let form = form
         .iter()
-        .filter(|_| !listed.is_empty())
+        .filter(|_| !listed.is_empty() && grouped_form(member).is_none())
         .map(|form| format!("{} = {form}", equation.target()));
     let definitions = equation.definitions().map(|own| format!("{} = {own}", own.target()));
     let columns = equation.columns().into_iter().chain([equation.target()]);
     let dates =
         columns.filter_map(|own| Some(format!("{own} is in {}", equation.time_scale(own)?)));
-    form.chain(listed.iter().map(constant)).chain(definitions).chain(dates)
+    form.chain(listed.iter().filter(|own| own.group.is_none()).map(constant))
+        .chain(definitions)
+        .chain(dates)
 }
 
 fn is_exact(constant: &Constant) -> bool {
@@ -83,16 +96,31 @@ pub(crate) fn number(value: f64, digits: usize) -> String {
     }
 }
 
-/// Such as `b = 0.2513 ± 0.0021 [1/s] (95%: 0.247 to 0.2556)`, cut where the error has two digits.
+/// Where this error has two digits.
+fn cut(value: f64, error: f64) -> String {
+    let decade = |number: f64| number.abs().log10().floor();
+    number(value, (decade(value) - decade(error) + 2.0).max(2.0) as usize)
+}
+
+/// Such as `0.2513 (0.247 to 0.2556)`.
+pub(super) fn with_interval(constant: &Constant) -> String {
+    match (constant.error, constant.interval) {
+        _ if is_exact(constant) => number(constant.value, 10),
+        (Some(error), Some([low, high])) => {
+            format!("{} ({} to {})", cut(constant.value, error), cut(low, error), cut(high, error))
+        }
+        _ => format!("{} (no interval)", number(constant.value, 6)),
+    }
+}
+
+/// Such as `b = 0.2513 ± 0.0021 [1/s] (95%: 0.247 to 0.2556)`.
 fn constant(
     own @ Constant { name, symbol, value, error, interval, unit, .. }: &Constant,
 ) -> String {
-    let decade = |number: f64| number.abs().log10().floor();
     let (figures, remark) = match *error {
         Some(_) if is_exact(own) => (number(*value, 10), String::new()),
         Some(error) => {
-            let cut =
-                |value: f64| number(value, (decade(value) - decade(error) + 2.0).max(2.0) as usize);
+            let cut = |value: f64| cut(value, error);
             let ends = interval.map(|[low, high]| format!(" (95%: {} to {})", cut(low), cut(high)));
             (format!("{} ± {}", cut(*value), number(error, 2)), ends.unwrap_or_default())
         }

@@ -158,6 +158,16 @@ impl Column {
         !self.is_numeric() && (first || 2 * self.dates.len() > self.words)
     }
 
+    /// Numbers with a unit behind them, such as `3.2 kg`, are mistakes and no labels.
+    pub(super) fn has_labels(&self) -> bool {
+        let is_measure = |(_, word): &(usize, String)| {
+            word.trim_start_matches(['-', '$', '€', '£', '<', '>', ' '])
+                .starts_with(|c: char| c.is_ascii_digit())
+        };
+        let has_words = self.first_word.as_ref().is_some_and(|first| !is_measure(first));
+        self.is_boolean() || has_words && !self.is_numeric() && !self.has_dates()
+    }
+
     /// The dates with their rows, if it has nothing else.
     pub(super) fn dates(&self) -> Result<&[(usize, Moment)], TableError> {
         self.check_formulas()?;

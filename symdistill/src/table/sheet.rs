@@ -1,5 +1,7 @@
 //! Sorts the rows of a source into a header, data and totals, and keeps the data by column.
 
+use std::collections::HashMap;
+
 use super::column::{Column, Marks};
 use super::error::TableError;
 use super::heading::Heading;
@@ -14,6 +16,8 @@ use super::totals;
 #[derive(Debug)]
 pub struct Sheet {
     pub(super) columns: Vec<Column>,
+    /// The places of the columns of each name.
+    places: HashMap<String, Vec<usize>>,
     rows: usize,
     /// The rows, from 0, that are empty or are totals. All their values are missing.
     pub(super) void: Vec<usize>,
@@ -44,7 +48,13 @@ impl Sheet {
         let Heading { names, comments, notes } = Heading::read(&mut source, settings)?;
         let has_labels = |name: &str| settings.labels.iter().any(|own| is_alike(own, name));
         let (given, prefers_comma) = (settings.decimal, source.has_semicolons());
+        let mut places = HashMap::<_, Vec<_>>::new();
+        names
+            .iter()
+            .enumerate()
+            .for_each(|(place, name)| places.entry(name.clone()).or_default().push(place));
         let mut sheet = Self {
+            places,
             columns: names.iter().map(|name| Column::new(name, has_labels(name))).collect(),
             rows: 0,
             void: Vec::new(),
@@ -175,6 +185,11 @@ impl Sheet {
         column.labels.as_deref().ok_or_else(|| TableError::NoLabels(name.to_owned()))
     }
 
+    /// Whether a column has words, or true and false, rather than numbers or dates.
+    pub(crate) fn has_labels(&self, name: &str) -> Result<bool, TableError> {
+        Ok(self.columns[self.position(name)?].has_labels())
+    }
+
     /// The name as the header has it, if only one column is called so in another case.
     pub(crate) fn spelled(&self, name: &str) -> String {
         let mut alike = self.names().filter(|own| is_alike(own, name));
@@ -182,11 +197,10 @@ impl Sheet {
     }
 
     pub(crate) fn position(&self, name: &str) -> Result<usize, TableError> {
-        let mut positions = self.names().enumerate().filter(|(_, own)| *own == name);
-        match (positions.next(), positions.next()) {
-            (Some((position, _)), None) => Ok(position),
-            (Some(_), Some(_)) => Err(TableError::DuplicateColumn(name.to_owned())),
-            (None, _) => {
+        match self.places.get(name).map(Vec::as_slice) {
+            Some(&[position]) => Ok(position),
+            Some(_) => Err(TableError::DuplicateColumn(name.to_owned())),
+            None => {
                 let known = self.names().take(100).map(str::to_owned).collect();
                 Err(TableError::UnknownColumn { name: name.to_owned(), known })
             }

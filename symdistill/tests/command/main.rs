@@ -6,6 +6,7 @@ mod basics;
 mod desk;
 #[cfg(unix)]
 mod files;
+mod labels;
 #[cfg(target_os = "linux")]
 mod long_runs;
 mod methods;

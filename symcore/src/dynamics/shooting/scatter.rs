@@ -207,7 +207,7 @@ impl Scatter {
         let scale = if growth.degree == 0 { 0.0 } else { variance.sqrt() / unit.powf(power) };
         let strays = mean(grid.measured(state).map(is_stray));
         let tails = if strays > 0.0 { Tails::Stray(strays) } else { Tails::Normal };
-        Some(Noise { floor: law.at(0.0).sqrt(), scale, power, tails, is_learned })
+        Some(Noise { scale, power, tails, is_learned, ..Noise::even(law.at(0.0).sqrt()) })
     }
 
     /// What would suit these errors better. Without `learns_shape`, the noise stays even.

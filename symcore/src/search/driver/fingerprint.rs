@@ -69,6 +69,13 @@ impl Fingerprint {
             ("the required inputs", list(prior.require.iter().cloned())),
             ("the demand for dimensionless constants", prior.dimensionless_constants.to_string()),
             ("the margin", optional(prior.margin)),
+            ("the increasing inputs", list(prior.increasing.iter().cloned())),
+            ("the decreasing inputs", list(prior.decreasing.iter().cloned())),
+            (
+                "the range of the values",
+                optional(prior.range.map(|own| format!("{:?}", own.range()))),
+            ),
+            ("the column of groups", optional(data.groups())),
         ];
         let aspects = aspects.into_iter().chain(search.grammar.description());
         Self(aspects.map(|(aspect, value)| (aspect.to_owned(), value)).collect())

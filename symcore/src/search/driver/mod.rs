@@ -11,6 +11,7 @@ mod observer;
 mod run;
 mod search;
 mod session;
+mod targets;
 mod workers;
 
 use crate::cancel::Cancel;
@@ -22,10 +23,12 @@ use crate::outcome::{Outcome, Stop};
 pub use observer::{Observer, Progress};
 pub use search::Search;
 use session::Session;
+use targets::Targets;
 pub use workers::Cluster;
 
 impl Search {
-    /// Searches for equations that predict each target of `data`.
+    /// Searches for equations that predict each target of `data`, or the classes of a
+    /// [labelled](Dataset::labelled) one.
     ///
     /// However it stops, every target gets a front, unless nothing meets the prior knowledge.
     pub fn run(&self, data: &Dataset) -> Result<Outcome, Error> {
@@ -38,7 +41,8 @@ impl Search {
         data: &Dataset,
         observer: &mut dyn Observer,
     ) -> Result<Outcome, Error> {
-        let mut session = Session::start(self, data)?;
+        let targets = Targets::new(self, data)?;
+        let mut session = Session::start(&targets)?;
         match session.run(observer) {
             Ok(stop) => session.outcome(stop),
             Err(cause) => Err(match session.outcome(Stop::Failed) {

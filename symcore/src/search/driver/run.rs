@@ -17,10 +17,12 @@ use crate::noise::Tails;
 use crate::numbers::Rng;
 use crate::search::evolve::{Archipelago, Draw, Island, Minibatch, Report, Turn};
 use crate::search::problem::Problem;
-use crate::search::propose::{fitted_form, has_survey, leaves, pruned, renumbered, survey};
+use crate::search::propose::{
+    Survey, fitted_family, fitted_form, has_survey, leaves, pruned, renumbered, survey,
+};
 use crate::search::refine::Refiner;
 use crate::search::score::{Scored, Scorer};
-use crate::search::select::{HallOfFame, Trial, member, refitted_front};
+use crate::search::select::{HallOfFame, Trial, provisional, refitted_front};
 use crate::units::{Groups, Unit};
 
 /// The islands get this many rows, over the fall in the logarithm of the loss for a further node.
@@ -75,19 +77,10 @@ impl<'a> Run<'a> {
         let Search { settings, grammar, loss, .. } = search;
         let (mut rng, never) = (Rng::seed_from_u64(settings.seed), Cancel::new());
         let template = settings.prior.template.as_ref();
-        let mut data = data.for_target(target);
-        // Making every input ready for every target would outlast the time limit by far. So a
-        // further target that starts too late gets only its mean, unless more is demanded of it.
-        let is_further = data.targets().names()[0] != target;
-        let is_free = template.is_none()
-            && settings.prior.require.is_empty()
-            && search.guesses.is_empty()
-            && data.units().is_empty();
-        if is_further && is_free && cancel.is_cancelled() {
-            data = data.with_inputs_for(target, [""; 0])?.for_target(target);
-        }
+        let data = Self::own_data(search, data, target, cancel)?;
         let mut problem = Problem::new(&data, target, grammar, loss, template, &mut rng)?;
         problem.check.share_inputs(check.get_or_init(|| problem.check.clone()));
+        let problem = if search.only_refits { problem } else { problem.allowing_for_no_law() };
         let scorer =
             Arc::new(Scorer::new(problem.constrained(&settings.prior, &mut rng)?, learns_noise));
         let problem = &scorer.problem;
@@ -96,7 +89,12 @@ impl<'a> Run<'a> {
         let guesses = renumbered(problem, &search.guesses)?;
         let loosened = |guess| problem.each_part(guess, |part| problem.algebra().loosened(part));
         let loose: Vec<Expr> = guesses.iter().filter_map(loosened).collect();
+        let mut entries = Vec::new();
         let mut seeds = match &problem.form {
+            Some(form) if problem.grouping.is_some() => {
+                entries.extend(fitted_family(refiner, form, &mut rng)?);
+                Vec::new()
+            }
             Some(form) => Vec::from_iter(fitted_form(refiner, form, &mut rng)?),
             None => leaves(problem),
         };
@@ -107,10 +105,8 @@ impl<'a> Run<'a> {
         seeds.extend(scale.and_then(|scale| problem.algebra().loosened(scale)));
 
         let seeds = [seeds, guesses, loose.clone()].concat().into_par_iter();
-        let entries: Vec<Scored> = seeds
-            .filter_map(|seed| Trial::as_it_is(problem, seed))
-            .flat_map_iter(|seed| seed.refined(refiner))
-            .collect();
+        let trials = seeds.filter_map(|seed| Trial::as_it_is(problem, seed));
+        entries.par_extend(trials.flat_map_iter(|trial| trial.refined(refiner)));
         let leader = entries.iter().min_by(|a, b| a.length.total_cmp(&b.length));
 
         let (mut draws, mut archipelagos) = (Vec::new(), Vec::new());
@@ -137,6 +133,26 @@ impl<'a> Run<'a> {
             Self { search, scorer, archipelagos, state, surveyed: Vec::new(), pick: None };
         run.admit(entries);
         Ok(run)
+    }
+
+    /// Making every input ready for every target would outlast the time limit by far. So a further
+    /// target that starts too late gets only its mean, unless more is demanded of it.
+    fn own_data(
+        search: &Search,
+        data: &Dataset,
+        target: &str,
+        cancel: &Cancel,
+    ) -> Result<Dataset, Error> {
+        let (data, prior) = (data.for_target(target), &search.settings.prior);
+        let is_further = data.targets().names()[0] != target;
+        let is_free = prior.template.is_none()
+            && prior.require.is_empty()
+            && search.guesses.is_empty()
+            && data.units().is_empty();
+        if is_further && is_free && cancel.is_cancelled() {
+            return Ok(data.with_inputs_for(target, [""; 0])?.for_target(target));
+        }
+        Ok(data)
     }
 
     /// The problems that archipelagos work on: the whole one, and the one in dimensionless groups.
@@ -180,6 +196,10 @@ impl<'a> Run<'a> {
     }
 
     pub(crate) fn resume(&mut self, mut state: State, islands: Vec<Vec<Island>>) {
+        // A given formula has just been fitted again, and version 1 spelled its groups otherwise.
+        if self.has_nothing_to_search() && self.scorer.problem.grouping.is_some() {
+            return;
+        }
         for ((archipelago, draw), islands) in
             self.archipelagos.iter_mut().zip(&state.draws).zip(islands)
         {
@@ -194,7 +214,7 @@ impl<'a> Run<'a> {
                 .for_each(|own| state.hall.insert(own));
             state.mark = f64::INFINITY;
         }
-        self.pick = state.hall.best().map(|best| (best.clone(), member(&self.scorer, best, &[])));
+        self.pick = state.hall.best().and_then(|best| self.picked(best));
         self.state = state;
     }
 
@@ -255,15 +275,21 @@ impl<'a> Run<'a> {
         let Some((pick, _)) = self.pick.as_ref().filter(|(pick, _)| is_due && !pick.exact) else {
             return;
         };
-        let Some(rows) = self.scorer.check.weighed(&pick.expr) else { return };
         let refiner =
             Refiner::new(&self.scorer, self.search.settings.evolution.fitting_steps, cancel);
-        self.surveyed =
-            survey(refiner.on(&rows), &pick.expr, self.state.rounds, &mut self.state.rng);
+        let front = Vec::from_iter(self.state.hall.front().into_iter().map(|own| &own.expr));
+        let Survey { candidates, regression } =
+            survey(refiner, pick, &front, self.state.rounds, &mut self.state.rng);
+        // From a regression, islands find the terms that its errors call for.
+        let seeds = Vec::from_iter(
+            candidates.iter().chain(regression.iter().map(|own| &own.expr)).cloned(),
+        );
         self.archipelagos
             .iter_mut()
             .filter(|own| !own.is_reduced())
-            .for_each(|own| own.seed(&self.surveyed));
+            .for_each(|own| own.seed(&seeds));
+        self.surveyed = candidates;
+        self.admit(Vec::from_iter(regression));
     }
 
     /// Enough rows to tell what a further term really gains from what it gains by chance.
@@ -318,7 +344,7 @@ impl<'a> Run<'a> {
         let is_new =
             |best: &&Scored| self.pick.as_ref().is_none_or(|(pick, _)| pick.expr != best.expr);
         let Some(best) = self.state.hall.best().filter(is_new) else { return };
-        self.pick = Some((best.clone(), member(&self.scorer, best, &[])));
+        self.pick = self.picked(best).or(self.pick.take());
         // A hundredth of a nat for each row is a fall of 2% in squared error.
         let noticeable =
             if best.exact { 1.0 } else { (0.01 * self.scorer.check.evidence.rows).max(2.0) };
@@ -326,6 +352,10 @@ impl<'a> Run<'a> {
         if length < state.mark - noticeable {
             (state.mark, state.idle_rounds, state.idle_work) = (length, 0, 0);
         }
+    }
+
+    fn picked(&self, best: &Scored) -> Option<(Scored, Member)> {
+        Some((best.clone(), provisional(self.refiner(&Cancel::new()), best)?))
     }
 
     pub(crate) fn best(&self) -> Option<Member> {

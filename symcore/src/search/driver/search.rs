@@ -15,7 +15,7 @@ use crate::data::{Dataset, Weighting};
 use crate::equation::Equation;
 use crate::error::Error;
 use crate::grammar::Grammar;
-use crate::loss::{self, Likelihood, Loss, SquaredError};
+use crate::loss::{self, Likelihood, Logistic, Loss, SquaredError};
 use crate::operator::Op;
 use crate::search::evolve::Recipe;
 use crate::search::propose::{Initialization, Products, RampedHalfAndHalf, Sums, registered};
@@ -305,9 +305,42 @@ impl Search {
         self
     }
 
-    /// The loss that it minimises.
+    /// Returns only equations that never fall as this input rises, anywhere in the box that the
+    /// inputs span or within its [margin](Self::margin).
+    ///
+    /// That is proven by interval arithmetic. An equation whose proof would take more than some
+    /// thousands of steps is not returned.
+    pub fn increasing(mut self, input: &str) -> Self {
+        self.settings.prior.increasing.push(input.to_owned());
+        self
+    }
+
+    /// Like [`increasing`](Self::increasing), for equations that never rise.
+    pub fn decreasing(mut self, input: &str) -> Self {
+        self.settings.prior.decreasing.push(input.to_owned());
+        self
+    }
+
+    /// Like [`increasing`](Self::increasing), for equations whose values stay in a range. Its ends
+    /// may be infinite.
+    pub fn range(mut self, range: RangeInclusive<f64>) -> Self {
+        self.settings.prior.range = Some(range.into());
+        self
+    }
+
+    /// The loss that it minimises on a target of numbers.
     pub fn loss_function(&self) -> &dyn Loss {
         &*self.loss
+    }
+
+    /// With the loss for classes, if `data` has them and no other loss is set. A run does this by
+    /// itself.
+    pub fn suited_to(self, data: &Dataset) -> Self {
+        if self.learns_noise && data.classes().is_some() {
+            self.loss(Arc::new(Logistic))
+        } else {
+            self
+        }
     }
 
     pub(super) fn recipe(&self) -> Recipe<'_> {

@@ -13,10 +13,10 @@ use super::fingerprint::Fingerprint;
 use super::observer::{Observer, Progress};
 use super::run::Run;
 use super::search::Search;
+use super::targets::Targets;
 use super::workers::Workers;
 use crate::cancel::Cancel;
 use crate::config::Settings;
-use crate::data::Dataset;
 use crate::error::Error;
 use crate::loss;
 use crate::model::Model;
@@ -29,6 +29,7 @@ const SEARCHING_SHARE: f64 = 0.98;
 
 pub(crate) struct Session<'a> {
     search: &'a Search,
+    targets: &'a Targets<'a>,
     workers: Workers<'a>,
     runs: Vec<Run<'a>>,
     /// Known only where a checkpoint or a cluster needs it.
@@ -45,14 +46,15 @@ pub(crate) struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub(crate) fn start(search: &'a Search, data: &'a Dataset) -> Result<Self, Error> {
-        let start = Instant::now();
+    pub(crate) fn start(targets: &'a Targets) -> Result<Self, Error> {
+        let (start, search) = (Instant::now(), &targets.search);
         let ending = search.cancel_after(start, SEARCHING_SHARE);
         let mut session = Self {
             search,
+            targets,
             workers: Workers::new(search.cluster.as_deref()),
             runs: Vec::new(),
-            fingerprint: search.is_shared().then(|| Fingerprint::new(search, data)),
+            fingerprint: search.is_shared().then(|| Fingerprint::new(search, targets.data)),
             rounds: 0,
             is_resumed: false,
             learns_noise: search.learns_noise,
@@ -61,7 +63,7 @@ impl<'a> Session<'a> {
             ending,
             serial: Duration::ZERO,
         };
-        let saved = session.read_checkpoint(data);
+        let saved = session.read_checkpoint();
         let own = session.fingerprint.clone().map(|fingerprint| fingerprint.with_budgets(search));
         let mut all = session.workers.exchange(saved.map(|saved| (own, saved)))?;
         for (rank, (fingerprint, _)) in all.iter().enumerate() {
@@ -77,7 +79,7 @@ impl<'a> Session<'a> {
         if let Some(saved) = saved.as_ref().filter(|saved| saved.fingerprint.predates_learning()) {
             (session.learns_noise, session.fingerprint) = (false, Some(saved.fingerprint.clone()));
         }
-        session.start_runs(data)?;
+        session.start_runs()?;
         if let Some(saved) = saved {
             (session.rounds, session.is_resumed) = (saved.rounds, true);
             let runs = session.runs.par_iter_mut().zip(saved.runs);
@@ -93,9 +95,9 @@ impl<'a> Session<'a> {
     }
 
     /// Checks the settings, and on rank 0 reads the checkpoint.
-    fn read_checkpoint(&mut self, data: &'a Dataset) -> Result<Option<Saved>, Error> {
+    fn read_checkpoint(&mut self) -> Result<Option<Saved>, Error> {
         let search = self.search;
-        search.check(data)?;
+        self.targets.datasets.iter().try_for_each(|data| search.check(data))?;
         self.workers.start_threads(search.settings.threads)?;
         match (&search.settings.checkpoint, &self.fingerprint) {
             (Some(path), Some(own)) if self.workers.rank() == 0 => Ok(Saved::read(path, own)?),
@@ -103,12 +105,12 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn start_runs(&mut self, data: &'a Dataset) -> Result<(), Error> {
+    fn start_runs(&mut self) -> Result<(), Error> {
         let check = OnceLock::new();
-        let start = |target: &'a String| {
+        let start = |(target, data)| {
             Run::start(self.search, (data, &check), target, self.learns_noise, &self.abandon)
         };
-        let runs = data.targets().names().par_iter().map(start);
+        let runs = self.targets.all().into_par_iter().map(start);
         let runs = self.workers.here(|| runs.collect::<Result<_, _>>());
         let started = runs.map(|runs| self.runs = runs);
         self.workers.exchange(started).map(drop)
@@ -225,6 +227,7 @@ impl<'a> Session<'a> {
         let fronts = self.runs.par_iter().map(|run| run.front(&cancel));
         let model = Model::of_one_dataset(self.workers.here(|| fronts.collect::<Result<_, _>>())?)
             .with_settings(settings);
+        let model = self.targets.completed(model)?;
         let traffic = Traffic { bytes: self.workers.bytes, serial: self.serial };
         let traffic = self.search.cluster.is_some().then_some(traffic);
         Ok(Outcome { model, stop, rounds: self.rounds, elapsed: self.start.elapsed(), traffic })

@@ -9,14 +9,14 @@ use serde::{Deserialize, Serialize};
 use super::Recipe;
 use super::island::Island;
 use super::minibatch::{Draw, Minibatch, Residuals};
-use crate::backend::{Fitter, Job, fit_checked};
+use crate::backend::{Fit, Fitter, Job, fit_checked};
 use crate::cancel::Cancel;
 use crate::cpu;
 use crate::error::Error;
 use crate::expr::Expr;
 use crate::numbers::{Rng, median};
 use crate::search::problem::Problem;
-use crate::search::score::Scorer;
+use crate::search::score::{Rows, Scorer};
 use crate::units::Groups;
 
 /// Candidates are fitted until a step promises less than this share of their loss.
@@ -150,26 +150,57 @@ impl<'a> Archipelago<'a> {
         cancel: &Cancel,
     ) -> Result<(), Error> {
         let Self { recipe, scorer, minibatch, .. } = self;
-        let mut jobs = Vec::new();
-        for (island, exprs) in islands.iter().zip(&candidates) {
-            let (sample, steps) = (&island.rows(minibatch).sample, recipe.evolution.fitting_steps);
-            let job = |expr| Job {
-                tolerance: TOLERANCE,
-                bounds: scorer.problem.bounds(),
-                ..Job::new(expr, sample, steps)
-            };
-            jobs.extend(exprs.iter().map(job));
+        let mut results =
+            self.fitted(islands.iter().map(|own| own.rows(minibatch)), candidates, cancel)?;
+        // Each further group adds its loss, as a share of what it has to explain.
+        let mut others = Vec::from_iter(islands.iter().map(|own| own.other_rows(minibatch)));
+        while let Some(rows) = others
+            .iter_mut()
+            .map(Iterator::next)
+            .collect::<Option<Vec<_>>>()
+            .filter(|own| !own.is_empty())
+        {
+            results.iter_mut().for_each(|own| own.retain(|(_, loss)| loss.is_finite()));
+            let starts =
+                results.iter().map(|own| own.iter().map(|(expr, _)| expr.clone()).collect());
+            let fits = self.fitted(rows.iter().copied(), starts.collect(), cancel)?;
+            for (place, island) in islands.iter().enumerate() {
+                let (first, other) = (&island.rows(minibatch).evidence, &rows[place].evidence);
+                let scale =
+                    Some(first.spread / other.spread).filter(|own| own.is_normal()).unwrap_or(1.0);
+                let losses = results[place].iter_mut().zip(&fits[place]);
+                losses.for_each(|((_, total), (_, loss))| *total += scale * (loss - other.floor));
+            }
         }
-        let mut fits = fit_checked(&*self.fitter, &jobs, cancel)?.into_iter();
-        let results: Vec<Vec<_>> = candidates
-            .into_iter()
-            .map(|exprs| exprs.into_iter().zip(&mut fits).collect())
-            .collect();
         let tell = |(island, results): (&mut Island, _)| {
             island.tell(recipe.evolution, scorer, minibatch, results)
         };
         islands.par_iter_mut().zip(results).for_each(tell);
         Ok(())
+    }
+
+    /// Fits each list of candidates to its rows, all in one batch. Gives each with its loss.
+    fn fitted<'b>(
+        &self,
+        rows: impl Iterator<Item = &'b Rows>,
+        candidates: Vec<Vec<Expr>>,
+        cancel: &Cancel,
+    ) -> Result<Vec<Vec<(Expr, f64)>>, Error> {
+        let (steps, bounds) = (self.recipe.evolution.fitting_steps, self.scorer.problem.bounds());
+        let mut jobs = Vec::new();
+        for (Rows { sample, .. }, exprs) in rows.zip(&candidates) {
+            let job = |expr| Job { tolerance: TOLERANCE, bounds, ..Job::new(expr, sample, steps) };
+            jobs.extend(exprs.iter().map(job));
+        }
+        let mut fits = fit_checked(&*self.fitter, &jobs, cancel)?.into_iter();
+        let fitted = |(mut expr, fit): (Expr, Fit)| {
+            expr.parameters_mut().copy_from_slice(&fit.parameters);
+            (expr, fit.loss)
+        };
+        Ok(candidates
+            .into_iter()
+            .map(|exprs| exprs.into_iter().zip(&mut fits).map(fitted).collect())
+            .collect())
     }
 
     /// Takes in the emigrants from the island before each of its own in the ring. `reports` are

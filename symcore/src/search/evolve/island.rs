@@ -9,7 +9,6 @@ use super::Recipe;
 use super::limits::Limits;
 use super::minibatch::Minibatch;
 use super::population::{Individual, Population};
-use crate::backend::Fit;
 use crate::cancel::Cancel;
 use crate::config::Evolution;
 use crate::data::BLOCK;
@@ -69,6 +68,14 @@ impl Island {
         minibatch.rows(self.limits.residuals)
     }
 
+    /// Those of further groups, where the rows are in groups.
+    pub(crate) fn other_rows<'a>(
+        &self,
+        minibatch: &'a Minibatch,
+    ) -> impl Iterator<Item = &'a Rows> + use<'a> {
+        minibatch.others(self.limits.residuals)
+    }
+
     /// The candidates of the next generation: first those of each initialization, then children.
     pub(crate) fn ask(
         &mut self,
@@ -81,7 +88,7 @@ impl Island {
         let initialization = recipe.initializations.get(self.age);
         // What an initialization proposes may have any size.
         let age = if initialization.is_some() { usize::MAX } else { self.age };
-        let grammar = self.limits.grammar(&problem.grammar, age);
+        let grammar = self.limits.grammar(&problem.island_grammar, age);
         let bank = minibatch.bank.within(&grammar);
         let space = Space::new(problem, &grammar, &rows.sample);
         let context = Context { space, bank: &bank, loss: problem.loss(), evolution };
@@ -128,20 +135,20 @@ impl Island {
         proposals.iter().filter_map(|expr| context.space.algebra.loosened(expr)).collect()
     }
 
+    /// Takes the fitted candidates, each with its loss.
     pub(crate) fn tell(
         &mut self,
         evolution: &Evolution,
         scorer: &Scorer,
         minibatch: &Minibatch,
-        results: Vec<(Expr, Fit)>,
+        results: Vec<(Expr, f64)>,
     ) {
         let (problem, Rows { sample, evidence, .. }) = (&scorer.problem, self.rows(minibatch));
         let parsimony = evolution.parsimony + self.limits.parsimony(sample.rows());
-        let individual = |(mut expr, fit): (Expr, Fit)| {
-            expr.parameters_mut().copy_from_slice(&fit.parameters);
-            let is_sound = fit.loss.is_finite()
-                && fit.parameters.iter().all(|value| value.is_finite())
-                && problem.constraints.seems_finite(&problem.shifts.written_out(&expr));
+        let individual = |(expr, loss): (Expr, f64)| {
+            let is_sound = loss.is_finite()
+                && expr.parameters().iter().all(|value| value.is_finite())
+                && problem.constraints.seems_sound(&problem.shifts.written_out(&expr));
             let size = problem.complexity(&expr).filter(|_| is_sound)?;
             // Of two shapes that fit alike, the rarer must not hide the other from the hall of fame.
             let penalty =
@@ -149,7 +156,7 @@ impl Island {
             Some(Individual::new(
                 expr,
                 size,
-                evidence.excess(fit.loss),
+                evidence.excess(loss),
                 parsimony * size as f64 + penalty,
             ))
         };

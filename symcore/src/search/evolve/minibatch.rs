@@ -1,14 +1,18 @@
 //! The few rows that the islands work on for a while.
 
+use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
 
 use crate::data::Sample;
 use crate::expr::Expr;
 use crate::numbers::Rng;
-use crate::search::problem::few_places;
+use crate::search::problem::{Group, few_places, few_rows};
 use crate::search::propose::{Bank, Logarithm, Space};
 use crate::search::score::{Rows, Scorer};
+
+/// The groups that islands fit a candidate to, each by itself.
+const GROUPS: usize = 4;
 
 /// How an island weighs its errors.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -48,6 +52,8 @@ impl Draw {
 pub(crate) struct Minibatch {
     plain: Rows,
     relative: Rows,
+    /// Where the rows are in groups, those above are of one group, and these of a few more.
+    others: Vec<[Rows; 2]>,
     pub bank: Bank,
     /// For each input that varies and is never 0.
     pub logarithms: Vec<Logarithm>,
@@ -58,13 +64,25 @@ impl Minibatch {
     pub(crate) fn new(own: &Scorer, whole: &Scorer, draw: &Draw) -> Self {
         let (problem, &Draw { rows, small, ref favoured, ref leader, seed }) = (&own.problem, draw);
         let rng = &mut Rng::seed_from_u64(seed);
-        let places = few_places(&problem.check, rows, rng);
-        let sample = problem.check.select(&places);
-        let mut plain = sample.clone();
-        let mut relative =
-            if problem.is_weighted { sample.clone() } else { problem.relative(&sample, small) };
+        let both_ways = |sample: &Sample| {
+            let relative =
+                if problem.is_weighted { sample.clone() } else { problem.relative(sample, small) };
+            [sample.clone(), relative]
+        };
+        let mut groups = Vec::new();
+        if problem.grouping.is_some() {
+            groups.extend(own.check.groups.sample(rng, GROUPS).map(Group::alone));
+            groups.sort_by_key(Sample::rows);
+        }
+        let source = groups.pop().unwrap_or_else(|| problem.check.clone());
+        let places = few_places(&source, rows, rng);
+        let sample = source.select(&places);
+        let [mut plain, mut relative] = both_ways(&sample);
+        let other =
+            |group| both_ways(&few_rows(group, rows, rng)).map(|own| Rows::new(problem, own));
+        let others = groups.iter().map(other).collect();
 
-        if let Some(leader) = leader
+        if let Some(leader) = leader.as_ref().filter(|_| problem.grouping.is_none())
             && let Some(learned) = whole.check.weighed(leader).and_then(|rows| rows.learned)
         {
             let in_whole = |place: usize| {
@@ -91,7 +109,13 @@ impl Minibatch {
             bank: Bank::new(&space, favoured, rng),
             relative: Rows::new(problem, relative),
             plain: Rows::new(problem, plain),
+            others,
         }
+    }
+
+    /// The rows of further groups.
+    pub(crate) fn others(&self, residuals: Residuals) -> impl Iterator<Item = &Rows> {
+        self.others.iter().map(move |both| &both[usize::from(residuals == Residuals::Relative)])
     }
 
     pub(crate) fn rows(&self, residuals: Residuals) -> &Rows {

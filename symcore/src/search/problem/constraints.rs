@@ -1,4 +1,5 @@
-//! What an equation must satisfy beyond the grammar: required inputs, units and a safe margin.
+//! What an equation must satisfy beyond the grammar: required inputs, units, a shape and a safe
+//! margin.
 //!
 //! Islands may stray from the first two, since the way to a good formula can lead through others.
 //! The hall takes only formulas that meet them all.
@@ -6,11 +7,13 @@
 use rand::RngExt;
 
 use super::poles::divisors;
+use super::shape::{PROOF_SPLITS, QUICK_SPLITS, Shape, Verdict};
 use crate::config::Prior;
 use crate::cpu;
 use crate::data::{BLOCK, Column, Dataset, Sample, Source, range};
 use crate::error::Error;
 use crate::expr::{Expr, Node};
+use crate::loss::Link;
 use crate::numbers::Rng;
 use crate::settings_error::SettingsError;
 use crate::template::Form;
@@ -29,17 +32,18 @@ pub(crate) struct Constraints {
     pub dimensionless: bool,
     /// Points in and around the data. The first half are corners.
     probes: Option<Vec<Column>>,
+    shape: Option<Shape>,
 }
 
 impl Constraints {
     pub(crate) fn new(
         prior: &Prior,
-        (data, target): (&Dataset, &str),
-        balance: Option<Balance>,
+        (data, target, link): (&Dataset, &str, Link),
         form: Option<&Form>,
         check: &Sample,
         rng: &mut Rng,
     ) -> Result<Self, Error> {
+        let balance = data.balance(target, link)?;
         let allowed = form.map_or_else(|| data.usable(), Form::inputs);
         let users = |name: &String| {
             let mut own = Vec::from_iter(data.schema().levels(name).map(|(input, _)| input));
@@ -71,6 +75,7 @@ impl Constraints {
             balance,
             dimensionless: prior.dimensionless_constants,
             probes: prior.margin.map(|margin| probes(data, margin, rng)),
+            shape: Shape::new(prior, data, link)?,
         })
     }
 
@@ -87,14 +92,20 @@ impl Constraints {
             Some("its units do not agree")
         } else if !self.is_finite(expr, PROBES) || self.probes.as_ref().is_some_and(has_pole) {
             Some("once fitted, it is not finite everywhere within the margin")
+        } else if self.verdict(expr, PROOF_SPLITS) != Verdict::Proven {
+            Some("once fitted, it cannot be shown to have the required shape everywhere")
         } else {
             None
         }
     }
 
-    /// A quick test of the margin, which rules out most formulas that would fail it.
-    pub(crate) fn seems_finite(&self, expr: &Expr) -> bool {
-        self.is_finite(expr, BLOCK)
+    /// A quick test of the margin and the shape, which rules out most formulas that would fail them.
+    pub(crate) fn seems_sound(&self, expr: &Expr) -> bool {
+        self.is_finite(expr, BLOCK) && self.verdict(expr, QUICK_SPLITS) != Verdict::Broken
+    }
+
+    fn verdict(&self, expr: &Expr, splits: usize) -> Verdict {
+        self.shape.as_ref().map_or(Verdict::Proven, |shape| shape.verdict(expr, splits))
     }
 
     fn is_finite(&self, expr: &Expr, points: usize) -> bool {

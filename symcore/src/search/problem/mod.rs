@@ -1,12 +1,15 @@
 //! One target made ready: its rows, its shifts, and what an answer must obey.
 
 mod constraints;
+mod grouping;
 mod neighbours;
 mod poles;
 mod precision;
 mod reduced;
 mod repair;
 mod sampling;
+mod screening;
+mod shape;
 mod shift;
 
 use std::ops::RangeInclusive;
@@ -23,23 +26,35 @@ use crate::loss::Loss;
 use crate::numbers::Rng;
 use crate::template::{Form, Template};
 use constraints::Constraints;
+pub(crate) use grouping::{Group, Grouping};
 pub(crate) use neighbours::{FEWEST_INDEPENDENT_ROWS, Neighbours};
 pub(crate) use poles::has_pole;
 pub(crate) use precision::Precision;
 use sampling::representative;
 pub(crate) use sampling::{between_rows, few_places, few_rows};
+use screening::screened;
 use shift::Shifts;
 
 /// Candidates for the front are compared on about this many rows at most.
 const CHECK_ROWS: usize = 4096;
+/// What a term in one input takes in a sum, if it is straight and if it is not.
+const NODES_PER_LINE: usize = 4;
+const NODES_PER_BEND: usize = 10;
+
 pub(crate) struct Problem<'a> {
     pub data: Dataset,
     pub target: &'a str,
     pub grammar: Grammar,
     pub task: Task,
-    /// The inputs that formulas may use, with their shifted copies.
+    /// The part of it that islands breed in. Only a sum of effects needs more room.
+    pub island_grammar: Grammar,
+    /// The inputs that candidates are made of, with their shifted copies.
     pub usable: Vec<usize>,
+    /// How many inputs and copies a formula may use. A guess is not held to the usable ones.
+    pub choices: usize,
+    is_allowed: Vec<bool>,
     pub form: Option<Form>,
+    pub grouping: Option<Grouping>,
     pub constraints: Constraints,
     /// The rows that candidates for the front are compared on.
     pub check: Sample,
@@ -53,6 +68,8 @@ pub(crate) struct Problem<'a> {
     pub is_weighted: bool,
     /// How many rows a teacher's are worth.
     pub independent_rows: Option<f64>,
+    /// Whether a regression may be the best that there is to find.
+    pub may_have_no_law: bool,
 }
 
 impl<'a> Problem<'a> {
@@ -65,17 +82,26 @@ impl<'a> Problem<'a> {
         template: Option<&Template>,
         rng: &mut Rng,
     ) -> Result<Self, Error> {
-        let mut usable = data.usable();
-        let grammar = grammar.with_room_for(usable.len());
+        let mut usable = screened(data, data.targets().find(target)?);
+        let [island_grammar, grammar] = [NODES_PER_LINE, NODES_PER_BEND]
+            .map(|nodes| grammar.with_room_for(nodes * usable.len()));
         // A template says which inputs go where, so it gets no shifted copies.
         let (shifts, extended) =
             Shifts::new(data, if template.is_some() { &[] } else { &usable }, &grammar);
         usable.extend(shifts.copies());
-        let form = template.map(|own| Form::new(own, data, loss.link())).transpose()?;
+        let mut is_allowed = vec![false; shifts.copies().end];
+        data.usable().into_iter().chain(shifts.copies()).for_each(|input| is_allowed[input] = true);
+        let grouping = Grouping::new(data, template)?;
+        let groups = grouping.as_ref().map(|own| own.category.as_str());
+        let form = template.map(|own| Form::new(own, data, loss.link(), groups)).transpose()?;
         let operators = grammar.operators().chain(form.iter().flat_map(Form::operators)).cloned();
         let task = Task::new(&extended, target, loss.clone(), operators)?;
         let all = task.sample();
-        let check = representative(all, CHECK_ROWS, rng);
+        let check = match &grouping {
+            None => representative(all, CHECK_ROWS, rng),
+            Some(_) if form.as_ref().is_some_and(|own| own.parts.is_empty()) => all.clone(),
+            Some(grouping) => representative(&grouping.few_groups(all, rng), CHECK_ROWS, rng),
+        };
         let mut sizes: Vec<f64> =
             check.target().iter().map(|y| y.abs()).filter(|y| *y > 0.0).collect();
         sizes.sort_by(f64::total_cmp);
@@ -91,12 +117,17 @@ impl<'a> Problem<'a> {
         };
         Ok(Self {
             independent_rows,
+            may_have_no_law: false,
             is_weighted: *data.weighting() != Weighting::Equal,
             target,
             grammar,
+            island_grammar,
             data: data.clone(),
             usable,
+            choices: is_allowed.iter().filter(|is| **is).count(),
+            is_allowed,
             form,
+            grouping,
             constraints: Constraints::default(),
             precision: Precision::of(check.target()),
             check,
@@ -108,11 +139,23 @@ impl<'a> Problem<'a> {
     }
 
     pub(crate) fn constrained(self, prior: &Prior, rng: &mut Rng) -> Result<Self, Error> {
-        let (balance, form) =
-            (self.data.balance(self.target, self.loss().link())?, self.form.as_ref());
+        let (link, form) = (self.loss().link(), self.form.as_ref());
+        // A formula with a constant for each label uses those labels, though not as inputs.
+        let given = self.grouping.as_ref().filter(|own| !own.is_open).map(|own| &own.category);
+        let prior = &mut prior.clone();
+        prior.require.retain(|name| Some(name) != given);
         let constraints =
-            Constraints::new(prior, (&self.data, self.target), balance, form, &self.check, rng)?;
+            Constraints::new(prior, (&self.data, self.target, link), form, &self.check, rng)?;
         Ok(Self { constraints, ..self })
+    }
+
+    /// For a search of measurements, unless the user has given them a form. With fewer than three
+    /// inputs, the rows show the whole shape of the target.
+    pub(crate) fn allowing_for_no_law(self) -> Self {
+        let is_free = self.form.is_none() && self.grouping.is_none();
+        let may_have_no_law =
+            is_free && self.independent_rows.is_none() && self.data.usable().len() >= 3;
+        Self { may_have_no_law, ..self }
     }
 
     pub(crate) fn loss(&self) -> &dyn Loss {
@@ -136,11 +179,8 @@ impl<'a> Problem<'a> {
     /// The complexity under a grammar, if that and the template admit the formula.
     pub(crate) fn complexity_in(&self, grammar: &Grammar, expr: &Expr) -> Option<usize> {
         let Some(form) = &self.form else {
-            let is_hidden =
-                |node: &Node| matches!(node, Node::Input(input) if !self.usable.contains(input));
-            let has_hidden =
-                self.usable.len() < self.lowest.len() && expr.nodes().iter().any(is_hidden);
-            return grammar.complexity(expr).filter(|_| !has_hidden);
+            let is_hidden = |node: &Node| matches!(node, Node::Input(input) if self.is_allowed.get(*input) != Some(&true));
+            return grammar.complexity(expr).filter(|_| !expr.nodes().iter().any(is_hidden));
         };
         let filling = form.split(expr).filter(|filling| form.fill(filling) == *expr)?;
         let size =

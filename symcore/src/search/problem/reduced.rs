@@ -11,7 +11,7 @@ use crate::units::Groups;
 impl Problem<'_> {
     /// The problem of predicting the target over its scale from the groups, if all are defined.
     pub(crate) fn reduced(&self, groups: &Groups, rng: &mut Rng) -> Option<Self> {
-        let sample = &self.check;
+        let sample = Some(&self.check).filter(|_| self.grouping.is_none())?;
         let values = |expr: &Expr| cpu::evaluate(expr, &sample.inputs, sample.rows());
         let scale = values(&groups.scale);
         let target: Vec<f64> =

@@ -6,10 +6,13 @@
 
 mod bank;
 mod direct;
+mod effects;
 mod features;
 mod initialization;
+mod linear;
 mod moves;
 mod product;
+mod regression;
 mod seeds;
 mod seen;
 mod shapes;
@@ -26,6 +29,6 @@ pub(crate) use moves::Breeder;
 pub(crate) use seeds::{leaves, pruned, renumbered};
 pub(crate) use seen::{Recent, shape_hash};
 pub(crate) use space::{Logarithm, Space};
-pub(crate) use starts::fitted_form;
-pub(crate) use survey::{has_survey, survey};
+pub(crate) use starts::{fitted_family, fitted_form};
+pub(crate) use survey::{Survey, has_survey, survey};
 pub use trees::{Full, Grow, RampedHalfAndHalf};

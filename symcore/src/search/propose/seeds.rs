@@ -20,7 +20,8 @@ pub(crate) fn leaves(problem: &Problem) -> Vec<Expr> {
     let mean = problem.loss().link().invert(problem.check.mean(|y| y));
     // Through a link, targets that are all 0 have no finite mean.
     let constant = Expr::parameter(if mean.is_finite() { mean } else { 40f64.copysign(mean) });
-    [constant].into_iter().chain(problem.data.usable().into_iter().map(Expr::input)).collect()
+    let inputs = problem.usable.iter().filter(|input| !problem.shifts.copies().contains(input));
+    [constant].into_iter().chain(inputs.copied().map(Expr::input)).collect()
 }
 
 /// The user's guesses for this target, in the inputs of the data and inside the link.

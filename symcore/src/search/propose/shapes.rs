@@ -22,6 +22,8 @@ use crate::search::refine::Refiner;
 use crate::search::score::Rows;
 
 const MOST_STEPS: usize = 3;
+/// The starting values that a short shape gets.
+const STARTS: usize = 6;
 const MOST_FITS: usize = 5000;
 /// The shapes that go on to a trial.
 const FINALISTS: usize = 40;
@@ -42,6 +44,8 @@ enum Step<'a> {
     Times(usize),
     Over(usize),
     Plus(usize),
+    /// Adds a function of a multiple of an input, or with none a fitted power of it.
+    PlusCurve(usize, Option<&'a Op>),
 }
 
 /// The likeliest shapes, fitted.
@@ -92,8 +96,9 @@ fn recipes<'a>(
             Vec::from_iter(next.map(|&step| (*input, [&before[..], &[step]].concat())))
         };
         last = last.iter().flat_map(longer).collect();
-        let mut repeated =
-            Vec::from_iter((0..if length < MOST_STEPS { 6 } else { 2 }).flat_map(|_| last.clone()));
+        let mut repeated = Vec::from_iter(
+            (0..if length < MOST_STEPS { STARTS } else { 2 }).flat_map(|_| last.clone()),
+        );
         if length == MOST_STEPS {
             // A last constant is so common that it does not count as a step.
             let shifted = last.iter().filter(|(_, own)| Step::Shift.can_follow(own));
@@ -104,6 +109,19 @@ fn recipes<'a>(
         all.extend(repeated);
     }
     all.truncate(MOST_FITS);
+    // Two processes often add up, and neither fits much alone.
+    let functions =
+        grammar.operators().filter(|op| op.arity() == Arity::Unary && !op.is_algebraic());
+    let curves =
+        Vec::from_iter(inputs.iter().flat_map(|&input| {
+            functions.clone().map(Some).chain([None]).map(move |op| (input, op))
+        }));
+    for (place, &(input, op)) in curves.iter().enumerate() {
+        for &(other, other_op) in &curves[..=place] {
+            let steps = vec![op.map_or(Step::Power, Step::Call), Step::PlusCurve(other, other_op)];
+            all.extend(std::iter::repeat_n((input, steps), STARTS));
+        }
+    }
     all
 }
 
@@ -138,6 +156,12 @@ impl Step<'_> {
         Some(match self {
             Self::Shift => like(Expr::integer(1), rng)? + shape,
             Self::Plus(input) => like(Expr::input(input), rng)? + shape,
+            Self::PlusCurve(input, op) => {
+                like(
+                    op.map_or(Self::Power, Self::Call).taken(Expr::input(input), space, rng)?,
+                    rng,
+                )? + shape
+            }
             Self::Reciprocal => power(shape, -1),
             Self::Square => power(shape, 2),
             Self::Power => shape.binary(Binary::Pow, Expr::parameter(rng.random_range(-2.0..3.0))),

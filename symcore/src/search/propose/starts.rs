@@ -2,14 +2,14 @@
 
 use std::f64::consts::{LN_10, TAU};
 
-use rand::RngExt;
 use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::features::{bump, waves};
 use crate::backend::Job;
 use crate::cpu;
-use crate::data::{Source, range};
+use crate::data::{Sample, Source, range};
 use crate::error::Error;
 use crate::expr::Expr;
 use crate::loss::Link;
@@ -17,7 +17,7 @@ use crate::numbers::Rng;
 use crate::operator::{Op, Unary};
 use crate::search::problem::{Problem, few_rows};
 use crate::search::refine::Refiner;
-use crate::search::score::Rows;
+use crate::search::score::{Family, Rows, Scored};
 use crate::settings_error::SettingsError;
 use crate::template::{Filling, Form};
 
@@ -39,7 +39,48 @@ pub(crate) fn fitted_form(
     form: &Form,
     rng: &mut Rng,
 ) -> Result<Option<Expr>, Error> {
-    let (problem, parts) = (refiner.problem(), vec![Expr::parameter(1.0); form.parts.len()]);
+    let best = best_fit(refiner, form, rng);
+    check_form(refiner.problem(), form, best.as_ref()).map(|()| best)
+}
+
+/// The same on rows in groups. It starts from a fit to all of them, and from one to the largest.
+pub(crate) fn fitted_family(
+    refiner: Refiner,
+    form: &Form,
+    rng: &mut Rng,
+) -> Result<Option<Scored>, Error> {
+    let (problem, groups) = (refiner.problem(), &refiner.rows.groups);
+    let mut fitted_to =
+        |sample: Sample| best_fit(refiner.on(&Rows::new(problem, sample)), form, rng);
+    let starts =
+        [few_rows(&refiner.rows.sample, FEW_ROWS, &mut Rng::seed_from_u64(0)), groups[0].alone()];
+    let families = starts
+        .into_iter()
+        .filter_map(&mut fitted_to)
+        .map(|start| refiner.together(refiner.apart(&start), HEAD_START).0);
+    let loss = |family: &Family| family.loss(groups, problem.loss());
+    let Some(mut family) = families.min_by(|a, b| loss(a).total_cmp(&loss(b))) else {
+        return check_form(problem, form, None).map(|()| None);
+    };
+
+    // A peak or a wave of a group's own is found only from close by.
+    let linear = family.first().linear_parameters();
+    let is_hard = family.own.iter().any(|own| !linear.contains(own));
+    for place in if is_hard { refiner.stragglers(&family) } else { Vec::new() } {
+        let (group, expr) = (&groups[place], &mut family.formulas[place]);
+        let Some(alone) = fitted_to(group.alone()) else { continue };
+        let mut start = expr.clone();
+        family.own.iter().for_each(|&own| start.parameters_mut()[own] = alone.parameters()[own]);
+        let [old, new] =
+            [expr.clone(), start].map(|own| refiner.fitted_in(own, &family.own, &group.sample));
+        *expr = if new.1 < old.1 { new.0 } else { old.0 };
+    }
+    family.formulas.iter().try_for_each(|expr| check_form(problem, form, Some(expr)))?;
+    Ok(refiner.settled(family, |refiner, family| refiner.shared(family)))
+}
+
+fn best_fit(refiner: Refiner, form: &Form, rng: &mut Rng) -> Option<Expr> {
+    let parts = vec![Expr::parameter(1.0); form.parts.len()];
     let constants = form.constants.iter().zip(&form.bounds);
     let constants =
         constants.map(|(own, range)| own.start.unwrap_or(1f64.clamp(*range.start(), *range.end())));
@@ -57,16 +98,19 @@ pub(crate) fn fitted_form(
     let finalists =
         explored(refiner, form, &first, rng).into_par_iter().filter_map(|(_, expr)| closely(expr));
     let fits = given.into_iter().chain(Vec::from_par_iter(finalists));
-    let best = fits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, expr)| expr);
+    fits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, expr)| expr)
+}
 
-    let flaw = match (&best, problem.loss().link()) {
+/// Says why the best fit of a formula that has nothing to search for is no answer.
+fn check_form(problem: &Problem, form: &Form, best: Option<&Expr>) -> Result<(), Error> {
+    let flaw = match (best, problem.loss().link()) {
         _ if !form.parts.is_empty() => None,
         (Some(best), _) => problem.constraints.broken_by(best),
         (None, Link::Identity) => Some("it has no value on some row, from any starting values"),
         (None, Link::Exp) => Some("under this loss it must give a positive rate on every row"),
         (None, Link::Sigmoid) => Some("under this loss it must give a probability on every row"),
     };
-    flaw.map_or(Ok(best), |flaw| Err(SettingsError::Template(flaw.to_owned()).into()))
+    flaw.map_or(Ok(()), |flaw| Err(SettingsError::Template(flaw.to_owned()).into()))
 }
 
 /// The best few of many quick fits, which differ from `first` in the template's constants.
@@ -77,7 +121,7 @@ fn explored(refiner: Refiner, form: &Form, first: &Expr, rng: &mut Rng) -> Vec<R
     let hard = Vec::from_iter(open.iter().copied().filter(|i| !linear.contains(i)));
     let count = if hard.is_empty() { 2 * FINALISTS } else { STARTS };
 
-    let mut few = Rows::new(problem, few_rows(&problem.check, FEW_ROWS, rng));
+    let mut few = Rows::new(problem, few_rows(&refiner.rows.sample, FEW_ROWS, rng));
     // A stray row can draw every fit to itself. Some halves of the rows are without it.
     let halves = (0..FINALISTS)
         .filter(|_| refiner.rows.learns_noise() && few.sample.rows() >= 4 * open.len() + 4);
@@ -96,7 +140,7 @@ fn explored(refiner: Refiner, form: &Form, first: &Expr, rng: &mut Rng) -> Vec<R
 
     let (mut best, mut failures): (Vec<Ranked>, _) = (Vec::new(), 0);
     for hop in 0..=if hard.is_empty() { 0 } else { MOST_HOPS } {
-        let landmarks = landmarks(problem, form, best.first().map(|(_, expr)| expr));
+        let landmarks = landmarks(refiner, form, best.first().map(|(_, expr)| expr));
         let start = |_| {
             let (mut expr, changed) = match best.choose(rng) {
                 Some((_, expr)) => {
@@ -142,8 +186,9 @@ fn ranked(expr: Expr, loss: f64, rows: &Rows) -> Option<Ranked> {
 }
 
 /// The places, widths, frequencies and periods that stand out in the target, or in a fit's errors.
-fn landmarks(problem: &Problem, form: &Form, fit: Option<&Expr>) -> Vec<f64> {
-    let (sample, link) = (&problem.check, problem.loss().link());
+fn landmarks(refiner: Refiner, form: &Form, fit: Option<&Expr>) -> Vec<f64> {
+    let (problem, sample) = (refiner.problem(), &refiner.rows.sample);
+    let link = problem.loss().link();
     let values = cpu::evaluate(
         &fit.map_or(Expr::integer(0), |fit| link.around(fit.clone())),
         &sample.inputs,

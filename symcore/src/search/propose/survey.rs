@@ -1,42 +1,63 @@
 //! Candidates that evolution is slow to reach, read from more rows than an island sees.
 
+use rand::RngExt;
 use rayon::prelude::*;
 
 use super::bank::power;
 use super::features::{bump, waves};
+use super::linear::linear;
+use super::regression::regression;
 use super::shapes::small_shapes;
-use crate::cancel::Cancel;
 use crate::cpu;
 use crate::data::Sample;
 use crate::expr::Expr;
-use crate::grammar::Grammar;
-use crate::linear::{Screen, blocks, least_squares};
 use crate::loss::Link;
 use crate::numbers::Rng;
 use crate::operator::Unary;
 use crate::search::refine::Refiner;
+use crate::search::score::{Rows, Scored};
 
 /// Rows times frequencies for the periodogram of a single input. Several share less.
 const WAVE_WORK: usize = 2 << 20;
-/// Inputs times rows times terms for the linear formula.
-const LINEAR_WORK: usize = 1 << 28;
+/// No regression will catch up with a leader that has this share of the linear formula's loss.
+const LAWFUL_SHARE: f64 = 0.25;
 /// Up to this many rows, the small shapes are tried in every survey.
 const FEW_ROWS: usize = 128;
 /// A peak is worth trying if it stands out by this many typical errors.
 const PROMINENT: f64 = 10.0;
 
-/// The candidates for this round, if it has any. `refiner` has the rows weighed for the `leader`.
-pub(crate) fn survey(refiner: Refiner, leader: &Expr, round: usize, rng: &mut Rng) -> Vec<Expr> {
-    let (problem, sample) = (refiner.problem(), &refiner.rows.sample);
+#[derive(Default)]
+pub(crate) struct Survey {
+    pub candidates: Vec<Expr>,
+    /// It has a score of its own, and needs no trial.
+    pub regression: Option<Scored>,
+}
+
+/// What this round finds, if anything. The `leader` is the best of the `front`.
+pub(crate) fn survey(
+    refiner: Refiner,
+    leader: &Scored,
+    front: &[&Expr],
+    round: usize,
+    rng: &mut Rng,
+) -> Survey {
+    let Some((rows, leader)) = surveyed_rows(refiner, leader, rng) else {
+        return Survey::default();
+    };
+    let (problem, refiner, sample) = (refiner.problem(), refiner.on(&rows), &rows.sample);
     let inputs =
         Vec::from_iter(problem.usable.iter().copied().filter(|&i| !problem.shifts.has_copy(i)));
-    let mut found = Vec::new();
+    let mean = Expr::parameter(problem.loss().link().invert(sample.mean(|y| y)));
+    let is_lawless = refiner.scorer.lawlessness(&rows.evidence, refiner.loss(leader)) > 0.0;
+    let line = (round == 0 || is_lawless).then(|| linear(refiner, &mean, &inputs)).flatten();
+    let excess = |expr: &Expr| rows.evidence.excess(refiner.loss(expr));
+    let start =
+        line.as_ref().filter(|line| is_lawless && excess(leader) > LAWFUL_SHARE * excess(line));
+    let regression = start.and_then(|start| regression(refiner, start, front));
+
+    let mut found = Vec::from_iter(line.filter(|_| round == 0));
     if problem.loss().link() == Link::Identity {
-        let mean = Expr::parameter(sample.mean(|y| y));
         found.extend(with_features(if round == 0 { &mean } else { leader }, sample, &inputs));
-        found.extend(
-            (round == 0).then(|| linear(sample, &inputs, &problem.grammar, refiner.cancel)),
-        );
     }
     let mut found =
         Vec::from_iter(found.iter().filter_map(|expr| problem.algebra().loosened(expr)));
@@ -45,7 +66,23 @@ pub(crate) fn survey(refiner: Refiner, leader: &Expr, round: usize, rng: &mut Rn
     if inputs.len() == 1 && round == 0 || inputs.len() <= 2 && is_short {
         found.extend(small_shapes(refiner, &inputs, rng));
     }
-    found
+    Survey { candidates: found, regression }
+}
+
+/// The rows weighed for the leader, and its formula. Of groups, a survey sees one.
+fn surveyed_rows<'a>(
+    refiner: Refiner,
+    leader: &'a Scored,
+    rng: &mut Rng,
+) -> Option<(Rows, &'a Expr)> {
+    let Some(family) = &leader.family else {
+        return Some((refiner.rows.weighed(&leader.expr)?, &leader.expr));
+    };
+    let place = rng.random_range(0..family.formulas.len().div_ceil(2));
+    Some((
+        Rows::new(refiner.problem(), refiner.rows.groups[place].alone()),
+        &family.formulas[place],
+    ))
 }
 
 /// Whether a round has a survey. They grow rarer, as the leader does.
@@ -77,39 +114,4 @@ fn with_features(formula: &Expr, sample: &Sample, inputs: &[usize]) -> Vec<Expr>
     };
     let inputs = if inputs.len() * sample.rows() > WAVE_WORK { &[] } else { inputs };
     inputs.par_iter().flat_map_iter(terms).map(|term| formula.clone() + term).collect()
-}
-
-/// A constant and a term for each input that explains more than chance would, by forward selection.
-fn linear(sample: &Sample, inputs: &[usize], grammar: &Grammar, cancel: &Cancel) -> Expr {
-    let weighted = |values: &[f64]| {
-        blocks(values.iter().zip(sample.root_weights.iter()).map(|(x, root)| x * root))
-    };
-    let (mut columns, rows) = (vec![weighted(&vec![1.0; sample.rows()])], sample.rows());
-    let (target, mut terms) = (weighted(sample.target()), vec![Expr::parameter(1.0)]);
-    let sum =
-        |terms: &[Expr]| terms[1..].iter().fold(terms[0].clone(), |sum, term| sum + term.clone());
-    let mut screen = Screen::new(target.clone(), columns.clone());
-    let mut open =
-        Vec::from_iter(inputs.iter().map(|&input| (input, weighted(&sample.inputs[input]))));
-    let (ones, mut work) = (blocks((0..rows).map(|_| 1.0)), 0);
-    while 2 * terms.len() < rows && work < LINEAR_WORK && !cancel.is_cancelled() {
-        work += open.len() * rows * terms.len() / 16;
-        let best = screen.best(&ones, open.iter().map(|(_, own)| &own[..]).enumerate());
-        let chance = (rows as f64 * inputs.len() as f64).ln() / rows as f64;
-        let Some((place, _)) = best.filter(|(_, gain)| gain.fall > chance * screen.remaining())
-        else {
-            break;
-        };
-        let (input, column) = open.swap_remove(place);
-        terms.push(Expr::parameter(1.0) * Expr::input(input));
-        if grammar.complexity(&sum(&terms)).is_none() {
-            terms.pop();
-            break;
-        }
-        screen.include(column.clone());
-        columns.push(column);
-    }
-    let mut formula = sum(&terms);
-    formula.parameters_mut().copy_from_slice(&least_squares(&columns, &target));
-    formula
 }

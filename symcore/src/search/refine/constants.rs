@@ -3,13 +3,16 @@
 use crate::cpu::{self, Objective};
 use crate::data::Sample;
 use crate::expr::Expr;
+use crate::linear::Triangle;
 use crate::loss::{Likelihood, Link, Loss, SquaredError};
 use crate::noise::Noise;
 use crate::numbers::median;
-use crate::search::score::{Evidence, Rows, Scorer};
+use crate::search::score::{Evidence, Family, Rows, Scorer};
 
 /// The rows cannot tell a constant from the others if freeing those widens its variance this much.
 const MOST_WIDENING: f64 = 1e26;
+/// A slight ridge shares the doubt among all the constants that can stand in for one another.
+const RIDGE: f64 = 3e-14;
 
 pub(crate) struct Estimates {
     /// The standard error of each parameter that has one.
@@ -24,56 +27,104 @@ pub(crate) struct Estimates {
 
 /// `rows` are those of the check, weighed for `expr`. The `fixed` parameters were never fitted.
 pub(crate) fn estimated(scorer: &Scorer, rows: &Rows, expr: &Expr, fixed: &[usize]) -> Estimates {
-    let (problem, values, sample) = (&scorer.problem, expr.parameters(), &rows.sample);
+    let (problem, values) = (&scorer.problem, expr.parameters());
     let is_free = |i: &usize| !fixed.contains(i) && problem.is_free(*i, values[*i]);
-    let (free, loss) = (Vec::from_iter((0..values.len()).filter(is_free)), problem.loss());
+    let free = Vec::from_iter((0..values.len()).filter(is_free));
     // The constants were fitted on all rows, of which these may be a sample.
     let count = rows.evidence.rows * scorer.all.evidence.rows / scorer.check.evidence.rows;
-    // Under plain least squares the errors are the textbook's, however small.
-    let resolution = if rows.learned.is_some() { rows.evidence.resolution } else { 0.0 };
-    let evidence = Evidence { rows: count, resolution, ..rows.evidence };
-    let excess = evidence.excess(scorer.loss(expr, rows));
-    let inflation = evidence.inflation(free.len());
+    let doubt = Doubt::new(scorer, rows, expr, count, free.len());
+    let (model, units) =
+        Objective::new(expr, &rows.sample, doubt.modelled).precise_model(values, &free);
+    let model = model.part(&Vec::from_iter(0..free.len()), |_| RIDGE);
+    doubt.estimates(values.len(), &free, (model, &units))
+}
 
-    let is_promised = evidence.expected.is_some_and(|promised| inflation * excess < promised);
-    let has_known_scale = evidence.likelihood == Likelihood::Absolute;
-    let degrees = (!has_known_scale && !is_promised).then_some(count - free.len() as f64);
-    let is_robust = !loss.is_squared_error() && !has_known_scale && loss.link() == Link::Identity;
-    let (modelled, variance): (&dyn Loss, f64) = if is_robust {
-        (&SquaredError, inflation * robust_variance(expr, sample, loss) / count)
-    } else {
-        (loss, evidence.information(evidence.floor + excess, free.len()).recip())
-    };
+/// The same for each group of a family, on all rows. `whole` is one formula for all groups.
+pub(crate) fn estimated_by_group(
+    scorer: &Scorer,
+    rows: &Rows,
+    family: &Family,
+    whole: &Expr,
+) -> Vec<Estimates> {
+    let (problem, values) = (&scorer.problem, family.first().parameters());
+    let is_free = |i: &usize| family.own.contains(i) || problem.is_free(*i, values[*i]);
+    let free = (0..values.len()).filter(is_free).count() + family.further_constants();
+    let doubt = Doubt::new(scorer, rows, whole, rows.evidence.rows, free);
+    let joint = family.joint(problem, &rows.groups, doubt.modelled);
+    joint.joined(RIDGE).map(|model| doubt.estimates(values.len(), &joint.free, model)).collect()
+}
 
-    let (mut errors, mut root) = (vec![None; values.len()], vec![Vec::new(); values.len()]);
-    if degrees.is_some_and(|degrees| degrees <= 0.0) {
-        return Estimates { errors, root, degrees, noise: None };
+/// What the errors of a fit say of the noise, and so of all its constants.
+struct Doubt<'a> {
+    /// The loss whose curvature, times the variance, is the inverse of the covariance.
+    modelled: &'a dyn Loss,
+    variance: f64,
+    degrees: Option<f64>,
+    noise: Option<Noise>,
+}
+
+impl<'a> Doubt<'a> {
+    /// After `free` constants were fitted to `count` rows like these.
+    fn new(scorer: &'a Scorer, rows: &Rows, expr: &Expr, count: f64, free: usize) -> Self {
+        let (problem, loss) = (&scorer.problem, scorer.problem.loss());
+        // Under plain least squares the errors are the textbook's, however small.
+        let resolution = if rows.learned.is_some() { rows.evidence.resolution } else { 0.0 };
+        let evidence = Evidence { rows: count, resolution, ..rows.evidence };
+        let excess = evidence.excess(scorer.loss(expr, rows));
+        let inflation = evidence.inflation(free);
+
+        let is_promised = evidence.expected.is_some_and(|promised| inflation * excess < promised);
+        let has_known_scale = evidence.likelihood == Likelihood::Absolute;
+        let degrees = (!has_known_scale && !is_promised).then_some(count - free as f64);
+        let is_robust =
+            !loss.is_squared_error() && !has_known_scale && loss.link() == Link::Identity;
+        let (modelled, variance): (&dyn Loss, f64) = if is_robust {
+            (&SquaredError, inflation * robust_variance(expr, &rows.sample, loss) / count)
+        } else {
+            (loss, evidence.information(evidence.floor + excess, free).recip())
+        };
+
+        let noise = match &rows.learned {
+            Some(learned) if !learned.noise.is_plain() => {
+                learned.noise.times(if is_promised { 1.0 } else { inflation.sqrt() })
+            }
+            _ => {
+                let deviation = (inflation * excess).max(evidence.expected.unwrap_or(0.0)).sqrt();
+                let is_learned = rows.learns_noise() && !problem.is_weighted;
+                Noise {
+                    is_learned,
+                    ..Noise::even(deviation.max(problem.precision.of_last_digit()))
+                }
+            }
+        };
+        let weights = scorer.check.sample.weights();
+        let typical_weight = median(weights.iter().copied()) * weights.len() as f64;
+        let noise = loss.is_squared_error().then(|| noise.times(typical_weight.sqrt().recip()));
+        Self { modelled, variance, degrees, noise }
     }
-    let (model, units) = Objective::new(expr, sample, modelled).precise_model(values, &free);
-    // A slight ridge shares the doubt among all the constants that can stand in for one another.
-    let model = model.part(&Vec::from_iter(0..free.len()), |_| 0.3 / MOST_WIDENING.sqrt());
-    for (place, (&index, row)) in free.iter().zip(model.inverse_root()).enumerate() {
-        let length = row.iter().fold(0.0, |length, entry| entry.hypot(length));
-        let is_distinct = (0.5..MOST_WIDENING).contains(&(length * model.length(place)).powi(2));
-        let scale = variance.sqrt() * units[place];
-        errors[index] = Some(scale * length).filter(|error| is_distinct && error.is_finite());
-        root[index] = row.iter().map(|entry| scale * entry).collect();
-    }
 
-    let noise = match &rows.learned {
-        Some(learned) if !learned.noise.is_plain() => {
-            learned.noise.times(if is_promised { 1.0 } else { inflation.sqrt() })
+    /// For a formula of this many parameters, from the model in the `free` ones and their units.
+    fn estimates(
+        &self,
+        parameters: usize,
+        free: &[usize],
+        (model, units): (Triangle, &[f64]),
+    ) -> Estimates {
+        let &Self { variance, degrees, noise, .. } = self;
+        let (mut errors, mut root) = (vec![None; parameters], vec![Vec::new(); parameters]);
+        if degrees.is_some_and(|degrees| degrees <= 0.0) {
+            return Estimates { errors, root, degrees, noise: None };
         }
-        _ => {
-            let deviation = (inflation * excess).max(evidence.expected.unwrap_or(0.0)).sqrt();
-            let is_learned = rows.learns_noise() && !problem.is_weighted;
-            Noise { is_learned, ..Noise::even(deviation.max(problem.precision.of_last_digit())) }
+        for (place, (&index, row)) in free.iter().zip(model.inverse_root()).enumerate() {
+            let length = row.iter().fold(0.0, |length, entry| entry.hypot(length));
+            let is_distinct =
+                (0.5..MOST_WIDENING).contains(&(length * model.length(place)).powi(2));
+            let scale = variance.sqrt() * units[place];
+            errors[index] = Some(scale * length).filter(|error| is_distinct && error.is_finite());
+            root[index] = row.iter().map(|entry| scale * entry).collect();
         }
-    };
-    let weights = scorer.check.sample.weights();
-    let typical_weight = median(weights.iter().copied()) * weights.len() as f64;
-    let noise = loss.is_squared_error().then(|| noise.times(typical_weight.sqrt().recip()));
-    Estimates { errors, root, degrees, noise }
+        Estimates { errors, root, degrees, noise }
+    }
 }
 
 /// The variance of Gaussian errors that would leave the constants as uncertain: Huber's

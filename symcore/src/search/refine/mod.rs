@@ -2,17 +2,20 @@
 //! and bracketed as briefly as it can be. A change is kept if it shortens the description.
 
 mod constants;
+mod family;
 mod polish;
+mod sharing;
 mod snap;
 
 use crate::backend::Job;
 use crate::cancel::Cancel;
 use crate::cpu;
+use crate::data::Sample;
 use crate::expr::Expr;
 use crate::numbers::significant;
 use crate::search::problem::Problem;
 use crate::search::score::{Growth, Rows, Scored, Scorer};
-pub(crate) use constants::{Estimates, estimated};
+pub(crate) use constants::{Estimates, estimated, estimated_by_group};
 use snap::Goal;
 
 /// Candidates for the front get this many times the fitting steps of others.
@@ -20,6 +23,9 @@ const THOROUGH: usize = 5;
 /// The most times that the noise and the constants are fitted in turn.
 const MOST_PASSES: usize = 12;
 const FEW_ROWS: usize = 256;
+/// The nats to which the noise and the constants are fitted, in a trial and afterwards.
+pub(crate) const ROUGH: f64 = 3.0;
+pub(crate) const CLOSE: f64 = 0.05;
 
 /// Fits, scores and refines formulas on one set of rows, always on the CPU.
 #[derive(Clone, Copy)]
@@ -79,6 +85,23 @@ impl<'a> Refiner<'a> {
         (expr, fit.loss)
     }
 
+    /// Fits the `free` constants to a sample, and holds the others.
+    pub(crate) fn fitted_in(&self, mut expr: Expr, free: &[usize], sample: &Sample) -> (Expr, f64) {
+        let range = |(index, &value): (usize, &f64)| {
+            if free.contains(&index) {
+                self.problem().bounds_of(index).clone()
+            } else {
+                value..=value
+            }
+        };
+        let bounds = Vec::from_iter(expr.parameters().iter().enumerate().map(range));
+        let job =
+            Job { tolerance: 1e-4, bounds: &bounds, ..Job::new(&expr, sample, self.max_steps) };
+        let fit = cpu::fit(&job, self.problem().loss(), self.cancel);
+        expr.parameters_mut().copy_from_slice(&fit.parameters);
+        (expr, fit.loss)
+    }
+
     /// Fits the noise and the constants together, to about `tolerance` nats. Gives the rows weighed
     /// for the result.
     ///
@@ -125,8 +148,17 @@ impl<'a> Refiner<'a> {
         Some((expr, rows))
     }
 
+    /// On rows in groups, a formula has a score only once it is fitted to each.
     pub(crate) fn scored(&self, expr: Expr) -> Option<Scored> {
-        self.scorer.scored(expr, self.rows)
+        if self.rows.groups.is_empty() {
+            self.scorer.scored(expr, self.rows)
+        } else {
+            self.pooled(&expr)
+        }
+    }
+
+    fn refitted(&self, expr: Expr) -> Option<Scored> {
+        self.scored(if self.rows.groups.is_empty() { self.fitted(expr).0 } else { expr })
     }
 
     /// `patience` is how hard to look for shorter bracketings.

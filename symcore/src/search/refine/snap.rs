@@ -131,7 +131,7 @@ impl<'a> Refiner<'a> {
         let problem = self.problem();
         let changed =
             problem.each_part(&expr.with_leaves(leaf), |part| problem.algebra().merged(part))?;
-        self.scored(self.fitted(changed).0)
+        self.refitted(changed)
     }
 
     /// The formula with the two constants of the most alike size made one, if brackets can share it.
@@ -163,8 +163,7 @@ impl<'a> Refiner<'a> {
             let mut expr = fit.expr.clone();
             expr.parameters_mut()[parameter] = value;
             let shared = problem.each_part(&expr, |part| problem.algebra().shortest(part, 2))?;
-            (shared.parameters().len() < values.len())
-                .then(|| self.scored(self.fitted(shared).0))?
+            (shared.parameters().len() < values.len()).then(|| self.refitted(shared))?
         })
     }
 }

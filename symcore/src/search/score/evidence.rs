@@ -26,6 +26,8 @@ pub(crate) struct Evidence {
     pub spread: f64,
     /// What the weights of the rows add to the nats of the errors.
     pub offset: f64,
+    /// The constants that groups have beyond those of their formula.
+    pub further_constants: usize,
 }
 
 impl Evidence {
@@ -75,6 +77,7 @@ impl Evidence {
             likelihood,
             spread: spread.max(0.0),
             offset: 0.0,
+            further_constants: 0,
         }
     }
 
@@ -113,7 +116,9 @@ impl Evidence {
     pub(crate) fn inflation(&self, constants: usize) -> f64 {
         match self.likelihood {
             Likelihood::Absolute => 1.0,
-            Likelihood::UnknownScale { .. } => self.rows / (self.rows - constants as f64).max(0.25),
+            Likelihood::UnknownScale { .. } => {
+                self.rows / (self.rows - (constants + self.further_constants) as f64).max(0.25)
+            }
         }
     }
 
@@ -126,16 +131,23 @@ impl Evidence {
     pub(crate) fn occam(&self, expr: &Expr, loss: f64, model: &Quadratic) -> f64 {
         let count = expr.parameters().len();
         let information = self.information(loss, count);
-        let reach = |index| {
-            (information * self.reach(expr, model, index))
-                .clamp(1e-6, (2.0 * MOST_NATS_PER_CONSTANT).exp())
-        };
-        let reaches = Vec::from_iter((0..count).map(reach));
-        let volume = sum_of_logs(&reaches) + model.log_determinant(|index| reaches[index].recip());
+        let volume = Self::volume(
+            model,
+            (0..count).map(|index| information * self.reach(expr, model, index)),
+        );
         let (fitted, true_size) = (self.excess(loss), self.inflation(count) * self.excess(loss));
         let hidden =
             self.errors(true_size) - self.errors(fitted) - 0.5 * information * (true_size - fitted);
-        0.5 * volume.max(0.0) + hidden.max(0.0)
+        0.5 * volume + hidden.max(0.0)
+    }
+
+    /// Twice the logarithm of the factor by which the rows narrow the constants down. Each of the
+    /// `reaches` is the square of that factor for one constant, with the others held.
+    pub(super) fn volume(model: &Quadratic, reaches: impl Iterator<Item = f64>) -> f64 {
+        let reaches = Vec::from_iter(
+            reaches.map(|own| own.clamp(1e-6, (2.0 * MOST_NATS_PER_CONSTANT).exp())),
+        );
+        (sum_of_logs(&reaches) + model.log_determinant(|index| reaches[index].recip())).max(0.0)
     }
 
     /// The loss that it would add to move one constant, with the others held, as far as it might

@@ -73,6 +73,14 @@ impl Standardised {
         }
     }
 
+    /// With a further factor in the variance of each row.
+    pub(super) fn divided_by(self, factors: &[f64]) -> Self {
+        let squares = self.squares.iter().zip(factors).map(|(square, factor)| square / factor);
+        let variances =
+            self.variances.iter().zip(factors).map(|(variance, factor)| variance * factor);
+        Self::new(self.growth, squares.collect(), variances.collect())
+    }
+
     pub(super) fn rows(&self) -> f64 {
         self.squares.len() as f64
     }

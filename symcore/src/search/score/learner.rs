@@ -8,11 +8,13 @@ use std::f64::consts::{PI, TAU};
 
 use super::evidence::Evidence;
 use super::growth::{Growth, Standardised};
+use super::lawless::LAWLESS_SHARE;
+use super::sizes::Sizes;
 use super::tails::{Core, TailFit};
 use crate::data::Sample;
-use crate::noise::Noise;
+use crate::noise::{Noise, Tails};
 use crate::numbers::median;
-use crate::search::problem::{Neighbours, Precision, Problem};
+use crate::search::problem::{Group, Neighbours, Precision, Problem};
 
 const DEGREES: [f64; 2] = [2.0, 4.0];
 /// The median of the square of a standard Gaussian.
@@ -24,6 +26,8 @@ const MOST_QUESTIONED: usize = 32;
 
 /// Noise has a roughness of 1, give or take 0.1.
 pub(crate) const ROUGH_AS_NOISE: f64 = 0.7;
+/// Where there is no law, a stray row must be off by this many times the width of the target.
+const GROSS: f64 = 2.0;
 const LARGE_SHARE: f64 = 1.0 / 3.0;
 /// A neighbour agrees with an error if its own is at least this share of that, or is large too.
 const CONFIRMING: f64 = 0.3;
@@ -41,6 +45,8 @@ pub(crate) struct Learned {
     pub variances: Vec<f64>,
     /// What each row counts for beyond that: less in a heavy tail, and 0 if it is stray.
     pub trust: Vec<f64>,
+    /// Set if groups differ in the size of their noise.
+    pub sizes: Option<Sizes>,
 }
 
 pub(crate) struct NoiseLearner {
@@ -56,6 +62,8 @@ pub(crate) struct NoiseLearner {
     /// How far a stray row typically lies. `None` where most targets are equal, and so all the
     /// others would seem stray.
     width: Option<f64>,
+    /// The mean square of errors beyond which the table is taken to have no law.
+    most_unexplained: Option<f64>,
 }
 
 impl NoiseLearner {
@@ -79,6 +87,9 @@ impl NoiseLearner {
             precision: problem.precision,
             unit,
             smallest,
+            most_unexplained: problem
+                .may_have_no_law
+                .then(|| LAWLESS_SHARE * evidence.spread / unit / unit),
             // Weights and error bars say how the noise varies.
             growths: [Growth::EVEN]
                 .into_iter()
@@ -94,28 +105,50 @@ impl NoiseLearner {
         self.precision.at(target.abs().max(self.smallest)).max(self.precision.of_last_digit())
     }
 
+    /// How the noise about `values` differs between groups, unless the user has said how it varies.
+    pub(super) fn sizes_by_group(
+        &self,
+        values: &[f64],
+        groups: &[Group],
+        own: usize,
+    ) -> Option<Sizes> {
+        let square =
+            |(&y, f): (&f64, &f64)| ((y - f).abs().max(self.rounding(y)) / self.unit).powi(2);
+        let squares = || Vec::from_iter(self.sample.target().iter().zip(values).map(square));
+        (self.growths.len() > 1).then(|| Sizes::new(&squares(), groups, own))
+    }
+
     /// The noise about the `values` of a formula with this many fitted constants.
     pub(crate) fn learn(
         &self,
         values: &[f64],
         constants: usize,
         only: Option<Growth>,
+        sizes: Option<&Sizes>,
     ) -> Option<Learned> {
         let residuals = self.sample.target().iter().zip(values).map(|(y, f)| (y - f) / self.unit);
         let residuals =
             Some(Vec::from_iter(residuals)).filter(|all| all.iter().all(|r| r.is_finite()))?;
-        let all = self.standardised(
+        let mut all = self.standardised(
             values,
             &residuals,
             only.as_ref().map_or(&self.growths, std::slice::from_ref),
         );
+        if let Some(sizes) = sizes {
+            all = all.into_iter().map(|errors| errors.divided_by(&sizes.of_rows)).collect();
+        }
 
         // Smaller noise pins the constants down further, which their Occam factor charges for.
         let demerit = |fit: &TailFit| {
             fit.nats - 0.5 * constants as f64 * (fit.variance.ln() + fit.errors.log_variance)
         };
-        let mut best =
-            lowest(all.iter().map(|errors| TailFit::normal(errors, self.promised)), demerit)?;
+        let is_fair = |fit: &TailFit| {
+            fit.errors.growth.degree == 0 && !matches!(fit.tails, Tails::Student(_))
+                || only.is_some_and(|own| own.degree > 0)
+                || self.has_law(&residuals, &fit.strays)
+        };
+        let normal = all.iter().map(|errors| TailFit::normal(errors, self.promised));
+        let mut best = lowest(normal.filter(is_fair), demerit)?;
         if let Some(width) = self.width.filter(|_| best.errors.kurtosis() > NORMAL_KURTOSIS) {
             // The likeliest growth whatever the tails, and the plainest.
             let errors = lowest(all.iter().map(TailFit::quick_student), |fit| fit.nats)?.errors;
@@ -123,23 +156,23 @@ impl NoiseLearner {
             if !std::ptr::eq(errors, &all[0]) {
                 fits.extend(self.with_tails(&all[0], &residuals, width));
             }
-            fits.retain(|fit| values.len() > fit.strays.len() + constants + 1);
+            fits.retain(|fit| values.len() > fit.strays.len() + constants + 1 && is_fair(fit));
             best = lowest(fits.into_iter().chain([best]), demerit)?;
         }
 
         // A formula that is off by a third, and smoothly so, has errors of its own and not noise.
         let share = (best.variance * best.errors.growth.variance(1.0)).sqrt();
-        if only.is_none()
-            && best.errors.growth.degree > 0
-            && share > LARGE_SHARE
-            && !self.are_scattered(&residuals)
-        {
-            return self.learn(values, constants, Some(Growth::EVEN));
+        let is_misfit = || share > LARGE_SHARE && !self.are_scattered(&residuals);
+        if only.is_none() && best.errors.growth.degree > 0 && is_misfit() {
+            return self.learn(values, constants, Some(Growth::EVEN), sizes);
         }
 
         let (growth, deviation) = (best.errors.growth, best.variance.sqrt() * self.unit);
         let power = 0.5 * f64::from(growth.degree);
         let scale = if growth.degree == 0 { 0.0 } else { deviation / self.unit.powf(power) };
+        let variance = |row: usize| {
+            growth.variance(values[row] / self.unit) * sizes.map_or(1.0, |own| own.of_rows[row])
+        };
         Some(Learned {
             noise: Noise {
                 floor: deviation * growth.variance(0.0).sqrt(),
@@ -147,13 +180,28 @@ impl NoiseLearner {
                 power,
                 tails: best.tails,
                 is_learned: self.growths.len() > 1,
+                differs_by_group: sizes.is_some(),
             },
             growth,
-            errors: best.nats + best.errors.rows() * (self.unit.ln() - 0.5 * (1.0 + TAU.ln())),
+            errors: best.nats
+                + sizes.map_or(0.0, |own| own.nats)
+                + best.errors.rows() * (self.unit.ln() - 0.5 * (1.0 + TAU.ln())),
             rows: best.informative_rows(),
-            variances: values.iter().map(|f| growth.variance(f / self.unit)).collect(),
+            variances: (0..values.len()).map(variance).collect(),
             trust: best.trust(),
+            sizes: sizes.cloned(),
         })
+    }
+
+    /// Whether these errors are small enough for a law's noise, once the `strays` are left out.
+    ///
+    /// Larger ones are mostly the formula's own. Weights that followed them would let it neglect the
+    /// rows with the largest values, and do worse than a linear regression.
+    fn has_law(&self, residuals: &[f64], strays: &[usize]) -> bool {
+        let square = |row: usize| self.sample.weights()[row] * residuals[row].powi(2);
+        let all = || (0..residuals.len()).map(square).sum::<f64>();
+        self.most_unexplained
+            .is_none_or(|most| all() - strays.iter().copied().map(square).sum::<f64>() <= most)
     }
 
     /// Whether the signs of errors are as independent between neighbours as those of noise are.
@@ -258,7 +306,13 @@ impl NoiseLearner {
         let degrees = DEGREES.into_iter().filter(|_| 2 * lone.len() >= largest.len());
         let suspects = Vec::from_iter(lone.iter().chain(others).map(as_stray));
         let students = degrees.map(|degrees| TailFit::student(errors, degrees, core));
-        students.chain(TailFit::strays(errors, &suspects, core)).collect()
+        let mut strays = TailFit::strays(errors, &suspects, core);
+        if strays.as_ref().is_some_and(|own| !self.has_law(residuals, &own.strays)) {
+            let gross =
+                suspects.into_iter().filter(|(row, _)| residuals[*row].abs() > GROSS * width);
+            strays = TailFit::strays(errors, &Vec::from_iter(gross), core);
+        }
+        students.chain(strays).collect()
     }
 }
 

@@ -5,14 +5,19 @@
 //! and over the [`scales`] that they pin.
 
 mod evidence;
+mod family;
 #[cfg(test)]
 pub(crate) mod fixture;
+mod fragility;
 mod growth;
+mod lawless;
 mod learner;
 mod prior;
+mod regression;
 mod robust;
 mod rows;
 mod scales;
+mod sizes;
 mod tails;
 
 use serde::{Deserialize, Serialize};
@@ -34,13 +39,19 @@ pub(crate) struct Scored {
     pub length: f64,
     /// The part of it that describes the errors.
     pub errors: f64,
-    /// The part that is for a pole between the rows.
+    /// The part that is for its [`fragility`].
     pub penalty: f64,
     /// The part that is for the first pinned scale, and that any further ones share.
     pub entry_fee: f64,
     /// Whether it fits down to the rounding of the data.
     pub exact: bool,
     pub growth: Option<Growth>,
+    /// Where the rows are in groups. The formula is that of the first.
+    #[serde(default)]
+    pub family: Option<Family>,
+    /// Whether it is a [`regression`], whose coefficients are shrunk.
+    #[serde(default)]
+    pub is_regression: bool,
     /// The model of its loss, which only refining needs.
     #[serde(skip)]
     pub model: Quadratic,
@@ -63,7 +74,7 @@ pub(crate) struct Scorer<'a> {
 impl<'a> Scorer<'a> {
     /// With `learns_noise`, the loss must be squared error. A teacher has no noise to learn.
     pub(crate) fn new(problem: Problem<'a>, learns_noise: bool) -> Self {
-        let rows = |sample: &Sample| match Rows::new(&problem, sample.clone()) {
+        let rows = |sample: &Sample| match Rows::new(&problem, sample.clone()).in_groups(&problem) {
             rows if learns_noise && problem.independent_rows.is_none() => rows.learning(&problem),
             rows => rows,
         };
@@ -96,19 +107,31 @@ impl<'a> Scorer<'a> {
 
     /// Under the weights that the rows have, and without the search for a pole.
     pub(crate) fn scored(&self, expr: Expr, rows: &Rows) -> Option<Scored> {
-        let (problem, Rows { sample, evidence, learned, .. }) = (&self.problem, rows);
-        let complexity = problem.complexity(&expr).filter(|_| problem.meets_constraints(&expr))?;
+        let (problem, sample) = (&self.problem, &rows.sample);
+        problem.complexity(&expr).filter(|_| problem.meets_constraints(&expr))?;
         let mut model = Quadratic::default();
         let loss =
             Objective::new(&expr, sample, problem.loss()).model(expr.parameters(), &mut model);
-        if !loss.is_finite() {
-            return None;
-        }
-        let typical = typical_share(&expr, sample, problem.loss()) * evidence.excess(loss);
+        let typical = loss.is_finite().then(|| typical_share(&expr, sample, problem.loss()))?;
+        self.assembled(expr, rows, (loss, typical), model)
+    }
+
+    /// From the loss, the share of it that is typical, and its model.
+    fn assembled(
+        &self,
+        expr: Expr,
+        rows: &Rows,
+        (loss, typical): (f64, f64),
+        model: Quadratic,
+    ) -> Option<Scored> {
+        let (problem, Rows { sample, evidence, learned, .. }) = (&self.problem, rows);
+        let complexity = problem.complexity(&expr).filter(|_| loss.is_finite())?;
+        let typical = typical * evidence.excess(loss);
         let errors = evidence.errors(typical.max(evidence.resolution));
 
         let (prior, entry_fee) = self.prior(&expr, complexity);
-        let length = errors + evidence.occam(&expr, loss, &model) + prior;
+        let oddness = self.oddness(&expr, complexity, self.lawlessness(evidence, loss));
+        let length = errors + evidence.occam(&expr, loss, &model) + prior + oddness;
         let is_plain = learned.as_ref().is_none_or(|own| own.noise.is_plain());
         length.is_finite().then(|| Scored {
             complexity,
@@ -120,6 +143,8 @@ impl<'a> Scorer<'a> {
             entry_fee,
             exact: false,
             growth: learned.as_ref().map(|own| own.growth),
+            family: None,
+            is_regression: false,
             model,
             expr,
         })
@@ -133,7 +158,9 @@ impl<'a> Scorer<'a> {
             pinned_scales(&written_out, &self.probes, problem.loss().link() == Link::Identity);
         let odds = if problem.constraints.balance.is_some() { 1.0 } else { NATURAL_ODDS };
         let fee = |pinned| pinned_nats(pinned, expr.parameters().len(), odds);
-        let shape = shape_nats(problem, expr, complexity) + slow_wave_nats(expr, &self.probes);
+        let shape = shape_nats(problem, expr, complexity)
+            + slow_wave_nats(expr, &self.probes)
+            + base_rate_nats(problem, expr);
         (shape + fee(pinned), fee(pinned.min(1)))
     }
 
@@ -168,31 +195,31 @@ impl<'a> Scorer<'a> {
     }
 
     /// The whole score of any other formula, on rows that have been weighed for it.
-    ///
-    /// Some laws do have a pole. But one can also be put beside a row to fit just that row, so such
-    /// a formula is judged by how it would predict each row without having seen it, and must be
-    /// twice as good as one without.
     pub(crate) fn inexact(&self, expr: Expr, rows: &Rows) -> Option<Scored> {
-        let (scored, Rows { sample, evidence, .. }) = (self.scored(expr, rows)?, rows);
-        let linearised = has_pole(&scored.expr, sample).then(|| {
-            Objective::new(&scored.expr, sample, self.problem.loss())
-                .linearise(scored.expr.parameters())
-        });
-        let penalty = linearised.flatten().map_or(0.0, |fit| {
-            let (ratio, excess) = (
-                Screen::new(fit.residual, fit.columns).leave_one_out_ratio(),
-                evidence.excess(scored.loss),
-            );
-            NATS_PER_POLE + evidence.errors(2.0 * ratio * excess) - evidence.errors(excess)
-        });
+        let scored = self.scored(expr, rows)?;
+        let fragility = Fragility::new(&self.problem, &scored, rows);
+        let mut penalty =
+            if has_pole(&scored.expr, &rows.sample) { fragility.of_pole() } else { 0.0 };
+        // A law can be trusted on rows unlike those that it was fitted to. Nothing else can.
+        let lawlessness = self.lawlessness(&rows.evidence, scored.loss);
+        if lawlessness > 0.0 {
+            penalty += lawlessness * (fragility.of_leverage() + fragility.of_outreach());
+        }
         Some(Scored { penalty, length: scored.length + penalty, ..scored })
     }
 
-    /// The same on other rows or after another fit, which changes nothing about a pole.
+    /// The same on other rows or after another fit, which changes nothing about its fragility.
     pub(crate) fn rescored(&self, earlier: &Scored, expr: Expr, rows: &Rows) -> Option<Scored> {
-        let scored = self.scored(expr, rows)?;
-        let penalty = earlier.penalty * self.all.evidence.rows / self.check.evidence.rows;
-        Some(Scored { penalty, length: scored.length + penalty, ..scored })
+        let (scored, growth) =
+            (self.scored(expr, rows)?, self.all.evidence.rows / self.check.evidence.rows);
+        let penalty = earlier.penalty * growth;
+        let mut length = scored.length;
+        if earlier.is_regression {
+            let more_digits = 0.5 * earlier.expr.linear_parameters().len() as f64 * growth.ln();
+            length =
+                scored.errors + (earlier.length - earlier.errors - earlier.penalty) + more_digits;
+        }
+        Some(Scored { penalty, length: length + penalty, ..scored })
     }
 
     /// A quick description length, which takes every constant to be as costly as an outer factor.
@@ -201,6 +228,7 @@ impl<'a> Scorer<'a> {
         evidence.errors(evidence.excess(loss))
             + 0.5 * count as f64 * (evidence.spread * evidence.information(loss, count)).ln_1p()
             + shape_nats(&self.problem, expr, expr.nodes().len())
+            + self.oddness(expr, expr.nodes().len(), self.lawlessness(evidence, loss))
     }
 }
 
@@ -210,15 +238,19 @@ mod tests;
 use crate::cpu::Objective;
 use crate::data::{BLOCK, Column, Sample};
 use crate::expr::{Expr, Node};
-use crate::linear::{Quadratic, Screen};
+use crate::linear::Quadratic;
 use crate::loss::Link;
 use crate::search::problem::{Problem, between_rows, has_pole};
 pub(crate) use evidence::Evidence;
+pub(crate) use family::Family;
+use fragility::Fragility;
+pub(crate) use fragility::leaning;
 pub(crate) use growth::Growth;
 #[cfg(feature = "dynamics")]
 pub(crate) use learner::ROUGH_AS_NOISE;
 pub(crate) use prior::{NATS_PER_CONSTANT, NATS_PER_NODE, exact_nats, rarity};
-use prior::{NATS_PER_POLE, shape_nats, slow_wave_nats};
+use prior::{base_rate_nats, shape_nats, slow_wave_nats};
+pub(crate) use regression::{Choice, Effect};
 use robust::typical_share;
 pub(crate) use rows::Rows;
 use scales::{NATURAL_ODDS, pinned_nats, pinned_scales};

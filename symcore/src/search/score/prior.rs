@@ -8,6 +8,7 @@ use std::f64::consts::TAU;
 use crate::cpu;
 use crate::data::{BLOCK, Column, range};
 use crate::expr::{Exact, Expr, Node};
+use crate::loss::Link;
 use crate::operator::{Binary, Op, Unary};
 use crate::search::problem::Problem;
 
@@ -31,14 +32,13 @@ const NATS_PER_NESTING: f64 = 3.0;
 const NATS_PER_SLOW_WAVE: f64 = 4.0;
 /// An input far from zero, used without its shift, has its offset as a hidden constant.
 const NATS_PER_OFFSET: f64 = 12.0;
-/// For blowing up between the rows.
-pub(super) const NATS_PER_POLE: f64 = 3.0;
+const NATS_PER_EVEN_ORIGIN: f64 = 2.0;
 
 /// The costs that need no values of the formula.
 pub(super) fn shape_nats(problem: &Problem, expr: &Expr, complexity: usize) -> f64 {
     let is_constant =
         |site: usize| matches!(expr.nodes()[site], Node::Exact(_) | Node::Parameter(_));
-    let which_input = (problem.usable.len().max(1) as f64).ln();
+    let which_input = (problem.choices.max(1) as f64).ln();
     let beside_constant = |site: usize| expr.arguments(site).into_iter().any(is_constant);
     let nats = |(site, node): (usize, &Node)| match node {
         Node::Input(_) => which_input,
@@ -104,6 +104,14 @@ pub(crate) fn exact_nats(exact: Exact, is_exponent: bool) -> f64 {
         + 2.0 * f64::from(is_odd)
         + 4.5 * f64::from(pi_power.abs());
     which + if is_exponent || which == 0.0 { 0.0 } else { NATS_PER_EXACT_COEFFICIENT }
+}
+
+/// Log-odds without a constant term make the odds even at the origin, which is a coincidence.
+pub(super) fn base_rate_nats(problem: &Problem, expr: &Expr) -> f64 {
+    let is_fitted = |site: usize| matches!(expr.nodes()[site], Node::Parameter(_));
+    let lacks_one = problem.loss().link() == Link::Sigmoid
+        && !expr.terms(expr.root()).into_iter().any(is_fitted);
+    if lacks_one { NATS_PER_EVEN_ORIGIN } else { 0.0 }
 }
 
 /// A wave of a fitted frequency that turns through less than a cycle is only a curve.

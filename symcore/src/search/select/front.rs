@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
+use super::family::family_member;
 use super::hall::HallOfFame;
 use super::member::member;
 use crate::cancel::Cancel;
@@ -12,7 +13,7 @@ use crate::error::Error;
 use crate::expr::Expr;
 use crate::front::{FittedRows, Front, Member};
 use crate::search::refine::Refiner;
-use crate::search::score::{Scored, Scorer};
+use crate::search::score::{Rows, Scored, Scorer};
 
 /// The nats to which the last fit of the noise and the constants is taken.
 const FINAL: f64 = 1e-7;
@@ -22,8 +23,7 @@ const HURRIED_STEPS: usize = 1;
 /// The front of sums whose coefficients were fitted in some other way, scored just as they are.
 pub(crate) fn front_of(scorer: &Scorer, formulas: Vec<Expr>) -> Result<Front, Error> {
     let as_it_is = |expr: Expr| {
-        let (linear, all) = (expr.linear_parameters(), 0..expr.parameters().len());
-        let fixed = Vec::from_iter(all.filter(|index| !linear.contains(index)));
+        let fixed = nonlinear(&expr);
         Some(member(scorer, &scorer.scored(expr, &scorer.all)?, &fixed))
     };
     let members = Vec::from_par_iter(formulas.into_par_iter().filter_map(as_it_is));
@@ -49,8 +49,50 @@ pub(crate) fn refitted_front(refiner: Refiner, hall: &HallOfFame) -> Result<Fron
     Ok(with_rows(front, scorer, best.map(|(_, strays)| strays).unwrap_or_default()))
 }
 
+/// The member that an entry would be, without the last fit.
+pub(crate) fn provisional(refiner: Refiner, entry: &Scored) -> Option<Member> {
+    match &entry.family {
+        Some(family) => family_member(refiner, family).map(|(member, _)| member),
+        None => Some(member(refiner.scorer, entry, &[])),
+    }
+}
+
 /// The member, and the rows of the dataset that it sets aside. Its constants are fitted once more.
 fn finished(refiner: Refiner, entry: &Scored) -> Option<(Member, Vec<usize>)> {
+    let (member, rows) = match &entry.family {
+        Some(family) => family_member(refiner, family)?,
+        None if entry.is_regression => regression_member(refiner, entry)?,
+        None => refitted_member(refiner, entry)?,
+    };
+    let trust = rows.learned.iter().flat_map(|learned| &learned.trust);
+    let strays = rows.sample.dataset_rows().zip(trust).filter(|(_, trust)| **trust == 0.0);
+    Some((member, strays.map(|(row, _)| row).collect()))
+}
+
+/// Its coefficients stay shrunk, unless further rows outweigh that or the user chose least squares.
+fn regression_member(refiner: Refiner, entry: &Scored) -> Option<(Member, Rows)> {
+    let (scorer, problem, fixed) = (refiner.scorer, refiner.problem(), nonlinear(&entry.expr));
+    let (mut expr, rows) = (entry.expr.clone(), scorer.all.weighed(&entry.expr)?);
+    let is_least_squares = problem.loss().is_squared_error() && !rows.learns_noise();
+    if is_least_squares || rows.sample.rows() > scorer.check.sample.rows() {
+        let refiner = Refiner { rows: &rows, cancel: &Cancel::new(), ..refiner };
+        let refitted = refiner
+            .quick()
+            .fitted_in(expr.clone(), &entry.expr.linear_parameters(), &rows.sample)
+            .0;
+        expr = if problem.meets_constraints(&refitted) { refitted } else { expr };
+    }
+    let member = member(scorer, &scorer.rescored(entry, expr, &rows)?, &fixed);
+    Some((Member { is_regression: true, ..member }, rows))
+}
+
+/// The parameters within the terms of a sum.
+fn nonlinear(expr: &Expr) -> Vec<usize> {
+    let linear = expr.linear_parameters();
+    (0..expr.parameters().len()).filter(|index| !linear.contains(index)).collect()
+}
+
+fn refitted_member(refiner: Refiner, entry: &Scored) -> Option<(Member, Rows)> {
     let (scorer, problem) = (refiner.scorer, refiner.problem());
     let has_more_rows = scorer.all.sample.rows() > scorer.check.sample.rows();
     let all = scorer.all.with_growth(entry.growth);
@@ -84,12 +126,7 @@ fn finished(refiner: Refiner, entry: &Scored) -> Option<(Member, Vec<usize>)> {
         problem.has_room() || problem.form.is_none() || refiner.on(&rows).has_converged(&expr);
     let scored =
         if is_exact { scorer.exact(expr, &all)? } else { scorer.rescored(entry, expr, &rows)? };
-    let trust = rows.learned.iter().flat_map(|learned| &learned.trust);
-    let strays = rows.sample.dataset_rows().zip(trust).filter(|(_, trust)| **trust == 0.0);
-    Some((
-        Member { has_converged, ..member(scorer, &scored, &[]) },
-        strays.map(|(row, _)| row).collect(),
-    ))
+    Some((Member { has_converged, ..member(scorer, &scored, &[]) }, rows))
 }
 
 fn assembled(scorer: &Scorer, members: Vec<Member>, rivals: Vec<Member>) -> Result<Front, Error> {

@@ -11,7 +11,7 @@ use crate::search::score::{Scored, Scorer};
 const LEVEL: f64 = 0.95;
 
 /// The `fixed` parameters were never fitted.
-pub(crate) fn member(scorer: &Scorer, scored: &Scored, fixed: &[usize]) -> Member {
+pub(super) fn member(scorer: &Scorer, scored: &Scored, fixed: &[usize]) -> Member {
     let problem = &scorer.problem;
     let (expr, complexity, loss) = unshifted(scorer, scored);
     let check = scorer.check.with_growth(scored.growth);
@@ -43,7 +43,11 @@ pub(crate) fn member(scorer: &Scorer, scored: &Scored, fixed: &[usize]) -> Membe
         form: form(problem, &expr, &constants),
         constants: constants.into_iter().flatten().collect(),
         noise: estimates.noise.filter(|noise| noise.deviation(1.0).is_finite()),
-        covariance: is_usable.then_some(Covariance { root, degrees: estimates.degrees }),
+        covariance: is_usable.then_some(Covariance {
+            root,
+            degrees: estimates.degrees,
+            noise_by_level: Vec::new(),
+        }),
         ..Member::new(equation, complexity, loss, scored.length)
     }
 }
@@ -70,7 +74,7 @@ fn unshifted(scorer: &Scorer, scored: &Scored) -> (Expr, usize, f64) {
 }
 
 /// For each parameter, the constant that it is listed as. A number that the user wrote is none.
-fn listed(
+pub(super) fn listed(
     problem: &Problem,
     expr: &Expr,
     estimates: &Estimates,
@@ -95,6 +99,7 @@ fn listed(
         Some(Constant {
             symbol: name.is_none().then(|| symbols.next()).flatten(),
             name,
+            group: None,
             value,
             error,
             interval: error.map(ends).filter(|ends| ends.iter().all(|end| end.is_finite())),
@@ -105,7 +110,11 @@ fn listed(
 }
 
 /// The formula with each constant called as it is listed.
-fn form(problem: &Problem, expr: &Expr, constants: &[Option<Constant>]) -> Option<String> {
+pub(super) fn form(
+    problem: &Problem,
+    expr: &Expr,
+    constants: &[Option<Constant>],
+) -> Option<String> {
     let mut names = problem.data.inputs().names().to_vec();
     let named = expr.with_leaves(|leaf| {
         let Node::Parameter(index) = leaf else { return None };

@@ -3,12 +3,12 @@
 //! Each leader gets a [`trial`] on many rows. The promising ones are refined for the [`hall`] of
 //! fame, whose formulas each become a [`member`] of the [`front`].
 
+mod family;
 mod front;
 mod hall;
 mod member;
 mod trial;
 
-pub(crate) use front::{front_of, refitted_front};
+pub(crate) use front::{front_of, provisional, refitted_front};
 pub(crate) use hall::HallOfFame;
-pub(crate) use member::member;
 pub(crate) use trial::Trial;

@@ -4,17 +4,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::expr::{Expr, Node};
 use crate::search::problem::Problem;
-use crate::search::refine::Refiner;
-use crate::search::score::{Scored, rarity};
+use crate::search::refine::{CLOSE, ROUGH, Refiner};
+use crate::search::score::{Family, Scored, rarity};
 
 /// A formula this many nats behind another may still end up ahead of it, or be its alternative.
 pub(super) const NEAR_MISS: f64 = 4.5;
 /// How hard to look for shorter bracketings of a formula, and of one that is exact.
 const PATIENCE: usize = 1;
 const EXACT_PATIENCE: usize = 12;
-/// The nats to which the noise and the constants are fitted, in a trial and afterwards.
-const ROUGH: f64 = 3.0;
-const CLOSE: f64 = 0.05;
 
 /// A candidate that has been fitted on many rows, but not refined.
 #[derive(Serialize, Deserialize)]
@@ -33,10 +30,19 @@ impl Trial {
         let problem = refiner.problem();
         let original = problem.repaired(with_free_numbers(problem, candidate))?;
         let size = problem.complexity(&original).filter(|_| !refiner.cancel.is_cancelled())?;
-        let (fitted, rows) = refiner.quick().alternated(original.clone(), ROUGH)?;
-        let loss = refiner.scorer.loss(&fitted, &rows);
+        let (fitted, rows, loss, further_constants) = if refiner.rows.groups.is_empty() {
+            let (fitted, rows) = refiner.quick().alternated(original.clone(), ROUGH)?;
+            let loss = refiner.scorer.loss(&fitted, &rows);
+            (fitted, rows, loss, 0)
+        } else {
+            let family = refiner.quick().apart(&original);
+            let rows = refiner.rows.weighed_for(&family)?;
+            let family = refiner.on(&rows).quick().with_restarts(family);
+            let loss = family.loss(&rows.groups, problem.loss());
+            (family.first().clone(), rows, loss, family.further_constants())
+        };
         let errors = rows.evidence.errors(rows.evidence.excess(loss)) + rarity(problem, &fitted);
-        let length = refiner.scorer.rough_length(&fitted, &rows, loss);
+        let length = refiner.scorer.rough_length(&fitted, &rows, loss) + further_constants as f64;
         let is_sound = loss.is_finite() && problem.meets_constraints(&fitted);
         is_sound.then_some(Self { size, errors, length, fitted, original })
     }
@@ -49,6 +55,26 @@ impl Trial {
 
     /// The refined formula, and any less trimmed ones that the rows allow as well.
     pub(crate) fn refined(&self, refiner: Refiner) -> Vec<Scored> {
+        let mut found = if refiner.rows.groups.is_empty() {
+            self.alone(refiner)
+        } else {
+            Vec::from_iter(self.pooled(refiner))
+        };
+        // With nearly a constant for each row, a formula can pass through any rows at all.
+        let most = refiner.problem().bounds().len() * refiner.rows.groups.len().max(1)
+            + (2 * refiner.rows.sample.rows() / 3).max(2);
+        let further = |own: &Scored| own.family.as_ref().map_or(0, Family::further_constants);
+        found.retain(|own| own.expr.parameters().len() + further(own) <= most);
+        found
+    }
+
+    fn pooled(&self, refiner: Refiner) -> Option<Scored> {
+        refiner.settled(refiner.apart(&self.fitted), |refiner, family| {
+            Some(refiner.refined(refiner.pooled(family.first())?, PATIENCE))
+        })
+    }
+
+    fn alone(&self, refiner: Refiner) -> Vec<Scored> {
         let (scorer, mut found) = (refiner.scorer, Vec::new());
         let mut exact = Self::exact(refiner, self.original.clone());
         if exact.is_none() {
@@ -65,9 +91,6 @@ impl Trial {
         if let Some(expr) = exact {
             found = Vec::from_iter(scorer.exact(expr, refiner.rows));
         }
-        // With nearly a constant for each row, a formula can pass through any rows at all.
-        let most = refiner.problem().bounds().len() + (2 * refiner.rows.sample.rows() / 3).max(2);
-        found.retain(|scored| scored.expr.parameters().len() <= most);
         found
     }
 

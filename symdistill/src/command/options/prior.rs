@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 use symcore::{
-    DataError, Dataset, Equation, Error, Grammar, Model, Prior, Search, Settings, SettingsError,
-    Template, Unit,
+    Bounds, DataError, Dataset, Equation, Error, Grammar, Model, Prior, Search, Settings,
+    SettingsError, Template, Unit,
 };
 
 use super::{Override, Set, assignment};
@@ -49,6 +49,15 @@ pub struct PriorOptions {
     /// Return only formulas that stay finite this share of each input's range beyond its ends
     #[arg(long, value_name = "SHARE")]
     margin: Option<f64>,
+    /// Return only formulas that never fall as this input rises
+    #[arg(long, value_name = "NAME")]
+    increasing: Vec<String>,
+    /// Return only formulas that never rise as this input rises
+    #[arg(long, value_name = "NAME")]
+    decreasing: Vec<String>,
+    /// Return only formulas whose values stay in this range, such as 0,1 or 0,inf
+    #[arg(long, value_name = "LOW,HIGH", value_parser = range, allow_hyphen_values = true)]
+    range: Option<RangeInclusive<f64>>,
 }
 
 pub fn unit(text: &str) -> Result<(String, Unit), String> {
@@ -58,9 +67,13 @@ pub fn unit(text: &str) -> Result<(String, Unit), String> {
 
 pub fn bounds(text: &str) -> Result<(String, RangeInclusive<f64>), String> {
     let (name, ends) = assignment::<String>(text)?;
+    Ok((name, range(&ends)?))
+}
+
+fn range(ends: &str) -> Result<RangeInclusive<f64>, &'static str> {
     let end = |text: &str| text.trim().parse::<f64>().ok();
     let range = ends.split_once(',').and_then(|(low, high)| Some(end(low)?..=end(high)?));
-    Ok((name, range.ok_or("expected two numbers with a comma between")?))
+    range.ok_or("expected two numbers with a comma between")
 }
 
 impl PriorOptions {
@@ -77,9 +90,15 @@ impl PriorOptions {
                 .set(&self.start, |own, (name, value)| own.start(name, *value))
                 .set(&self.bound, |own, (name, range)| own.bounds(name, range.clone()))
         });
-        if !self.require.is_empty() {
-            prior.require = self.require.iter().map(|input| input.trim().to_owned()).collect();
+        let lists = [
+            (&self.require, &mut prior.require),
+            (&self.increasing, &mut prior.increasing),
+            (&self.decreasing, &mut prior.decreasing),
+        ];
+        for (given, inputs) in lists.into_iter().filter(|(given, _)| !given.is_empty()) {
+            *inputs = given.iter().map(|input| input.trim().to_owned()).collect();
         }
+        prior.range.take_from(&self.range.clone().map(Bounds::from));
         prior.dimensionless_constants |= self.dimensionless_constants;
         prior.margin.take_from(&self.margin);
         Ok(())

@@ -35,6 +35,12 @@ pub struct Roles {
     /// A column of labels, each of which becomes an input that is 1 or 0
     #[arg(long, value_name = "NAME")]
     category: Vec<String>,
+    /// Take the target's numbers for the labels of classes, as words always are
+    #[arg(long)]
+    classes: bool,
+    /// A column that labels experiments which share one law, but not all of its constants
+    #[arg(long, value_name = "NAME")]
+    by: Option<String>,
     #[command(flatten)]
     holding: HoldOut,
     /// The seed of all randomness [default: 0]
@@ -49,8 +55,13 @@ struct Cast {
     inputs: Vec<String>,
     /// Those of the inputs that are only there to derive others from.
     hidden: Vec<String>,
+    /// Those that are numbers.
     targets: Vec<String>,
+    /// The target, if it is one of labels.
+    classes: Option<String>,
     categories: Vec<String>,
+    /// The one of those whose labels are groups.
+    by: Option<String>,
     /// The column of weights or error bars.
     weighting: Option<String>,
     /// The error bar of every row.
@@ -72,20 +83,23 @@ impl Roles {
         console: &Console,
     ) -> Result<Rows, Failure> {
         let in_template = template.map(Template::categories).unwrap_or_default();
-        let labels = self.category.iter().chain(&in_template).chain(&self.holding.group);
+        let labels =
+            self.category.iter().chain(&self.by).chain(&in_template).chain(&self.holding.group);
         let names = self.target.iter().flat_map(|list| list.split(',').chain([list.as_str()]));
         let reader = self.table.reader().expecting(names.map(str::trim));
-        let mut sheet = reader.labels(labels.map(|name| name.trim())).read(path)?;
+        let mut sheet =
+            reader.labels(labels.chain(&self.target).map(|name| name.trim())).read(path)?;
         console.notes(sheet.take_notes());
 
         let spelled = |name: &String| self.spelled(name, &sheet);
-        let mut categories = Vec::from_iter(self.category.iter().map(spelled));
+        let mut categories = Vec::from_iter(self.category.iter().chain(&self.by).map(spelled));
         for name in in_template {
             categories.extend((!categories.contains(&name)).then_some(name));
         }
-        let groups = self.holding.group.iter().map(spelled);
-        let labelled = Vec::from_iter(categories.iter().cloned().chain(groups));
+        let groups = self.holding.group.as_ref().map(spelled);
         let cast = self.cast(&mut sheet, template, categories, console)?;
+        let labelled =
+            Vec::from_iter(cast.categories.iter().chain(&cast.classes).chain(&groups).cloned());
 
         let numbers = cast.inputs.iter().chain(&cast.targets).chain(&cast.weighting).cloned();
         let Selection { numbers, labels, places } = sheet.select(numbers, &labelled)?;
@@ -102,7 +116,7 @@ impl Roles {
             data = (data.clone().with_unit(&name, unit))
                 .or_else(|_| sheet.position(&name).map(|_| data))?;
         }
-        let groups = labels.get(cast.categories.len());
+        let groups = groups.and(labels.last());
         self.holding.split(Rows { data, held_out: None, places }, groups, seed)
     }
 
@@ -185,11 +199,20 @@ impl Roles {
                 hidden.push(name);
             }
         }
+        let (targets, classes) = match &targets[..] {
+            [only] if self.classes || sheet.has_labels(only)? => (Vec::new(), Some(only.clone())),
+            _ if self.classes => {
+                return Err(Failure::Needs { option: "--classes", needed: "a single target" });
+            }
+            _ => (targets, None),
+        };
         Ok(Cast {
             inputs,
             hidden,
             targets,
+            classes,
             categories,
+            by: self.by.as_ref().map(|name| self.spelled(name, sheet)),
             weighting: weighting.map(str::to_owned),
             sigma,
         })
@@ -203,7 +226,10 @@ impl Roles {
     ) -> Result<Dataset, DataError> {
         let weighting = numbers.split_off(cast.inputs.len() + cast.targets.len()).pop();
         let targets = numbers.split_off(cast.inputs.len());
-        let mut data = Dataset::new(numbers, targets)?;
+        let mut data = match &cast.classes {
+            Some(target) => Dataset::labelled(numbers, target, &labels[cast.categories.len()])?,
+            None => Dataset::new(numbers, targets)?,
+        };
         let weighting =
             weighting.or_else(|| Some(("--sigma".into(), vec![cast.sigma?; data.rows()])));
         data = match weighting {
@@ -211,11 +237,14 @@ impl Roles {
             Some((name, weights)) => data.with_weights(&name, weights)?,
             None => data,
         };
-        data = cast
-            .categories
-            .iter()
-            .zip(labels)
-            .try_fold(data, |data, (name, own)| data.with_category(name, own))?;
+        for (name, own) in cast.categories.iter().zip(labels) {
+            let is_groups = cast.by.as_ref() == Some(name);
+            data = if is_groups {
+                data.with_groups(name, own)?
+            } else {
+                data.with_category(name, own)?
+            };
+        }
         data =
             self.derive.iter().try_fold(data, |data, definition| data.with_derived(definition))?;
         cast.hidden.iter().try_fold(data, |data, name| data.with_hidden(name))

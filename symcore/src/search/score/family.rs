@@ -1,0 +1,157 @@
+//! One formula for many groups, with some constants shared and others each group's own.
+//!
+//! The values of a constant that varies are taken to be drawn from one population, as in a mixed
+//! model. So it costs the more, the further apart the rows show them to be.
+
+use serde::{Deserialize, Serialize};
+
+use super::evidence::Evidence;
+use super::rows::Rows;
+use super::{Scored, Scorer};
+use crate::cpu::{self, Objective};
+use crate::expr::Expr;
+use crate::linear::{Quadratic, Triangle};
+use crate::loss::Loss;
+use crate::search::problem::{Group, Problem};
+
+/// For letting a constant vary at all, and stating by how much.
+const NATS_FOR_VARYING: f64 = 2.0;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Family {
+    /// The formula of each group of some rows. They differ only in their own constants.
+    pub formulas: Vec<Expr>,
+    /// The places of those among the parameters.
+    pub own: Vec<usize>,
+}
+
+/// The quadratic model of a family's loss, group by group.
+pub(crate) struct Joint {
+    /// The constants that are fitted: those of a group's own, and then the shared ones.
+    pub free: Vec<usize>,
+    own: usize,
+    /// Each with the units of its unknowns.
+    problems: Vec<(Triangle, Vec<f64>)>,
+}
+
+impl Family {
+    pub(crate) fn first(&self) -> &Expr {
+        &self.formulas[0]
+    }
+
+    /// The number of fitted constants beyond those of one formula.
+    pub(crate) fn further_constants(&self) -> usize {
+        (self.formulas.len() - 1) * self.own.len()
+    }
+
+    pub(crate) fn loss(&self, groups: &[Group], loss: &dyn Loss) -> f64 {
+        self.losses(groups, loss).sum()
+    }
+
+    /// The part of each group in the loss.
+    pub(crate) fn losses(&self, groups: &[Group], loss: &dyn Loss) -> impl Iterator<Item = f64> {
+        let each = self.formulas.iter().zip(groups);
+        each.map(|(expr, group)| Objective::new(expr, &group.sample, loss).value(expr.parameters()))
+    }
+
+    /// On each row of the sample that the groups are of.
+    pub(crate) fn values(&self, groups: &[Group]) -> Vec<f64> {
+        let mut all = vec![0.0; groups.iter().map(|group| group.places.len()).sum()];
+        for (expr, Group { places, sample, .. }) in self.formulas.iter().zip(groups) {
+            let values = cpu::evaluate(expr, &sample.inputs, sample.rows());
+            places.iter().zip(values).for_each(|(&place, value)| all[place] = value);
+        }
+        all
+    }
+
+    pub(crate) fn joint(&self, problem: &Problem, groups: &[Group], loss: &dyn Loss) -> Joint {
+        let values = self.first().parameters();
+        let shared =
+            (0..values.len()).filter(|i| !self.own.contains(i) && problem.is_free(*i, values[*i]));
+        let free = Vec::from_iter(self.own.iter().copied().chain(shared));
+        let model = |(expr, group): (&Expr, &Group)| {
+            Objective::new(expr, &group.sample, loss).precise_model(expr.parameters(), &free)
+        };
+        let problems = self.formulas.iter().zip(groups).map(model).collect();
+        Joint { free, own: self.own.len(), problems }
+    }
+
+    fn variance(&self, constant: usize) -> f64 {
+        let values = || self.formulas.iter().map(|expr| expr.parameters()[constant]);
+        let count = self.formulas.len() as f64;
+        let mean = values().sum::<f64>() / count;
+        values().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0).max(1.0)
+    }
+}
+
+impl Joint {
+    /// Each group's view of the whole problem, with the units of its unknowns.
+    pub(crate) fn joined(&self, ridge: f64) -> impl Iterator<Item = (Triangle, &[f64])> {
+        let all = Vec::from_iter(0..self.free.len());
+        let mut problems =
+            Vec::from_iter(self.problems.iter().map(|(own, _)| own.part(&all, |_| ridge)));
+        Triangle::join(&mut problems, self.own);
+        problems.into_iter().zip(self.problems.iter().map(|(_, units)| &units[..]))
+    }
+
+    /// For each group, the model in its own constants with the shared ones held.
+    pub(crate) fn own_models(&self) -> impl Iterator<Item = Quadratic> {
+        self.problems.iter().map(|(problem, units)| {
+            Quadratic::from_curvatures(self.own, |i, j| {
+                problem.curvature(i, j, 0) / units[i] / units[j]
+            })
+        })
+    }
+
+    /// The model in this many parameters, of which the own ones move alike in all groups. They are
+    /// left to follow the shared ones.
+    fn common_model(&self, parameters: usize) -> Quadratic {
+        let place = |index: usize| self.free.iter().position(|own| *own == index);
+        let curvature = |i: usize, j: usize| {
+            let following = if i < self.own { 0 } else { self.own };
+            let each = self
+                .problems
+                .iter()
+                .map(|(problem, units)| problem.curvature(i, j, following) / units[i] / units[j]);
+            each.sum::<f64>()
+        };
+        Quadratic::from_curvatures(parameters, |i, j| match place(i).zip(place(j)) {
+            Some((i, j)) if (i < self.own) == (j < self.own) => curvature(i, j),
+            _ => 0.0,
+        })
+    }
+}
+
+impl Scorer<'_> {
+    /// Under the weights that the rows have.
+    pub(crate) fn family(&self, family: Family, rows: &Rows) -> Option<Scored> {
+        let (problem, groups, expr) = (&self.problem, &rows.groups[..], family.first());
+        if !family.formulas.iter().all(|own| problem.meets_constraints(own)) {
+            return None;
+        }
+        let (loss, joint) =
+            (family.loss(groups, problem.loss()), family.joint(problem, groups, problem.loss()));
+        let evidence = Evidence { further_constants: family.further_constants(), ..rows.evidence };
+        let information = evidence.information(loss, expr.parameters().len());
+        let reaches =
+            Vec::from_iter(family.own.iter().map(|&own| information * family.variance(own)));
+        // Constants that ran off would otherwise cost nothing.
+        if !reaches.iter().all(|reach| reach.is_finite()) {
+            return None;
+        }
+        let of_group = |model: Quadratic| {
+            let reaches = (0..reaches.len()).map(|i| reaches[i] * model.curvature(i, i));
+            0.5 * (Evidence::volume(&model, reaches) + family.own.len() as f64)
+        };
+        // The mean of the groups is paid for as a shared constant is.
+        let share = 1.0 - 1.0 / groups.len() as f64;
+        let varying = share * joint.own_models().map(of_group).sum::<f64>()
+            + NATS_FOR_VARYING * family.own.len() as f64;
+
+        let model = joint.common_model(expr.parameters().len());
+        let scored =
+            self.assembled(expr.clone(), &Rows { evidence, ..rows.clone() }, (loss, 1.0), model)?;
+        let length = Some(scored.length + varying).filter(|length| length.is_finite())?;
+        Some(Scored { length, exact: evidence.is_exact(loss), family: Some(family), ..scored })
+    }
+}

@@ -1,0 +1,84 @@
+//! Columns of labels: classes as the target, and groups that share a law.
+
+use serde_json::json;
+
+use crate::desk::{Desk, table};
+
+fn kinds(labels: [&str; 3]) -> Desk {
+    Desk::with(table("a,b,kind", |a, _| labels[usize::from(a > 1.6) + usize::from(a > 3.4)].into()))
+}
+
+#[test]
+fn words_are_classes_in_the_output_the_report_and_predictions() {
+    let desk = kinds(["<low>", "=mid", "top"]);
+    let (out, _) =
+        desk.run("fit t.csv --target kind --rounds 1 --output m.json --report r.html", 0);
+    assert!(out.contains("On the fitted rows, 100.0% get the right class."), "{out}");
+    let page = desk.read("r.html");
+    assert!(
+        page.contains("The boundary") && page.contains("&lt;low&gt;") && !page.contains("<low>")
+    );
+
+    let classes = &desk.json("--target kind --rounds 1")["classes"];
+    assert_eq!(classes["confusion"], json!([[6, 0, 0], [0, 7, 0], [0, 0, 7]]));
+
+    desk.write("new.csv", "a,b\n0.5,1\n2.5,1\n4.5,1\n,1\n");
+    let (out, _) = desk.run("predict m.json new.csv", 0);
+    assert!(out.starts_with("kind,P(<low>),P(=mid),P(top)\n"), "{out}");
+    let first_cells = Vec::from_iter(out.lines().skip(1).filter_map(|line| line.split(',').next()));
+    assert_eq!(first_cells, ["<low>", "'=mid", "top", ""]);
+}
+
+#[test]
+fn numbers_are_classes_only_on_request() {
+    let desk = kinds(["7", "-1", "2"]);
+    assert!(desk.json("--target kind --rounds 1")["classes"].is_null());
+    let classes = &desk.json("--target kind --classes --rounds 1 --validate 0.2")["classes"];
+    assert_eq!(classes["labels"], json!(["-1", "2", "7"]));
+    assert!(classes["accuracy"] == 1.0 && classes["held_out_accuracy"].is_number());
+}
+
+#[test]
+fn what_cannot_take_classes_says_so() {
+    let desk = kinds(["low", "mid", "top"]);
+    for (command, cause) in [
+        ("fit t.csv --target kind --teacher forest", "only the search"),
+        ("sparse t.csv --target kind", "only the search"),
+        ("fit t.csv --target kind --loss huber", "does not suit classes"),
+        ("fit t.csv --target kind,b --classes", "a single target"),
+    ] {
+        let (_, error) = desk.run(command, 2);
+        assert!(error.contains(cause), "{command}: {error}");
+    }
+}
+
+#[test]
+fn a_slip_in_a_column_of_numbers_does_not_make_classes() {
+    let desk =
+        Desk::with(table(
+            "a,b,y",
+            |a, b| if a == 2.0 { "oops".into() } else { (a * b).to_string() },
+        ));
+    assert!(desk.run("fit t.csv --target y --rounds 1", 2).1.contains("oops"));
+}
+
+#[test]
+fn groups_get_one_formula_a_table_and_no_prediction_for_a_new_label() {
+    let row = |row: u32| {
+        let (x, (label, size)) =
+            (f64::from(row / 3 + 1), [("p", 3.1), ("q", 7.7), ("r", 12.3)][row as usize % 3]);
+        format!("{x},{label},{}\n", size * x / (2.7 + x) + 0.02 * f64::from(row.pow(3)).sin())
+    };
+    let desk = Desk::with(format!("x,lab,y\n{}", String::from_iter((0..45).map(row))));
+    let options = "--target y --by lab --rounds 2";
+    let (out, _) = desk.run(&format!("fit t.csv {options} --output m.json --report r.html"), 0);
+    assert!(out.contains("y = c1[lab]*x/(x + c2)\n") && out.contains("c2 = 2."), "{out}");
+    assert!(out.lines().any(|line| line.starts_with("  q ") && line.contains(" 7.")), "{out}");
+    assert!(desk.read("r.html").contains("<th>c1 (95%)</th>"));
+    assert_eq!(desk.json(options)["outputs"][0]["best"]["groups"].as_object().unwrap().len(), 3);
+
+    desk.write("new.csv", "x,lab\n2.7,r\n2.7,s\n");
+    let (out, _) = desk.run("predict m.json new.csv", 0);
+    let cells = Vec::from_iter(out.lines().skip(1).map(|line| line.parse::<f64>().ok()));
+    assert!((cells[0].unwrap() - 6.15).abs() < 0.05 && cells[1].is_none(), "{out}");
+}
