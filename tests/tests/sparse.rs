@@ -122,6 +122,19 @@ fn it_is_an_initialization() {
 }
 
 #[test]
+fn a_few_terms_are_found_among_more_than_there_are_rows() {
+    let rows = Rows::random("2.5*a*b - 1.5*c^2 + 0.7*d", vec![-1.0..1.0; 30], 100);
+    let inputs = rows.inputs.iter().enumerate().map(|(place, own)| (format!("x{place}"), own));
+    let data = Dataset::new(inputs, [("y", &rows.target)]).unwrap();
+    let fit = SparseRegression::new().run(&data).unwrap();
+    assert_eq!(fit.terms.len(), 496);
+    assert_eq!(
+        fit.outcome.model.equation().rounded(6).to_string(),
+        "0.7*x3 + 2.5*x0*x1 - 1.5*x2^2"
+    );
+}
+
+#[test]
 fn too_many_terms_are_refused_at_once() {
     let data = Rows::random("a", vec![0.0..1.0; 6], 10).data();
     let error = SparseRegression::new().degree(usize::MAX).run(&data).unwrap_err();

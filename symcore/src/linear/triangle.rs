@@ -3,7 +3,9 @@
 
 use fearless_simd::{Level, Simd, dispatch};
 
+use super::blocks;
 use super::normal::{Quadratic, inner};
+use super::sweep::Sweep;
 use crate::cpu::kernels::dot;
 use crate::data::{BLOCK, Block};
 
@@ -124,6 +126,26 @@ impl Triangle {
             let columns = problem.columns[own..].iter_mut().zip(&together.columns);
             columns.for_each(|(column, entries)| column[own..].copy_from_slice(entries));
         }
+    }
+
+    /// Up to `count` of these unknowns, each the one that then helps most.
+    pub(crate) fn greedy_choice(&self, unknowns: &[usize], count: usize) -> Vec<usize> {
+        let dense = |j: usize| {
+            let entries = self.columns[j].iter().copied().chain(std::iter::repeat(0.0));
+            let length = self.length(j);
+            blocks(entries.take(self.columns.len()).map(|entry| entry / length))
+        };
+        let columns = Vec::from_iter(unknowns.iter().copied().map(dense));
+        // The ridge keeps a redundant column from seeming to help by its rounding.
+        let mut sweep = Sweep::new(&columns, &dense(self.unknowns())).with_ridge(1e-10);
+        for _ in 0..count {
+            let open = (0..columns.len()).filter(|own| !sweep.chosen.contains(own));
+            let changes = open.map(|own| (sweep.change(own).squares, own));
+            let Some((_, best)) = changes.min_by(|a, b| a.0.total_cmp(&b.0)) else { break };
+            sweep.toggle(best);
+        }
+        sweep.chosen.sort_unstable();
+        sweep.chosen.iter().map(|&place| unknowns[place]).collect()
     }
 
     /// An entry of `JᵀJ`, once the first `free` unknowns are left to follow the others.

@@ -15,6 +15,8 @@ use crate::operator::{Binary, Op};
 const ALPHAS: [f64; 3] = [0.0, 1e-6, 1e-3];
 /// Above this many terms, a sweep drops a tenth of them at a time.
 const FEW_TERMS: usize = 40;
+/// A sweep takes time as the cube of its terms. Of more than these, it starts from a greedy choice.
+const MOST_SWEPT: usize = 400;
 
 pub(super) struct Selector<'a> {
     settings: &'a SparseRegression,
@@ -45,10 +47,13 @@ impl<'a> Selector<'a> {
     pub(super) fn formulas(&self) -> Vec<Expr> {
         let is_usable =
             |term: &usize| self.length(*term).is_normal() && !self.undefined.contains(term);
-        let usable = Vec::from_iter((0..self.terms.len()).filter(is_usable));
+        let mut usable = Vec::from_iter((0..self.terms.len()).filter(is_usable));
         if let Some(threshold) = self.settings.threshold {
             let alpha = self.settings.alpha.unwrap_or(0.0);
             return vec![self.sum(&self.finished(self.thresholded(usable, alpha, threshold)))];
+        }
+        if usable.len() > MOST_SWEPT {
+            usable = self.triangle.greedy_choice(&usable, MOST_SWEPT.min(self.rows as usize / 2));
         }
         let alphas = self.settings.alpha.map_or(ALPHAS.to_vec(), |alpha| vec![alpha]);
         let sweeps =

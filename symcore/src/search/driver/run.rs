@@ -34,6 +34,9 @@ const ROUNDS_PER_MINIBATCH: usize = 4;
 const BREEDING_WORK: usize = 2 * BLOCK;
 /// The work without progress, in candidates times rows, after which a search has stalled.
 const STALL_WORK: f64 = 1e8;
+/// A pick that leaves only noise gets all of that once it is this bulky, and never less than this share.
+const BULKY: f64 = 48.0;
+const LEAST_PATIENCE: f64 = 0.05;
 
 pub(crate) struct Run<'a> {
     search: &'a Search,
@@ -373,24 +376,40 @@ impl<'a> Run<'a> {
 
     /// Whether the pick is exact, and a shorter exact formula has had time to turn up.
     pub(crate) fn is_settled(&self) -> bool {
-        // A dozen nodes can hardly be bettered, but a long formula with many constants often can.
-        let wait = |expr: &Expr| (expr.nodes().len() + 2 * expr.parameters().len()).pow(2) / 150;
+        let wait = |expr: &Expr| bulk(expr).pow(2) / 150;
         self.has_exact()
             && self.pick.iter().all(|(pick, _)| self.state.idle_rounds >= wait(&pick.expr))
     }
 
     pub(crate) fn is_over(&self) -> bool {
         let Settings { rounds, max_seconds, .. } = self.search.settings;
-        // A small table supports only short formulas, and those are soon tried.
-        let patience = STALL_WORK * (self.scorer.all.evidence.rows / 500.0).clamp(0.1, 1.0);
-        let has_stalled = self.state.idle_work as f64 > patience && self.state.idle_rounds >= 8;
         self.has_nothing_to_search()
             || self.is_settled()
-            || (has_stalled && rounds.is_none() && max_seconds.is_none())
+            || (rounds.is_none() && max_seconds.is_none() && self.has_stalled())
+    }
+
+    fn has_stalled(&self) -> bool {
+        // A small table supports only short formulas, and those are soon tried.
+        let by_rows = (self.scorer.all.evidence.rows / 500.0).clamp(0.1, 1.0);
+        // Once the errors are a law's noise, all that can still come is a shorter formula.
+        let (scorer, check) = (&self.scorer, &self.scorer.check);
+        let is_answer = |pick: &&Scored| {
+            scorer.lawlessness(&check.evidence, pick.loss) == 0.0
+                && check.leaves_only_noise(&pick.expr)
+        };
+        let answer = self.pick.as_ref().map(|(pick, _)| pick).filter(is_answer);
+        let by_bulk = answer.map_or(1.0, |pick| (bulk(&pick.expr) as f64 / BULKY).powi(2));
+        let patience = STALL_WORK * by_rows.min(by_bulk.max(LEAST_PATIENCE));
+        self.state.idle_rounds >= 8 && self.state.idle_work as f64 > patience
     }
 
     /// The hall's front, fitted and scored on all rows.
     pub(crate) fn front(&self, cancel: &Cancel) -> Result<Front, Error> {
         refitted_front(self.refiner(cancel), &self.state.hall)
     }
+}
+
+/// A dozen nodes can hardly be bettered, but a long formula with many constants often can.
+fn bulk(expr: &Expr) -> usize {
+    expr.nodes().len() + 2 * expr.parameters().len()
 }
