@@ -145,15 +145,20 @@ impl Front {
     /// Gives the fitted constants of the chosen equation other values, from left to right.
     ///
     /// Its figures remain those of the old values, and its standard errors are dropped.
-    pub fn set_constants(&mut self, values: impl IntoIterator<Item = f64>) {
-        let member = &mut self.members[self.chosen];
-        let before = member.equation.clone();
-        member.equation.parameters_mut().iter_mut().zip(values).for_each(|(own, new)| *own = new);
-        if member.equation != before {
-            let values = member.equation.expr().parameters().iter();
-            member.constants = values.copied().map(Constant::bare).collect();
+    pub fn set_constants(
+        &mut self,
+        values: impl IntoIterator<Item = f64>,
+    ) -> Result<(), SettingsError> {
+        let (member, values) = (&mut self.members[self.chosen], Vec::from_iter(values));
+        let constants = member.equation.parameters_mut();
+        let count = constants.len();
+        SettingsError::within("the number of values", values.len(), count..=count)?;
+        if *constants != *values {
+            constants.copy_from_slice(&values);
+            member.constants = values.into_iter().map(Constant::bare).collect();
             (member.form, member.covariance) = (None, None);
         }
+        Ok(())
     }
 
     /// The members, and then the alternatives.
