@@ -2,8 +2,8 @@
 
 use integration_tests::Rows;
 use symdistill::{
-    DataError, Dataset, Equation, Error, Formula, Grammar, Move, PluginError, Progress, Search,
-    SettingsError, Table, registry,
+    DataError, Dataset, Equation, Error, Formula, Front, Grammar, Move, PluginError, Progress,
+    Search, SettingsError, Table, registry,
 };
 
 fn dataset(a: &[f64], y: &[f64]) -> Result<Dataset, DataError> {
@@ -138,4 +138,16 @@ fn awkward_data_gives_a_finite_front() {
             assert!(outcome.unwrap().model.fronts()[0].chosen().loss.is_finite());
         }
     }
+}
+
+#[test]
+fn a_wrong_number_of_constants_is_refused_and_changes_nothing() {
+    let mut front = Front::unscored(Equation::parse("y", "1.5*x + 2.5", &["x"]).unwrap());
+    for values in [vec![7.0], vec![7.0; 3]] {
+        let error = front.set_constants(values).unwrap_err().to_string();
+        assert!(error.contains("the number of values"), "{error}");
+    }
+    assert_eq!(front.chosen().equation.to_string(), "1.5*x + 2.5");
+    front.set_constants([3.5, 4.5]).unwrap();
+    assert_eq!(front.chosen().equation.to_string(), "3.5*x + 4.5");
 }

@@ -12,6 +12,8 @@ pub use interval::IntervalError;
 pub(crate) use member::Covariance;
 pub use member::{Constant, Member};
 pub use pick::{Pick, PickError};
+
+use crate::settings_error::SettingsError;
 use serde::{Deserialize, Serialize};
 
 /// An alternative has at least this share of the best equation's weight.
