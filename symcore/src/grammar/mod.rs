@@ -308,7 +308,7 @@ impl Grammar {
             let setting = format!("the size limit on an argument of {op:?}");
             SettingsError::within(&setting, tightest, leaf..=usize::MAX)?;
             // A model file names a native operator and nothing more, so the name must be its own.
-            match Op::named(op.name()) {
+            match Op::stored_as(op.name()) {
                 Ok(registered) if !is_same(&registered, op) => return Err(duplicate(op).into()),
                 Ok(_) | Err(PluginError::Unknown { .. }) => {}
                 Err(other) => return Err(other.into()),
