@@ -77,6 +77,7 @@ pub use world::World;
 #[doc = include_str!("../../docs/noise.md")]
 #[doc = include_str!("../../docs/ordinary-tables.md")]
 #[doc = include_str!("../../docs/groups.md")]
+#[cfg_attr(feature = "dynamics", doc = include_str!("../../docs/dynamics.md"))]
 #[doc = include_str!("../../docs/settings.md")]
 #[doc = include_str!("../../docs/prior-knowledge.md")]
 #[doc = include_str!("../../docs/measured-data.md")]

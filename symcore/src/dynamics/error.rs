@@ -3,6 +3,7 @@
 use crate::data::{DataError, Table};
 use crate::error::Error;
 use crate::front::PickError;
+use crate::numbers::significant;
 use crate::settings_error::SettingsError;
 
 /// The most states that a system may have, velocities included.
@@ -88,7 +89,7 @@ pub enum DynamicsError {
         known: [f64; 2],
     },
     /// A simulation could not go on.
-    #[error("the simulation {} at the time {time}, where {state} is {value:.3e}", breakdown.words())]
+    #[error("the simulation {} at the time {}, where {state} is {value:.3e}", breakdown.words(), significant(*time, 10))]
     BlowUp {
         /// What happened.
         breakdown: Breakdown,

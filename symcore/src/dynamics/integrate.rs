@@ -1,4 +1,4 @@
-//! Follows one trajectory: by Dormand and Prince's method, and by Radau's once it proves stiff.
+//! Follows one trajectory, by Dormand and Prince's method or by Radau's, whichever is the faster.
 
 use std::cell::RefCell;
 
@@ -18,6 +18,12 @@ use crate::numbers::median;
 const SMALLEST_SHARE: f64 = 1e-6;
 /// A trajectory that ends after growing this much has blown up, and not just met a pole.
 const UNBOUNDED_GROWTH: f64 = 1e4;
+/// The steps that the explicit and the implicit method get in turn. The library's own test for
+/// stiffness misses even Robertson's reactions.
+const EXPLICIT_TURNS: [usize; 2] = [1000, 20];
+const STIFF_TURNS: [usize; 2] = [20, 500];
+/// An implicit step is about this many times the work.
+const IMPLICIT_COST: usize = 4;
 
 pub(super) struct Integrator<'a> {
     pub rates: &'a [Expr],
@@ -54,7 +60,8 @@ impl Integrator<'_> {
         let units = Vec::from_iter(start.iter().map(unit));
         let scaled = Scaled { of: self, origin, span, units, row: RefCell::default() };
         let last = Vec::from_iter(start.iter().zip(&scaled.units).map(|(x, unit)| x / unit));
-        let mut log = Log { scaled: &scaled, times, rows: start.to_vec(), share: 0.0, last };
+        let mut log =
+            Log { scaled: &scaled, times, rows: start.to_vec(), share: 0.0, step: 1e-12, last };
         let status =
             if span == 0.0 { Some(Status::Success) } else { self.solve(&scaled, &mut log) };
         let halt = (status != Some(Status::Success)).then(|| log.halt(status));
@@ -77,19 +84,34 @@ impl Integrator<'_> {
         let [relative, absolute] = [1.0, SMALLEST_SHARE]
             .map(|share| move || vec![share * self.tolerance; self.rates.len()].into());
 
-        let explicit = DOPRI5::builder().max_steps(self.most_steps).max_step(longest);
-        let explicit = explicit.stiff_test(100).build();
-        let start = log.last.clone();
-        let result = explicit.solve(scaled, 0.0, &start, 1.0, relative(), absolute(), Some(log));
-        let result = result.ok()?;
-        if result.status != Status::ProbablyStiff {
-            return Some(result.status);
+        // The two take turns, and the one that got further for its work then has the longer turn.
+        let (mut turns, mut steps) = (EXPLICIT_TURNS, 0);
+        while steps < self.most_steps {
+            let (from, start) = (log.share, log.last.clone());
+            let explicit = DOPRI5::builder().max_steps(turns[0]).max_step(longest);
+            let explicit = explicit.stiff_test(usize::MAX).build();
+            let explicit =
+                explicit.solve(scaled, from, &start, 1.0, relative(), absolute(), Some(log));
+            let explicit = explicit.ok()?.status;
+            if explicit.is_success() {
+                return Some(explicit);
+            }
+            let (middle, start) = (log.share, log.last.clone());
+            let implicit = RADAU::builder().max_steps(turns[1]).max_step(longest);
+            let implicit = implicit.first_step(log.step.min(1.0 - middle)).build();
+            let implicit =
+                implicit.solve(scaled, middle, &start, 1.0, relative(), absolute(), Some(log));
+            match (explicit, implicit.ok()?.status) {
+                (_, Status::Success) => return Some(Status::Success),
+                (Status::NeedLargerNMax, _) | (_, Status::NeedLargerNMax) if log.share > from => {}
+                _ => return None,
+            }
+            let paces = [(middle - from) / turns[0] as f64, (log.share - middle) / turns[1] as f64];
+            steps += turns[0] + IMPLICIT_COST * turns[1];
+            let is_stiff = paces[1] > IMPLICIT_COST as f64 * paces[0];
+            turns = if is_stiff { STIFF_TURNS } else { EXPLICIT_TURNS };
         }
-        let (share, start) = (log.share, log.last.clone());
-        let implicit = RADAU::builder().max_steps(self.most_steps).max_step(longest);
-        let implicit = implicit.first_step(result.h.min(1.0 - share)).build();
-        let result = implicit.solve(scaled, share, &start, 1.0, relative(), absolute(), Some(log));
-        Some(result.ok()?.status)
+        Some(Status::NeedLargerNMax)
     }
 }
 
@@ -125,6 +147,19 @@ impl FirstOrderSystem for Scaled<'_> {
         }
     }
 
+    // The library's default takes differences that are far larger than a trace of a state.
+    fn jac(&self, share: f64, states: &[f64], matrix: &mut Matrix) {
+        let (before, mut nudged) = (self.slopes(share, states), states.to_vec());
+        for (column, &state) in states.iter().enumerate() {
+            nudged[column] += 1e-8 * state.abs().max(SMALLEST_SHARE);
+            let step = nudged[column] - state;
+            for (row, after) in self.slopes(share, &nudged).iter().enumerate() {
+                matrix[(row, column)] = (after - before[row]) / step;
+            }
+            nudged[column] = state;
+        }
+    }
+
     // The library's default leaves the matrix as it finds it.
     fn mass(&self, matrix: &mut Matrix) {
         (0..self.units.len()).for_each(|state| matrix[(state, state)] = 1.0);
@@ -136,8 +171,9 @@ struct Log<'a> {
     scaled: &'a Scaled<'a>,
     times: &'a [f64],
     rows: Vec<f64>,
-    /// The end of the last good step.
+    /// The end of the last good step, and its length.
     share: f64,
+    step: f64,
     last: Vec<f64>,
 }
 
@@ -181,7 +217,9 @@ impl SolOut for Log<'_> {
             step.interpolate(wanted, &mut self.last);
             self.rows.extend(self.last.iter().zip(units).map(|(x, unit)| x * unit));
         }
-        self.share = *share;
+        if *share > self.share {
+            (self.step, self.share) = (*share - self.share, *share);
+        }
         self.last.copy_from_slice(states);
         ControlFlag::Continue
     }

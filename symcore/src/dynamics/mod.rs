@@ -32,6 +32,7 @@ mod shooting;
 mod trajectory;
 
 mod discovery;
+mod starts;
 
 mod given;
 mod members;

@@ -12,7 +12,7 @@ use crate::expr::Expr;
 use crate::model::Model;
 
 const TOLERANCE: f64 = 1e-10;
-const MOST_STEPS: usize = 20_000_000;
+const MOST_STEPS: usize = 10_000_000;
 
 /// A rate for each state.
 ///
@@ -99,7 +99,7 @@ impl System {
     /// The time and the states at each of `times`, which must all rise or all fall.
     ///
     /// `from` has each state's value at the first of them, and that of any input which stays
-    /// constant. Each step is good to about ten digits, and the system may be stiff.
+    /// constant. Each step is good to about nine digits, and the system may be stiff.
     pub fn simulate(
         &self,
         from: impl IntoIterator<Item = (impl AsRef<str>, f64)>,

@@ -4,8 +4,8 @@ use super::integrate::Integrator;
 use super::shooting::{Course, Fit, Grid};
 use crate::data::{DataError, Table};
 
-const TOLERANCE: f64 = 1e-7;
-const STEPS_PER_ROW: usize = 1000;
+const TOLERANCE: f64 = 1e-6;
+const STEPS_PER_ROW: usize = 300;
 /// A state has blown up once it is this many times as large as it ever was in the record.
 const BLOWN_UP: f64 = 100.0;
 /// The points that the curves of all trajectories have together, if there are fewer rows.
@@ -45,7 +45,7 @@ fn followed(
         rates: &fit.field.rates,
         forcings,
         tolerance: TOLERANCE,
-        most_steps: STEPS_PER_ROW * own.rows.len(),
+        most_steps: STEPS_PER_ROW * (own.rows.len() + 30),
         limits: &Vec::from_iter((0..states).map(limit)),
     };
     let (rows, halt) = integrator.follow(&fit.path[node * states..][..states], times);

@@ -4,6 +4,7 @@
 
 mod basics;
 mod desk;
+mod dynamics;
 #[cfg(unix)]
 mod files;
 mod labels;

@@ -15,12 +15,16 @@ use crate::expr::Expr;
 
 /// A system that is this much longer than its parent, under the parent's scatter, is given up.
 const MARGIN: f64 = 15.0;
+/// Drift hides much of what a better system gains.
+const DRIFTING_MARGIN: f64 = 40.0;
 /// The offspring of one parent that get a scatter of their own.
 const MOST_SETTLED: usize = 5;
 /// A leader that is better by this much sees the rows anew, so what failed may be tried again.
 const NEW_VIEW: f64 = 5.0;
-/// The most expansions before the search on slopes has its turn.
-const LONGEST_CLIMB: usize = 6;
+/// The most expansions before the search on slopes has its turn. A system with more constants than
+/// is usual for each rate counts as several: it is slow to fit, and a sign that terms are lacking.
+const LONGEST_CLIMB: usize = 5;
+const USUAL_CONSTANTS: usize = 3;
 /// The most constants of a system that has every term up to some degree.
 const MOST_DENSE_CONSTANTS: usize = 64;
 
@@ -90,7 +94,9 @@ impl<'a> Explorer<'a> {
             && let Some(parent) = self.pool.0.iter_mut().find(|own| !own.is_expanded)
         {
             if std::mem::replace(&mut parent.is_tidy, true) {
-                (parent.is_expanded, steps) = (true, steps + 1);
+                let usual = USUAL_CONSTANTS * self.variables.governed().len();
+                steps += (parent.fit.field.constants().pow(2) / usual.pow(2)).max(1);
+                parent.is_expanded = true;
                 let (parent, lead) = (parent.clone(), self.pool.lead());
                 self.expand(&parent.fit, parent.length());
                 idle = if self.pool.lead() < lead - NEW_VIEW { 0 } else { idle + 1 };
@@ -109,21 +115,15 @@ impl<'a> Explorer<'a> {
         let lists = Vec::from_par_iter(governed.clone().into_par_iter().map(rates));
 
         let together = |kind: usize| {
-            let best = |state: usize| {
-                let best = lists[state - governed.start][kind].first();
-                best.and_then(|rate| self.shapes.spelled(rate))
-            };
-            let rates: Option<Vec<_>> = governed.clone().map(best).collect();
+            let rates: Option<Vec<_>> =
+                lists.iter().map(|own| own[kind].first().cloned()).collect();
             Some(Field::new(self.variables.all_rates(rates?)))
         };
         let together = Vec::from_iter([0, 1].into_iter().filter_map(together));
         if length.is_finite() {
-            let loose =
-                |state| self.shapes.problem(state).algebra().loosened(&parent.field.rates[state]);
             let rates = governed.zip(lists).flat_map(|(state, lists)| {
-                let spelled =
-                    lists.concat().into_iter().filter_map(|own| self.shapes.spelled(&own));
-                spelled.chain(loose(state)).map(move |rate| (state, rate))
+                let loose = self.shapes.loosened(&parent.field.rates[state]);
+                lists.concat().into_iter().chain(loose).map(move |rate| (state, rate))
             });
             self.replace_rates(parent, length, rates.collect());
         }
@@ -158,9 +158,17 @@ impl<'a> Explorer<'a> {
         let mut fields = Vec::from_iter(fields.into_iter().enumerate());
         fields.retain(|(_, field)| self.tried.insert(key(field)));
         let (shooter, shapes) = (self.shooter, self.shapes);
+        let margin = if parent.scatter.has_drift() { DRIFTING_MARGIN } else { MARGIN };
         let quick = |(place, field): (usize, Field)| {
-            let cost = shapes.cost(&field.rates).filter(|_| !shooter.cancel.is_cancelled())?.nats;
-            let bar = length + MARGIN - cost;
+            let spelled = |(rate, before): (Expr, &Expr)| match rate == *before {
+                _ if shooter.cancel.is_cancelled() => None,
+                true => Some(rate),
+                false => shapes.spelled(&rate),
+            };
+            let rates = field.rates.into_iter().zip(&parent.field.rates).map(spelled);
+            let field = Field::new(rates.collect::<Option<_>>()?);
+            let cost = shapes.cost(&field.rates)?.nats;
+            let bar = length + margin - cost;
             let effort = Effort { iterations: 8, tolerance: 0.3, bar, ..Effort::FAIR };
             let linear =
                 shooter.refitted(field, parent, effort).filter(|own| own.fit.nats() < bar)?;

@@ -3,13 +3,14 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::factors;
 use super::shapes::Shapes;
 use super::terms::{basin, terms};
-use crate::data::Table;
+use crate::data::Dataset;
 use crate::expr::{Expr, Node};
 use crate::grammar::Grammar;
-use crate::operator::{Arity, Binary, Op, Unary};
-use crate::search::propose::power;
+use crate::operator::{Binary, Op, Unary};
+
 use crate::search::score::NATS_PER_NODE;
 
 const MOST_TERMS: usize = 900;
@@ -39,40 +40,43 @@ impl Library {
         Self { terms: costed(shapes, terms), factors: Vec::new() }
     }
 
-    /// For inputs with these values.
-    pub(super) fn new(shapes: &Shapes, grammar: &Grammar, inputs: &Table) -> Self {
+    /// For the rates of these slopes, which all have the same inputs.
+    pub(super) fn new(shapes: &Shapes, grammar: &Grammar, slopes: &[Dataset], time: &str) -> Self {
+        let inputs = slopes[0].inputs();
         let variables = Vec::from_iter((0..inputs.names().len()).map(Expr::input));
-        let mut plain = Vec::from_iter(variables.iter().flat_map(|x| plain_factors(grammar, x)));
-        let tuned =
-            variables.iter().zip(inputs.iter()).flat_map(|(x, own)| tuned_factors(x, own.1));
-        let tuned = Vec::from_iter(tuned);
+        let columns = || variables.iter().zip(inputs.iter());
+        let mut plain = Vec::from_iter(variables.iter().flat_map(|x| factors::plain(grammar, x)));
+        let mut tuned = Vec::from_iter(columns().flat_map(|(x, (_, own))| factors::tuned(x, own)));
+        if let Some((t, (_, times))) = columns().find(|(_, (name, _))| *name == time) {
+            let targets = slopes.iter().flat_map(|data| data.targets().iter());
+            tuned.extend(targets.flat_map(|(_, slopes)| factors::periodic(t, times, slopes)));
+        }
 
-        let mut others = [&plain[..], &tuned].concat();
+        let (mut single, mut scaled, mut pairs) =
+            ([&plain[..], &tuned].concat(), Vec::new(), Vec::new());
         for (place, x) in variables.iter().enumerate() {
             let differences = variables[..place].iter().map(|y| y.clone() - x.clone());
-            others.extend(differences.map(|difference| difference.unary(Unary::Sin)));
-            others.extend(plain.iter().chain(&tuned).map(|factor| factor.clone() * x.clone()));
+            single.extend(differences.map(|difference| difference.unary(Unary::Sin)));
+            scaled.extend(plain.iter().chain(&tuned).map(|factor| factor.clone() * x.clone()));
         }
         for (place, first) in plain.iter().enumerate() {
-            others.extend(plain[..=place].iter().map(|second| first.clone() * second.clone()));
+            pairs.extend(plain[..=place].iter().map(|second| first.clone() * second.clone()));
         }
-        let mut terms = costed(shapes, [monomials(&variables), others].concat());
-        terms.sort_by(|a, b| {
-            a.degree.is_none().cmp(&b.degree.is_none()).then(a.nats.total_cmp(&b.nats))
-        });
+        // With many variables, only the cheapest products are kept.
+        let mut terms = costed(shapes, [monomials(&variables), single].concat());
+        if terms.len() < MOST_TERMS {
+            let mut products = costed(shapes, [scaled, pairs].concat());
+            products.retain(|own| terms.iter().all(|known| known.expr != own.expr));
+            products.sort_by(|a, b| a.nats.total_cmp(&b.nats));
+            terms.extend(products);
+        }
         terms.truncate(MOST_TERMS);
 
-        let waves =
-            variables.iter().flat_map(|x| [Unary::Sin, Unary::Cos].map(|w| x.clone().unary(w)));
-        plain.extend(waves.map(|wave| power(wave, -1)));
-        let saturations = variables.iter().zip(inputs.iter()).flat_map(|(x, (_, values))| {
-            knees(values).map(|knee| power(x.clone() + Expr::parameter(knee), -1))
-        });
-        plain.extend(saturations);
+        plain.extend(columns().flat_map(|(x, (_, own))| factors::saturating(x, own)));
         Self { terms, factors: [variables, plain].concat() }
     }
 
-    /// Its own terms, those that the rates have, and each of those times one more factor. Also
+    /// Its own terms, those that the rates have, and each of those with a factor more or fewer. Also
     /// gives the places among them of each rate's own.
     pub(super) fn around(&self, shapes: &Shapes, rates: &[Expr]) -> (Vec<Term>, Vec<Vec<usize>>) {
         let own = Vec::from_iter(rates.iter().map(terms));
@@ -86,7 +90,11 @@ impl Library {
         let varied = all
             .iter()
             .flat_map(|term| self.factors.iter().map(|factor| term.expr.clone() * factor.clone()));
-        let mut varied = costed(shapes, varied.take(2 * MOST_VARIATIONS).collect());
+        let shortened = all.iter().flat_map(|Term { expr, .. }| {
+            expr.factors(expr.root()).into_iter().map(|site| expr.replaced(site, &Expr::integer(1)))
+        });
+        let mut varied =
+            costed(shapes, shortened.chain(varied).take(2 * MOST_VARIATIONS).collect());
         varied.sort_by(|a, b| a.nats.total_cmp(&b.nats));
         varied.truncate(MOST_VARIATIONS);
         for term in self.terms.iter().chain(&varied) {
@@ -138,45 +146,4 @@ fn monomials(variables: &[Expr]) -> Vec<Expr> {
         all.extend(last.iter().map(|(_, term)| term.clone()));
     }
     all
-}
-
-/// Those without a constant.
-fn plain_factors(grammar: &Grammar, x: &Expr) -> Vec<Expr> {
-    let functions = grammar.operators().filter(|op| op.arity() == Arity::Unary);
-    let calls = functions.filter_map(|op| Expr::apply(op, [x.clone()]));
-    calls.chain([power(x.clone(), -1), (-x.clone()).unary(Unary::Exp)]).collect()
-}
-
-/// Curves that bend within the range of the values, for fitting to start from.
-fn tuned_factors(x: &Expr, values: &[f64]) -> Vec<Expr> {
-    let (x, number, one) = (|| x.clone(), Expr::parameter, || Expr::integer(1));
-    let mut sorted = values.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    let quantile = |share: f64| sorted[(share * (sorted.len() - 1) as f64) as usize];
-    let width = quantile(0.9) - quantile(0.1);
-    if !width.is_normal() {
-        return Vec::new();
-    }
-    let mut factors = Vec::from([0.6, 1.6].map(|p| x().binary(Binary::Pow, number(p))));
-    for knee in knees(values) {
-        factors.push(power(x() + number(knee), -1));
-        factors.push(power(x(), 2) / (power(x(), 2) + number(knee * knee)));
-    }
-    for rate in [-5.0, -1.5, 1.5, 5.0].map(|steepness| steepness / width) {
-        factors.push((number(rate) * x()).unary(Unary::Exp));
-        for middle in [0.2, 0.5, 0.8].map(quantile) {
-            let exponent = number(2.0 * rate) * x() - number(2.0 * rate * middle);
-            factors.push(one() / (one() + exponent.unary(Unary::Exp)));
-        }
-    }
-    for frequency in [2.5, 6.0].map(|turn| turn / width) {
-        factors.extend([Unary::Sin, Unary::Cos].map(|wave| (number(frequency) * x()).unary(wave)));
-    }
-    factors
-}
-
-/// Where a saturation in these values might set in.
-fn knees(values: &[f64]) -> [f64; 3] {
-    let size = values.iter().map(|value| value.abs()).sum::<f64>() / values.len() as f64;
-    [0.08, 0.4, 2.0].map(|share| share * size)
 }

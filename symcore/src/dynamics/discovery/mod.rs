@@ -5,6 +5,7 @@
 //! shape. The [`explorer`] fits what they propose by shooting, and keeps the best in a [`pool`].
 
 mod explorer;
+mod factors;
 mod library;
 mod middles;
 mod pool;
@@ -124,7 +125,7 @@ impl Discovery<'_> {
         let (search, all) = (self.search, (slopes, self.course.variables.governed().start));
         let Some(regression) = self.sparse else {
             let shapes = Shapes::new(search, &search.grammar, all, false)?;
-            let library = Library::new(&shapes, &search.grammar, slopes[0].inputs());
+            let library = Library::new(&shapes, &search.grammar, slopes, self.course.record.time());
             return Ok((shapes, library));
         };
         let terms = regression.run(&slopes[0])?.terms;

@@ -22,18 +22,24 @@ const SIDE_BY_SIDE: usize = 64;
 const MOST_RIVALS: usize = 5;
 /// Drift hides what further terms would gain, so sums with this many more are proposed too.
 const FURTHER_TERMS: usize = 2;
-/// The shapes with a constant inside that are proposed beside a sum, and the most terms of that sum.
-const MOST_TUNED: usize = 4;
-const MOST_BESIDE_TUNED: usize = 2;
+/// The shapes with a constant inside that are proposed beside each polynomial.
+const MOST_TUNED: usize = 3;
+/// The most terms of a whole polynomial that they are tried beside.
+const MOST_BESIDE_TUNED: usize = 10;
+/// The share by which such a constant is changed to find its effect, and may then move.
+const NUDGE: f64 = 1e-5;
+const LONGEST_MOVE: f64 = 0.9;
 
 pub(super) struct Screen<'a> {
     grid: &'a Grid,
     linear: Linear,
     points: Vec<Column>,
     terms: &'a [Term],
-    /// For each term, its root mean square, which is not normal if it is of no use.
+    /// Each term with constants inside, and then the quantities that are their nudges.
+    tunable: Vec<Vec<usize>>,
+    /// For each term and nudge, its root mean square, which is not normal if it is of no use.
     sizes: Vec<f64>,
-    /// Point by point, a few terms side by side, each divided by its size.
+    /// Point by point, a few of those side by side, each divided by its size.
     values: Vec<Vec<f64>>,
 }
 
@@ -43,10 +49,23 @@ impl<'a> Screen<'a> {
         let linear = Linear::new(grid, at, scatter, Span::Pushed, fit.step_limit())?;
         let (points, count) =
             (Middles::new(grid, fit).with_nodes(grid, &fit.path), 2 * grid.nodes());
-        let evaluated = |few: &[Term]| {
+        let mut all = Vec::from_iter(terms.iter().map(|term| term.expr.clone()));
+        let mut tunable = Vec::new();
+        for (place, Term { expr, .. }) in terms.iter().enumerate() {
+            let first = all.len();
+            for index in 0..expr.parameters().len() {
+                let mut nudged = expr.clone();
+                nudged.parameters_mut()[index] *= 1.0 + NUDGE;
+                all.push(nudged - expr.clone());
+            }
+            tunable.extend(
+                (all.len() > first).then(|| [place].into_iter().chain(first..all.len()).collect()),
+            );
+        }
+        let evaluated = |few: &[Expr]| {
             let (mut sizes, mut values) = (Vec::new(), vec![0.0; count * few.len()]);
             for (place, term) in few.iter().enumerate() {
-                let own = cpu::evaluate(&term.expr, &points, count);
+                let own = cpu::evaluate(term, &points, count);
                 let size = mean(own.iter().map(|value| value * value)).sqrt();
                 for (row, value) in
                     values.chunks_mut(few.len()).zip(own).filter(|_| size.is_normal())
@@ -57,8 +76,8 @@ impl<'a> Screen<'a> {
             }
             (sizes, values)
         };
-        let (sizes, values): (Vec<_>, _) = terms.par_chunks(SIDE_BY_SIDE).map(evaluated).unzip();
-        Some(Self { grid, linear, points, terms, sizes: sizes.concat(), values })
+        let (sizes, values): (Vec<_>, _) = all.par_chunks(SIDE_BY_SIDE).map(evaluated).unzip();
+        Some(Self { grid, linear, points, terms, tunable, sizes: sizes.concat(), values })
     }
 
     /// What the rows would show if each of some quantities, times `scale`, were added to a rate.
@@ -90,53 +109,89 @@ impl<'a> Screen<'a> {
         let others = fit.field.uses().filter(|(other, ..)| *other != state);
         let others = Vec::from_iter(others.map(|(.., constant)| &columns[1 + constant][..]));
 
-        let usable = || (0..self.terms.len()).filter(|&term| self.sizes[term].is_normal());
-        let polynomial = Vec::from_iter(usable().filter(|&term| self.terms[term].degree.is_some()));
-        let all = Some(Vec::from_iter(usable())).filter(|all| all.len() > polynomial.len());
-        [Some(polynomial), all].map(|offered| {
-            let Some(offered) = offered.filter(|_| !cancel.is_cancelled()) else {
-                return Vec::new();
-            };
-            let costs = Vec::from_iter(offered.iter().map(|&term| self.terms[term].nats));
-            let candidates = offered.iter().map(|&term| &effects[term][..]).collect();
-            let mut regression = Regression::new(candidates, &costs, &target, &others);
+        let (own_costs, nudges) = (self.terms.iter().map(|term| term.nats), std::iter::repeat(0.0));
+        let costs = Vec::from_iter(own_costs.chain(nudges).take(effects.len()));
+        let among = |offered: &[usize]| {
+            let costs = offered.iter().map(|&own| costs[own]).collect();
+            Regression::new(
+                offered.iter().map(|&own| &effects[own][..]).collect(),
+                costs,
+                &target,
+                &others,
+            )
+        };
+        let coefficient = |own: usize, value: f64| value * speed / self.sizes[own];
+        let best_of = |offered: &[usize]| {
+            let (mut regression, mut rates) = (among(offered), Vec::new());
             let start = own.iter().filter_map(|term| offered.binary_search(term).ok()).collect();
-            let levels = regression.search(start);
-            let mut subsets = worth_fitting(&levels);
-            for base in
-                levels.iter().take(MOST_BESIDE_TUNED + 1).flat_map(|level| level.iter().take(2))
-            {
-                subsets.extend(self.with_tuned(&mut regression, base, &offered));
+            let levels = if cancel.is_cancelled() { Vec::new() } else { regression.search(start) };
+            for Subset { members, .. } in worth_fitting(&levels) {
+                let pairs = members.iter().map(|&own| offered[own]).zip(regression.fit(&members).1);
+                rates.push(sum(
+                    pairs.map(|(own, value)| (&self.terms[own].expr, coefficient(own, value)))
+                ));
             }
-            let rate = |Subset { members, .. }: Subset| {
-                let terms = members.iter().map(|&member| offered[member]);
-                let pairs = terms.zip(regression.fit(&members).1);
-                sum(pairs.map(|(term, value)| {
-                    (&self.terms[term].expr, value * speed / self.sizes[term])
-                }))
-            };
-            subsets.into_iter().map(rate).collect()
-        })
+            let best = levels.iter().take(3).filter_map(|level| level.first());
+            (
+                rates,
+                Vec::from_iter(
+                    best.map(|best| Vec::from_iter(best.members.iter().map(|&own| offered[own]))),
+                ),
+            )
+        };
+
+        let usable =
+            Vec::from_iter((0..self.terms.len()).filter(|&own| self.sizes[own].is_normal()));
+        let up_to = |most: usize, terms: &[usize]| {
+            let is_low = |&own: &usize| self.terms[own].degree.is_some_and(|degree| degree <= most);
+            Vec::from_iter(terms.iter().copied().filter(is_low))
+        };
+        let polynomial = up_to(usize::MAX, &usable);
+        let (polynomials, mut bases) = best_of(&polynomial);
+        if polynomial.len() == usable.len() || cancel.is_cancelled() {
+            return [polynomials, Vec::new()];
+        }
+        bases.extend([up_to(1, &usable), up_to(2, &usable), up_to(usize::MAX, own)]);
+        let mut regression = among(&Vec::from_iter(0..effects.len()));
+        let mut sums = best_of(&usable).0;
+        for base in bases.iter().filter(|base| base.len() <= MOST_BESIDE_TUNED) {
+            sums.extend(self.tuned_beside(base, &mut regression, coefficient));
+        }
+        [polynomials, sums]
     }
 
-    /// A term with a constant inside may fit far better once that is fitted too, which the screen
-    /// cannot see. So the best of several such shapes are proposed beside a short sum.
-    fn with_tuned(
+    /// A term with constants inside may fit far better once those have moved. So each is also tried
+    /// together with its nudges, whose coefficients say where to.
+    fn tuned_beside(
         &self,
+        base: &[usize],
         regression: &mut Regression,
-        base: &Subset,
-        offered: &[usize],
-    ) -> Vec<Subset> {
-        let term = |column: usize| &self.terms[offered[column]];
-        let is_tuned = |column: usize| !term(column).expr.parameters().is_empty();
-        let mut subsets = regression.additions(&base.members, base.nats, 8 * MOST_TUNED, is_tuned);
-        let mut shapes = FxHashSet::default();
-        subsets.retain(|own| {
-            let added = own.members.iter().find(|member| !base.members.contains(member));
-            added.is_some_and(|&column| shapes.insert(identity(&term(column).expr)))
+        coefficient: impl Fn(usize, f64) -> f64,
+    ) -> Vec<Expr> {
+        let moves = |group: &[usize], values: &[f64]| {
+            let share =
+                |(&own, &value)| NUDGE * coefficient(own, value) / coefficient(group[0], values[0]);
+            Vec::from_iter(group.iter().zip(values).skip(1).map(share))
+        };
+        let mut fits =
+            Vec::from_iter(self.tunable.iter().zip(regression.with_each(base, &self.tunable)));
+        fits.retain(|(group, (_, values))| {
+            moves(group, values).iter().all(|own| own.abs() < LONGEST_MOVE)
         });
-        subsets.truncate(MOST_TUNED);
-        subsets
+        fits.sort_by(|(_, a), (_, b)| a.0.total_cmp(&b.0));
+        let mut shapes = FxHashSet::default();
+        let best =
+            fits.iter().filter(|(group, _)| shapes.insert(identity(&self.terms[group[0]].expr)));
+        let rate = |(group, (_, values)): &(&Vec<usize>, (f64, Vec<f64>))| {
+            let mut tuned = self.terms[group[0]].expr.clone();
+            let shares = tuned.parameters_mut().iter_mut().zip(moves(group, values));
+            shares.for_each(|(value, share)| *value *= 1.0 + share);
+            let members = [base, group].concat();
+            let values = members.iter().zip(regression.fit(&members).1);
+            let terms = base.iter().map(|&own| &self.terms[own].expr).chain([&tuned]);
+            sum(terms.zip(values.map(|(&own, value)| coefficient(own, value))))
+        };
+        best.take(MOST_TUNED).map(rate).collect()
     }
 }
 

@@ -2,6 +2,7 @@
 
 use rand::SeedableRng;
 
+use super::terms::{identity, terms};
 use crate::data::Dataset;
 use crate::error::Error;
 use crate::expr::Expr;
@@ -13,6 +14,12 @@ use crate::search::score::Scorer;
 
 /// The way to a good system may lead through one that breaks a constraint, but must not end there.
 const NATS_FOR_BREACH: f64 = 200.0;
+/// A repeated term saves this share of what it costs beyond saying which one it is. Brackets may
+/// have saved the rest already.
+const SHARED_DISCOUNT: f64 = 0.5;
+const NATS_FOR_REPEAT: f64 = 3.0;
+/// Trying other brackets takes long for a rate of more nodes.
+const MOST_REBRACKETED: usize = 45;
 
 pub(super) struct Shapes<'a> {
     /// One for each governed state.
@@ -59,8 +66,9 @@ impl<'a> Shapes<'a> {
         })
     }
 
-    pub(super) fn problem(&self, state: usize) -> &Problem<'a> {
-        &self.scorers[state - self.first].problem
+    /// With every constant that can change its shape.
+    pub(super) fn loosened(&self, rate: &Expr) -> Option<Expr> {
+        self.scorers[0].problem.algebra().loosened(rate)
     }
 
     /// `None` if the grammar does not admit one of the rates. There is one for every state.
@@ -75,7 +83,21 @@ impl<'a> Shapes<'a> {
             total.sizes.push(complexity);
             total.is_breach |= is_breach;
         }
+        total.nats -= self.saved_by_sharing(&rates[self.first..]);
         total.nats.is_finite().then_some(total)
+    }
+
+    /// What leaves one state often enters another, so a term costs less if an earlier rate has it.
+    fn saved_by_sharing(&self, rates: &[Expr]) -> f64 {
+        let (mut earlier, mut saved) = (Vec::new(), 0.0);
+        for own in rates.iter().filter(|_| rates.len() > 1).map(terms) {
+            let repeated = own.iter().filter(|term| earlier.contains(&identity(term)));
+            let costs = repeated.filter_map(|term| self.cost_of_term(term));
+            saved +=
+                costs.map(|nats| SHARED_DISCOUNT * (nats - NATS_FOR_REPEAT).max(0.0)).sum::<f64>();
+            earlier.extend(own.iter().map(identity));
+        }
+        saved
     }
 
     /// That of a term with a coefficient, if the grammar and the units admit it.
@@ -90,6 +112,7 @@ impl<'a> Shapes<'a> {
     /// As briefly as the grammar admits.
     pub(super) fn spelled(&self, rate: &Expr) -> Option<Expr> {
         let algebra = self.scorers[0].problem.algebra();
-        if self.is_plain { algebra.merged(rate) } else { algebra.shortest(rate, 2) }
+        let patience = if rate.nodes().len() > MOST_REBRACKETED { 1 } else { 2 };
+        if self.is_plain { algebra.merged(rate) } else { algebra.shortest(rate, patience) }
     }
 }

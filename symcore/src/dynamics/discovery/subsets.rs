@@ -29,7 +29,7 @@ pub(super) struct Subset {
 pub(super) struct Regression<'a> {
     /// The candidates, the target, and then the columns that every fit has.
     columns: Vec<&'a [Block]>,
-    costs: &'a [f64],
+    costs: Vec<f64>,
     /// The products of a column with all others, once those of every fit are taken out.
     products: Vec<Vec<f64>>,
     squares: Vec<f64>,
@@ -42,7 +42,7 @@ pub(super) struct Regression<'a> {
 impl<'a> Regression<'a> {
     pub(super) fn new(
         candidates: Vec<&'a [Block]>,
-        costs: &'a [f64],
+        costs: Vec<f64>,
         target: &'a [Block],
         always: &[&'a [Block]],
     ) -> Self {
@@ -52,7 +52,7 @@ impl<'a> Regression<'a> {
         let products = vec![Vec::new(); columns.len()];
         let (squares, taken_out) = (lengths.clone(), Vec::new());
         let mut regression = Self { columns, costs, products, squares, lengths, taken_out };
-        for column in costs.len() + 1..regression.columns.len() {
+        for column in regression.costs.len() + 1..regression.columns.len() {
             let mut row = regression.products_with(column);
             if row[column] > 1e3 * LEAST_NEW_SHARE * regression.lengths[column] {
                 let scale = row[column].sqrt().recip();
@@ -114,7 +114,7 @@ impl<'a> Regression<'a> {
                 offer(&mut levels, fewer, nats);
             }
             if members.len() < MOST_GROWN {
-                for more in self.additions(&members, nats, BEAM, |_| true) {
+                for more in self.additions(&members, nats) {
                     offer(&mut levels, more.members, more.nats);
                 }
             }
@@ -125,11 +125,46 @@ impl<'a> Regression<'a> {
     /// The nats and the coefficients.
     pub(super) fn fit(&mut self, members: &[usize]) -> (f64, Vec<f64>) {
         self.know(members);
+        let (change, coefficients) = self.solve(members, |a, b| self.products[a][b]);
+        (0.5 * self.squares[self.costs.len()] + change, coefficients)
+    }
+
+    /// For each group of columns, how it would change the nats of `members`, and its coefficients.
+    pub(super) fn with_each(
+        &mut self,
+        members: &[usize],
+        groups: &[Vec<usize>],
+    ) -> Vec<(f64, Vec<f64>)> {
+        let rows = self.factor(members);
+        let product = |a: usize, b: usize| {
+            let whole =
+                dispatch!(Level::new(), simd => dot(simd, self.columns[a], self.columns[b]));
+            whole - self.taken_out.iter().chain(&rows).map(|row| row[a] * row[b]).sum::<f64>()
+        };
+        groups.iter().map(|group| self.solve(group, product)).collect()
+    }
+
+    /// The rows of the Cholesky factor for some columns.
+    fn factor(&mut self, members: &[usize]) -> Vec<Vec<f64>> {
+        self.know(members);
+        let mut rows: Vec<Vec<f64>> = Vec::new();
+        for &member in members {
+            let mut row = self.products[member].clone();
+            rows.iter().for_each(|earlier| add_multiple(&mut row, -earlier[member], earlier));
+            let scale = self.pivot(member, row[member]).sqrt().recip();
+            row.iter_mut().for_each(|entry| *entry *= scale);
+            rows.push(row);
+        }
+        rows
+    }
+
+    /// The change in nats and the coefficients, for columns that have these products.
+    fn solve(&self, members: &[usize], product: impl Fn(usize, usize) -> f64) -> (f64, Vec<f64>) {
         let (target, count) = (self.costs.len(), members.len());
-        let (mut nats, mut rows) = (0.5 * self.squares[target], Vec::<Vec<f64>>::new());
+        let (mut nats, mut rows) = (0.0, Vec::<Vec<f64>>::new());
         for (place, &member) in members.iter().enumerate() {
             let all = members.iter().chain([&target]);
-            let mut row = Vec::from_iter(all.map(|&other| self.products[member][other]));
+            let mut row = Vec::from_iter(all.map(|&other| product(member, other)));
             rows.iter().for_each(|earlier| add_multiple(&mut row, -earlier[place], earlier));
             let pivot = self.pivot(member, row[place]);
             row[place] = pivot;
@@ -149,36 +184,23 @@ impl<'a> Regression<'a> {
         left_over.max(0.0) + RIDGE + LEAST_NEW_SHARE * self.lengths[column]
     }
 
-    /// The `most` best subsets with one further column, which `is_offered` must accept.
-    pub(super) fn additions(
-        &mut self,
-        members: &[usize],
-        nats: f64,
-        most: usize,
-        is_offered: impl Fn(usize) -> bool,
-    ) -> Vec<Subset> {
-        self.know(members);
-        let target = self.costs.len();
+    /// The best subsets with one further column.
+    fn additions(&mut self, members: &[usize], nats: f64) -> Vec<Subset> {
+        let (target, rows) = (self.costs.len(), self.factor(members));
         let (mut outside, mut along) = (self.squares.clone(), self.products[target].clone());
-        let mut rows: Vec<Vec<f64>> = Vec::new();
-        for &member in members {
-            let mut row = self.products[member].clone();
-            rows.iter().for_each(|earlier| add_multiple(&mut row, -earlier[member], earlier));
-            let scale = self.pivot(member, row[member]).sqrt().recip();
-            row.iter_mut().for_each(|entry| *entry *= scale);
-            outside.iter_mut().zip(&row).for_each(|(own, entry)| *own -= entry * entry);
-            add_multiple(&mut along, -row[target], &row);
-            rows.push(row);
+        for row in &rows {
+            outside.iter_mut().zip(row).for_each(|(own, entry)| *own -= entry * entry);
+            add_multiple(&mut along, -row[target], row);
         }
         let mut best: Vec<(usize, f64)> = Vec::new();
-        for column in (0..target).filter(|&column| is_offered(column)) {
+        for column in 0..target {
             let pivot = self.pivot(column, outside[column]);
             let hope = self.costs[column] - 0.5 * along[column].powi(2) / pivot;
             let is_new = pivot > 30.0 * self.pivot(column, 0.0) && !members.contains(&column);
-            if is_new && best.get(most - 1).is_none_or(|last| hope < last.1) {
+            if is_new && best.get(BEAM - 1).is_none_or(|last| hope < last.1) {
                 let change = hope + 0.5 * pivot.ln_1p();
                 best.insert(best.partition_point(|own| own.1 <= change), (column, change));
-                best.truncate(most);
+                best.truncate(BEAM);
             }
         }
         let subset = |(column, change): (usize, f64)| {
@@ -203,7 +225,7 @@ mod tests {
                 .map(column);
         let target = column(|x| 1.1 * x.sin() + 0.9 * x.cos() + 5.0);
         let mut regression =
-            Regression::new(vec![&mimic, &first, &second], &[3.0; 3], &target, &[&held]);
+            Regression::new(vec![&mimic, &first, &second], vec![3.0; 3], &target, &[&held]);
         let levels = regression.search(Vec::new());
         assert_eq!((&levels[1][0].members[..], &levels[2][0].members[..]), (&[0][..], &[1, 2][..]));
         let (nats, coefficients) = regression.fit(&[1, 2]);

@@ -6,7 +6,8 @@
 
 use super::flow::Flow;
 use super::grid::Grid;
-use super::scatter::{LeftOut, Scatter};
+use super::law::LeftOut;
+use super::scatter::Scatter;
 use crate::data::{BLOCK, Block};
 use crate::numbers::sum_of_logs;
 

@@ -184,7 +184,11 @@ impl Batch<'_> {
             }
         }
         let (from, to) = (f64::from(is_backwards), if width == 1 { 0.5 } else { 1.0 });
-        let solver = DOPRI5::builder().first_step(to).max_steps(most_steps).dense_output(false);
+        let solver = DOPRI5::builder()
+            .first_step(to)
+            .max_steps(most_steps)
+            .stiff_test(usize::MAX)
+            .dense_output(false);
         let mut end = End(Vec::new());
         let (relative, absolute) = (1e-14.into(), allowed.into());
         let result =

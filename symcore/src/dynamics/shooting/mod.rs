@@ -4,17 +4,20 @@
 //! from them, so no error has time to grow. The [`filter`] joins the intervals up, as tightly as the
 //! [`scatter`] says.
 
+mod course;
 mod field;
 mod filter;
 mod flow;
 mod grid;
+mod law;
 mod linear;
 mod scatter;
 
+pub(super) use course::Course;
 pub(super) use field::Field;
 pub(super) use filter::add_multiple;
 pub(super) use flow::{Flow, Span};
-pub(super) use grid::{Course, Grid, deviation, mean};
+pub(super) use grid::{Grid, deviation, mean};
 pub(super) use linear::{Fit, Linear, speeds};
 pub(super) use scatter::Scatter;
 

@@ -4,18 +4,15 @@
 //! what it lacks. A system that needs none is one whose trajectories explain them.
 
 use super::grid::{Grid, deviation, mean};
+use super::law::{Errors, Law, LeftOut, RESOLUTION, STRAY_WIDTH};
 use crate::noise::{Noise, Tails};
-use crate::numbers::{median, sum_of_logs};
+use crate::numbers::median;
 use crate::search::score::{Growth, ROUGH_AS_NOISE};
 
-/// No noise counts as smaller than this share of a state's deviation.
-const RESOLUTION: f64 = 1e-6;
 /// The error of integrating over an interval, as a share of the noise.
 const INTEGRATION_SHARE: f64 = 0.01;
 /// For each state that drifts.
 const NATS_FOR_DRIFT: f64 = 6.0;
-/// A stray value lies about this many of the state's deviations away.
-const STRAY_WIDTH: f64 = 3.0;
 
 /// Whatever is kept for each value is in the order of the grid's, and covers the gaps too.
 #[derive(Clone)]
@@ -30,38 +27,6 @@ pub(crate) struct Scatter {
     /// is followed.
     variances: Vec<f64>,
     pub is_stray: Vec<bool>,
-}
-
-/// The noise of one state.
-#[derive(Clone, Copy)]
-struct Law {
-    growth: Growth,
-    /// What the growth takes as 1.
-    unit: f64,
-    variance: f64,
-    nats: f64,
-}
-
-/// How each value compares with what all others predict.
-pub(crate) struct LeftOut {
-    pub errors: Vec<f64>,
-    /// The variance of that prediction.
-    pub doubts: Vec<f64>,
-    /// For each state, the squared drift that the path took, and what it was expected to take.
-    pub drift_used: Vec<f64>,
-    pub drift_offered: Vec<f64>,
-}
-
-impl LeftOut {
-    pub(super) fn new(grid: &Grid) -> Self {
-        let (values, states) = (vec![0.0; grid.values.len()], vec![0.0; grid.states]);
-        Self {
-            errors: values.clone(),
-            doubts: values,
-            drift_used: states.clone(),
-            drift_offered: states,
-        }
-    }
 }
 
 impl Scatter {
@@ -227,7 +192,8 @@ impl Scatter {
                 let places = grid.measured(state).map(|(node, _)| node * grid.states + state);
                 let errors =
                     Errors { places: places.collect(), path, left, scale: self.scales[state] };
-                let mut law = errors.likeliest(grid, &self.is_stray, learns_shape);
+                let mut law =
+                    errors.likeliest(grid, &self.is_stray, self.has_drift(), learns_shape);
                 if learns_shape {
                     errors.set_aside(&mut law, &mut next.is_stray);
                 }
@@ -237,84 +203,4 @@ impl Scatter {
         next.spread_over(path);
         next
     }
-}
-
-impl Law {
-    fn at(&self, value: f64) -> f64 {
-        self.variance * self.growth.variance(value / self.unit)
-    }
-}
-
-/// Those of one state.
-struct Errors<'a> {
-    places: Vec<usize>,
-    path: &'a [f64],
-    left: &'a LeftOut,
-    scale: f64,
-}
-
-impl Errors<'_> {
-    /// The noise that best predicts each value from the others.
-    fn likeliest(&self, grid: &Grid, is_stray: &[bool], learns_shape: bool) -> Law {
-        let kept = || self.places.iter().copied().filter(|&place| !is_stray[place]);
-        let mut sizes = Vec::from_iter(kept().map(|i| grid.values[i].abs()).filter(|x| *x > 0.0));
-        sizes.extend(sizes.is_empty().then_some(self.scale));
-        sizes.sort_unstable_by(f64::total_cmp);
-        let unit = sizes[sizes.len() / 2];
-        let [smallest, small] = [0, sizes.len() / 10].map(|place| (sizes[place] / unit).max(1e-12));
-
-        // In units of the state's deviation, so that no power of them overflows.
-        let squares = Vec::from_iter(kept().map(|i| (self.left.errors[i] / self.scale).powi(2)));
-        let doubts = kept().map(|i| self.left.doubts[i] / self.scale.powi(2) + RESOLUTION.powi(2));
-        let doubts = Vec::from_iter(doubts);
-        let fitted = |growth: Growth| {
-            let shape = Vec::from_iter(kept().map(|i| growth.variance(self.path[i] / unit)));
-            let (variance, nats) = added_variance(&squares, &doubts, &shape);
-            let variance = variance * self.scale.powi(2);
-            (Law { growth, unit, variance, nats: growth.nats }, nats + growth.nats)
-        };
-        let others = Growth::uneven(smallest, small, false).filter(|_| learns_shape).map(fitted);
-        others.fold(fitted(Growth::EVEN), |best, own| if own.1 < best.1 { own } else { best }).0
-    }
-
-    /// A stray value stands alone. A run of large errors is the system's own.
-    fn set_aside(&self, law: &mut Law, is_stray: &mut [bool]) {
-        let (count, wide) = (self.places.len(), (STRAY_WIDTH * self.scale).powi(2));
-        let known = self.places.iter().filter(|&&place| is_stray[place]).count();
-        let odds = |strays: usize| ((count + 20) as f64 / (strays + 1) as f64).ln();
-        let saving = |&place: &usize| {
-            let (square, doubt) = (self.left.errors[place].powi(2), self.left.doubts[place]);
-            let own = doubt + law.at(self.path[place]).max((RESOLUTION * self.scale).powi(2));
-            let nats = |variance: f64| 0.5 * (square / variance + variance.ln());
-            if square < 9.0 * own { 0.0 } else { nats(own) - nats(doubt + wide) - odds(known) }
-        };
-        let savings = Vec::from_iter(self.places.iter().map(saving));
-        let mut strays = 0;
-        for (index, &place) in self.places.iter().enumerate() {
-            let neighbours = [index.wrapping_sub(1), index + 1].map(|own| savings.get(own));
-            let rival = neighbours.into_iter().flatten().copied().fold(0.0, f64::max);
-            is_stray[place] = savings[index] > rival && 4 * strays < count;
-            if is_stray[place] {
-                (law.nats, strays) = (law.nats + odds(strays), strays + 1);
-            }
-        }
-    }
-}
-
-/// The multiple of `shape` to add to the `doubts` so that these squared errors are likeliest, by
-/// Fisher's scoring, and their nats then.
-fn added_variance(squares: &[f64], doubts: &[f64], shape: &[f64]) -> (f64, f64) {
-    let rows = || squares.iter().zip(doubts).zip(shape);
-    let mut multiple = squares.iter().sum::<f64>() / shape.iter().sum::<f64>().max(1e-300);
-    for _ in 0..4 {
-        let (mut excess, mut total) = (0.0, 1e-300);
-        for ((square, doubt), shape) in rows() {
-            let weight = shape / (doubt + multiple * shape).powi(2);
-            (excess, total) = (excess + weight * (square - doubt), total + weight * shape);
-        }
-        multiple = f64::max(excess / total, 0.1 * multiple);
-    }
-    let variances = Vec::from_iter(rows().map(|((_, doubt), shape)| doubt + multiple * shape));
-    let fit: f64 = squares.iter().zip(&variances).map(|(square, own)| square / own).sum();
-    (multiple, 0.5 * (fit + sum_of_logs(&variances)))
 }

@@ -28,7 +28,7 @@ const MOST_QUESTIONED: usize = 32;
 pub(crate) const ROUGH_AS_NOISE: f64 = 0.7;
 /// Where there is no law, a stray row must be off by this many times the width of the target.
 const GROSS: f64 = 2.0;
-const LARGE_SHARE: f64 = 1.0 / 3.0;
+pub(crate) const LARGE_SHARE: f64 = 1.0 / 3.0;
 /// A neighbour agrees with an error if its own is at least this share of that, or is large too.
 const CONFIRMING: f64 = 0.3;
 

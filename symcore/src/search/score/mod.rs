@@ -247,7 +247,7 @@ use fragility::Fragility;
 pub(crate) use fragility::leaning;
 pub(crate) use growth::Growth;
 #[cfg(feature = "dynamics")]
-pub(crate) use learner::ROUGH_AS_NOISE;
+pub(crate) use learner::{LARGE_SHARE, ROUGH_AS_NOISE};
 pub(crate) use prior::{NATS_PER_CONSTANT, NATS_PER_NODE, exact_nats, rarity};
 use prior::{base_rate_nats, shape_nats, slow_wave_nats};
 pub(crate) use regression::{Choice, Effect};

@@ -43,12 +43,13 @@ impl Columns {
         units: &[(String, Unit)],
         console: &Console,
     ) -> Result<Record, Failure> {
-        let (time, run) = (self.time.trim(), self.run.as_deref().map(str::trim));
-        let mut sheet = self.table.reader().expecting([time]).labels(run).read(path)?;
+        let run = self.run.as_deref().map(str::trim);
+        let mut sheet = self.table.reader().expecting([self.time.trim()]).labels(run).read(path)?;
         console.notes(sheet.take_notes());
-        let (states, inputs) = self.cast(&mut sheet, formulas)?;
+        let (time, run) = (&*sheet.spelled(self.time.trim()), run.map(|run| sheet.spelled(run)));
+        let (states, inputs) = self.cast(&mut sheet, (time, run.as_ref()), formulas)?;
 
-        let labelled = Vec::from_iter(run.map(str::to_owned));
+        let labelled = Vec::from_iter(run.clone());
         let Selection { numbers, places, .. } =
             sheet.select([time.to_owned()].into_iter(), &labelled)?;
         let mut times = vec![f64::NAN; sheet.rows()];
@@ -68,7 +69,7 @@ impl Columns {
             record = record.with_time_as_input();
         }
         if let Some(run) = run {
-            record = record.with_runs(sheet.labels(run)?)?;
+            record = record.with_runs(sheet.labels(&run)?)?;
         }
         if let Some((_, scale)) = sheet.time_scales.first() {
             record = record.with_time_scale(&scale.to_string());
@@ -77,6 +78,7 @@ impl Columns {
             }
         }
         for (name, unit) in units {
+            let name = &sheet.spelled(name);
             // A unit for a column that is not used does no harm.
             if record.column(name).is_ok() || sheet.position(name).is_err() {
                 record = record.with_unit(name, *unit)?;
@@ -89,15 +91,14 @@ impl Columns {
     fn cast(
         &self,
         sheet: &mut Sheet,
+        (time, run): (&str, Option<&String>),
         formulas: &[(&str, &str)],
     ) -> Result<(Vec<String>, Vec<String>), Failure> {
         let [mut states, mut inputs, ignored] =
             [&self.states, &self.inputs, &self.ignore].map(|lists| listed(lists, sheet));
-        let time = self.time.trim().to_owned();
-        let own =
-            [time.clone()].into_iter().chain(self.run.iter().map(|run| run.trim().to_owned()));
+        let own = [time.to_owned()].into_iter().chain(run.cloned());
         let others =
-            states.iter().chain(inputs.iter().filter(|name| **name != time)).chain(&ignored);
+            states.iter().chain(inputs.iter().filter(|name| *name != time)).chain(&ignored);
         let mut taken = HashSet::new();
         for name in own.chain(others.cloned()) {
             sheet.position(&name)?;
@@ -129,8 +130,8 @@ impl Columns {
 
 fn listed(lists: &[String], sheet: &Sheet) -> Vec<String> {
     let names = lists.iter().flat_map(|list| {
-        let is_one_name = sheet.names().any(|name| name == list.trim());
+        let is_one_name = sheet.names().any(|name| name == sheet.spelled(list.trim()));
         list.split(move |c| c == ',' && !is_one_name)
     });
-    names.map(|name| name.trim().to_owned()).collect()
+    names.map(|name| sheet.spelled(name.trim())).collect()
 }

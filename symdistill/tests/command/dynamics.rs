@@ -1,0 +1,104 @@
+//! `dynamics` and `simulate`.
+
+use serde_json::Value;
+
+use crate::desk::Desk;
+
+fn json(desk: &Desk, options: &str) -> Value {
+    serde_json::from_str(&desk.run(&format!("dynamics t.csv --json {options}"), 0).0).unwrap()
+}
+
+/// The last row of a simulation.
+fn end(desk: &Desk, options: &str) -> Vec<f64> {
+    let (out, _) = desk.run(&format!("simulate m.json {options}"), 0);
+    out.lines().last().unwrap().split(',').map(|cell| cell.parse().unwrap()).collect()
+}
+
+#[test]
+fn the_pelts_allow_lotka_and_volterras_equations() {
+    let desk = Desk::with(include_str!("../../../examples/data/pelts.csv"));
+    let result = json(&desk, "--time year --rounds 1 --report r.html");
+    let forms = |output: &Value| {
+        let members =
+            [&output["best"]].into_iter().chain(output["alternatives"].as_array().unwrap());
+        Vec::from_iter(members.map(|member| member["form"].as_str().unwrap().to_owned()))
+    };
+    let mut systems = forms(&result["outputs"][0]).into_iter().zip(forms(&result["outputs"][1]));
+    assert!(
+        systems.any(|(a, b)| a == "hare*(c1 - c2*lynx)" && b == "lynx*(c3*hare - c4)"),
+        "{result}"
+    );
+    let page = desk.read("r.html");
+    assert!(
+        ["hare in time", "lynx in time", "Phase portrait"].iter().all(|own| page.contains(own))
+    );
+    assert!(page.matches("<circle").count() >= 3 * 21);
+}
+
+#[test]
+fn dated_runs_are_fitted_saved_and_simulated() {
+    let row = |(run, start, hour): (&str, f64, u32)| {
+        let level = start * (-0.25 * f64::from(hour)).exp();
+        format!(
+            "{run},2024-03-01 {hour:02}:00,{}\n",
+            if hour == 4 { String::new() } else { level.to_string() }
+        )
+    };
+    let rows = (0..12).rev().flat_map(|hour| [("a", 8.0, hour), ("b", 3.0, hour)]).map(row);
+    let desk = Desk::with(format!("batch,when,level\n{}", String::from_iter(rows)));
+    let (out, notes) = desk.run("dynamics t.csv --time when --run batch --output m.json", 0);
+    assert!(notes.contains("hours since 2024-03-01"), "{notes}");
+    assert!(
+        out.contains("\ndlevel/dwhen = -0.25*level\n")
+            || out.contains("\ndlevel/dwhen = -level/4\n"),
+        "{out}"
+    );
+    assert!(out.contains("The run \"b\" starts from when = 0, level = 3."), "{out}");
+
+    let last = end(&desk, "--from when=2,level=5 --to 6 --step 0.7");
+    assert!(last[0] == 6.0 && (last[1] - 5.0 / 1f64.exp()).abs() < 1e-5, "{last:?}");
+    desk.write("new.csv", "level\n2\n");
+    let rate: f64 =
+        desk.run("predict m.json new.csv", 0).0.lines().last().unwrap().parse().unwrap();
+    assert!((rate + 0.5).abs() < 1e-5);
+}
+
+#[test]
+fn a_given_formula_takes_the_other_columns_that_it_names_as_inputs() {
+    let row = |row: u32| {
+        let t = f64::from(row) / 4.0;
+        format!("{t},{},{},7\n", 3.0 * t * t * t / 6.0, t)
+    };
+    let desk = Desk::with(format!("t,x,push,idle\n{}", String::from_iter((0..20).map(row))));
+    let result = json(&desk, "--time t --order 2 --formula x''=k*push --output m.json");
+    let constant = &result["outputs"][0]["best"]["constants"][0];
+    assert!(constant["name"] == "k" && (constant["value"].as_f64().unwrap() - 3.0).abs() < 1e-5);
+    assert!((end(&desk, "--from x=0,x_dot=1,push=2 --to 2")[1] - 14.0).abs() < 1e-4);
+    assert!((end(&desk, "--from x=0,x_dot=0 --inputs t.csv --to 2")[1] - 4.0).abs() < 1e-4);
+    let (code, _) = desk.run("export m.json --to numpy", 0);
+    assert!(code.ends_with("    return [state[1], d2x_dt2(inputs[0](t))]\n"), "{code}");
+}
+
+#[test]
+fn bad_input_names_its_cause() {
+    let rows =
+        (0..10).map(|row| format!("{},{}\n", f64::from(row) / 20.0, 20.0 / f64::from(20 - row)));
+    let desk = Desk::with(format!("t,x\n{}", String::from_iter(rows)));
+    desk.run("dynamics t.csv --time t --formula x=x^2 --output m.json", 0);
+    desk.write("twice.csv", "t,x\n0,1\n1,2\n2,3\n1,4\n");
+    desk.write("short.csv", "t,x,run\n0,1,a\n1,2,a\n2,3,a\n0,4,b\n");
+    desk.run("fit t.csv --target x --formula a*t --output plain.json", 0);
+    for (command, cause) in [
+        ("dynamics twice.csv --time t", "rows 2 and 4 both have the time 1"),
+        ("dynamics short.csv --time t --run run", "1 row(s) of the run \"b\""),
+        ("dynamics t.csv --time t --states t", "more than one role"),
+        ("dynamics t.csv --time t --loss huber", "a loss other than learned or squared"),
+        ("simulate m.json --from x=2 --to 3", "blows up at the time 0.5,"),
+        ("simulate m.json --from y=2 --to 3", "no state or input \"y\""),
+        ("simulate m.json --from x=2 --to 0.1 --step 0", "--step"),
+        ("simulate plain.json --from x=2 --to 3", "\"x\" is not a rate"),
+    ] {
+        let (_, error) = desk.run(command, 2);
+        assert!(error.contains(cause), "{command}: {error}");
+    }
+}

@@ -1,0 +1,8 @@
+//! Equations of motion, through the library.
+
+#![cfg(feature = "dynamics")]
+
+mod finding;
+mod given;
+mod lab;
+mod simulating;
