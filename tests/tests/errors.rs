@@ -99,7 +99,13 @@ fn impossible_settings_are_named() {
             limited(|g| g.nesting_limit("sin", "tan", 0)),
             "\"tan\", which is not among the allowed operators",
         ),
-        (limited(|g| g.with("inv(x) = x".parse::<Formula>().unwrap())), "\"inv\" is already taken"),
+        (
+            limited(|g| {
+                let inv = |text: &str| text.parse::<Formula>().unwrap();
+                g.with(inv("inv(x) = 1/x")).with(inv("inv(x) = x"))
+            }),
+            "\"inv\" is already taken",
+        ),
         (Search::new().islands(0), "the number of islands is 0"),
         (Search::new().population(usize::MAX), "the population"),
         (Search::new().threads(0), "the number of threads is 0"),
