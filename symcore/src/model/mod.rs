@@ -11,6 +11,7 @@ use crate::data::{Chain, DataError, Dataset};
 use crate::equation::{Equation, Format};
 use crate::front::{Front, Member, Pick, PickError};
 use crate::loss::Loss;
+use crate::settings_error::SettingsError;
 
 /// What a search found: one [`Front`] for each target.
 #[derive(Clone, Debug, PartialEq)]
@@ -85,6 +86,14 @@ impl Model {
     pub fn choose(&mut self, pick: Pick) -> Result<(), PickError> {
         self.fronts.iter().try_for_each(|front| front.pick(pick).map(drop))?;
         self.fronts.iter_mut().try_for_each(|front| front.choose(pick))
+    }
+
+    /// [Gives](Front::set_constants) the chosen equation of each front other constants.
+    pub fn with_constants(mut self, values: Vec<Vec<f64>>) -> Result<Self, SettingsError> {
+        let count = self.fronts.len();
+        SettingsError::within("the number of lists of values", values.len(), count..=count)?;
+        self.fronts.iter_mut().zip(values).try_for_each(|(front, own)| front.set_constants(own))?;
+        Ok(self)
     }
 
     /// The chosen equation for the first target, which is often the only one.

@@ -55,7 +55,7 @@ enum Language {
 }
 
 pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Result<(), Failure> {
-    let mut model = Model::load(&arguments.model)?;
+    let mut model = console.load(&arguments.model)?;
     arguments.pick.apply(&mut model)?;
     let format = match arguments.to {
         Language::Text => Format::Text,

@@ -90,7 +90,7 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     let data = forest.as_ref().map_or(&rows.data, |forest| forest.cleaned().data());
     let search = search.cancel(cancel_on_signal(console));
     let result = {
-        let mut bar = Bar::new(search.settings(), Readable::new(data)?, console.cluster.is_none());
+        let mut bar = Bar::new(search.settings(), Readable::new(data)?, console);
         match &forest {
             Some(forest) => forest.distill_observed(&search, &mut bar),
             None => search.run_observed(data, &mut bar),
@@ -114,6 +114,7 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
                 search.loss_function(),
             ),
             &remarks,
+            console,
             out,
         )?;
     }
@@ -122,6 +123,9 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
 
 /// Ctrl-C or SIGTERM ends the search, and a second Ctrl-C ends the program.
 pub fn cancel_on_signal(console: &Console) -> Cancel {
+    if let Some(call) = console.call {
+        return call.cancel.clone();
+    }
     let flag = Arc::new(AtomicBool::new(false));
     let handled = signal_hook::flag::register_conditional_shutdown(SIGINT, 130, flag.clone())
         .and_then(|_| signal_hook::flag::register(SIGTERM, flag.clone()))

@@ -10,6 +10,7 @@
 //! }
 //! ```
 
+mod call;
 mod console;
 mod digits;
 mod dynamics;
@@ -23,12 +24,15 @@ mod progress;
 mod simulate;
 mod sparse;
 
-use std::io;
+use std::ffi::OsString;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+pub use call::{Call, CallError, Reply, describe};
+use clap::{CommandFactory, Parser};
 use console::Console;
 use failure::Failure;
+pub use options::pick_rule;
 
 /// Finds short equations in tables of numbers.
 #[derive(Parser)]
@@ -62,31 +66,44 @@ Examples:
 
 /// Runs the command that the process's arguments ask for. Bad input gives the exit code 2.
 pub fn main() -> ExitCode {
-    let console = Console::new();
-    let result = match Command::try_parse() {
+    main_with(std::env::args_os()).into()
+}
+
+/// As [`main`], for these words, of which the first is the program.
+pub fn main_with(words: impl IntoIterator<Item = OsString>) -> u8 {
+    let words = Vec::from_iter(words);
+    let console = Console::new(words.iter().map(|word| word.to_string_lossy().into()).collect());
+    let result = match Command::try_parse_from(words) {
         Ok(command) => run(command, &console),
         Err(usage) => {
             // There is nowhere left to report a failure to print.
             let _ = console.leads().then(|| usage.print());
-            return ExitCode::from(usage.exit_code() as u8);
+            return usage.exit_code() as u8;
         }
     };
     match result {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(()) => 0,
         // The reader has all it wants, as `head` does.
-        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
-            ExitCode::SUCCESS
-        }
+        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => 0,
         Err(failure) => {
             console.say("error", &failure);
-            ExitCode::from(failure.exit_code())
+            failure.exit_code()
         }
     }
 }
 
+/// The subcommands and their options, from which a binding can take its own.
+pub fn definition() -> clap::Command {
+    Command::command()
+}
+
 fn run(command: Command, console: &Console) -> Result<(), Failure> {
     let out = &mut io::BufWriter::new(io::stdout().lock());
-    let result = match command {
+    dispatch(command, console, out).and(out.flush().map_err(Failure::Output))
+}
+
+fn dispatch(command: Command, console: &Console, out: &mut impl Write) -> Result<(), Failure> {
+    match command {
         Command::Fit(arguments) => fit::run(&arguments, console, out),
         _ if !console.leads() => Ok(()),
         Command::Sparse(arguments) => sparse::run(&arguments, console, out),
@@ -94,6 +111,5 @@ fn run(command: Command, console: &Console) -> Result<(), Failure> {
         Command::Simulate(arguments) => simulate::run(&arguments, console, out),
         Command::Predict(arguments) => predict::run(&arguments, console, out),
         Command::Export(arguments) => export::run(&arguments, console, out),
-    };
-    result.and(io::Write::flush(out).map_err(Failure::Output))
+    }
 }

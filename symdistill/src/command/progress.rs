@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use super::call::Call;
+use super::console::Console;
 use super::print::statement;
 use crate::report::readable::Readable;
 use crate::{Observer, Progress, Settings};
@@ -13,10 +15,12 @@ pub struct Bar<'a> {
     bar: ProgressBar,
     settings: &'a Settings,
     readable: Readable,
+    call: Option<&'a Call>,
 }
 
 impl<'a> Bar<'a> {
-    pub fn new(settings: &'a Settings, readable: Readable, is_shown: bool) -> Self {
+    pub fn new(settings: &'a Settings, readable: Readable, console: &Console<'a>) -> Self {
+        let is_shown = console.cluster.is_none() && console.call.is_none();
         let has_budget = settings.rounds.is_some() || settings.max_seconds.is_some();
         let gauge = if has_budget { "{bar:20}" } else { "{spinner}" };
         let style =
@@ -27,13 +31,13 @@ impl<'a> Bar<'a> {
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(100));
         }
-        Self { bar, settings, readable }
+        Self { bar, settings, readable, call: console.call }
     }
 }
 
 impl Observer for Bar<'_> {
     fn progress(&mut self, progress: &Progress) {
-        if self.bar.is_hidden() || progress.best.is_empty() {
+        if self.bar.is_hidden() && self.call.is_none() || progress.best.is_empty() {
             return;
         }
         let by_rounds = self.settings.rounds.map(|rounds| progress.rounds as f64 / rounds as f64);
@@ -42,10 +46,12 @@ impl Observer for Bar<'_> {
         self.bar.set_position((share * STEPS as f64) as u64);
         // Several targets take turns, two seconds each.
         let shown = &progress.best[progress.elapsed.as_secs() as usize / 2 % progress.best.len()];
-        self.bar.set_prefix(format!(
-            "round {}, loss {:.3e} (Ctrl-C to finish)",
-            progress.rounds, shown.loss
-        ));
-        self.bar.set_message(statement(shown, &self.readable));
+        let figures = format!("round {}, loss {:.3e}", progress.rounds, shown.loss);
+        let statement = statement(shown, &self.readable);
+        if let Some(call) = self.call {
+            call.reply().progress = format!("{figures}: {statement}");
+        }
+        self.bar.set_prefix(format!("{figures} (Ctrl-C to finish)"));
+        self.bar.set_message(statement);
     }
 }

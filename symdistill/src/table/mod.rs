@@ -21,6 +21,7 @@ mod counter;
 mod dates;
 mod dialect;
 mod error;
+mod frame;
 mod heading;
 mod layout;
 mod lines;
@@ -39,6 +40,7 @@ mod totals;
 mod workbook;
 
 pub use error::TableError;
+pub use frame::{Cells, Frame, Origin};
 pub use note::Note;
 pub use number::Mark;
 pub use reader::{Reader, read_dataset};

@@ -6,12 +6,12 @@ use std::path::Path;
 use symcore::{DataError, Dataset, Equation, Table};
 
 use super::error::TableError;
+use super::frame::Origin;
 use super::note::Note;
 use super::number::Mark;
 use super::select::Selection;
 use super::settings::Settings;
 use super::sheet::Sheet;
-use super::source::Source;
 use super::time_scale::TimeScale;
 
 /// Reads a file as `symdistill fit` does: every other column of numbers is an input, and rows with
@@ -28,7 +28,7 @@ pub fn read_dataset(
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Reader {
-    settings: Settings,
+    pub(super) settings: Settings,
     dates: Vec<String>,
 }
 
@@ -93,18 +93,18 @@ impl Reader {
     }
 
     /// All columns, with every row in its place.
-    pub fn read(&self, path: impl AsRef<Path>) -> Result<Sheet, TableError> {
-        Sheet::read(Source::open(path.as_ref(), &self.settings)?, &self.settings)
+    pub fn read(&self, origin: impl Origin) -> Result<Sheet, TableError> {
+        origin.sheet(self)
     }
 
     /// The targets, with every other column of numbers as an input, on the rows that have them all.
     pub fn dataset(
         &self,
-        path: impl AsRef<Path>,
+        origin: impl Origin,
         targets: &[impl AsRef<str>],
     ) -> Result<(Dataset, Vec<Note>), TableError> {
         let targets = Vec::from_iter(targets.iter().map(|name| name.as_ref().to_owned()));
-        let mut sheet = self.clone().expecting(&targets).read(path)?;
+        let mut sheet = self.clone().expecting(&targets).read(origin)?;
         if sheet.rows() == 0 {
             return Err(DataError::TooFewRows(0).into());
         }
@@ -128,13 +128,13 @@ impl Reader {
     /// Dates are read as they were for the fit, as far as no [`time_scale`](Self::time_scale) is set.
     pub fn table(
         &self,
-        path: impl AsRef<Path>,
+        origin: impl Origin,
         equations: &[&Equation],
     ) -> Result<(Table, Vec<Note>), TableError> {
         let numbers = BTreeSet::from_iter(equations.iter().flat_map(|own| own.columns()));
         let labels = BTreeSet::from_iter(equations.iter().flat_map(|own| own.categories()));
         let reader = self.clone().expecting(numbers.iter().chain(&labels).copied());
-        let mut sheet = reader.labels(labels.iter().copied()).read(path)?;
+        let mut sheet = reader.labels(labels.iter().copied()).read(origin)?;
         let mut columns = Vec::new();
         for name in numbers {
             let fitted = equations.iter().find_map(|own| own.time_scale(name));

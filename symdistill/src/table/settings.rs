@@ -18,6 +18,10 @@ pub(super) struct Settings {
 }
 
 impl Settings {
+    pub(super) fn has_labels(&self, name: &str) -> bool {
+        self.labels.iter().any(|own| is_alike(own, name))
+    }
+
     pub(super) fn encoding(&self) -> Result<Option<&'static Encoding>, String> {
         let named = |name: &String| {
             Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| {

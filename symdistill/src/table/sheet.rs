@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use symcore::DataError;
+
 use super::column::{Column, Marks};
 use super::error::TableError;
 use super::heading::Heading;
@@ -44,27 +46,39 @@ struct Tail {
 }
 
 impl Sheet {
-    pub(super) fn read(mut source: Source, settings: &Settings) -> Result<Self, TableError> {
-        let Heading { names, comments, notes } = Heading::read(&mut source, settings)?;
-        let has_labels = |name: &str| settings.labels.iter().any(|own| is_alike(own, name));
-        let (given, prefers_comma) = (settings.decimal, source.has_semicolons());
+    /// The columns must all have the same length.
+    pub(super) fn of_columns(
+        columns: Vec<Column>,
+        settings: &Settings,
+    ) -> Result<Self, TableError> {
+        let rows = columns.first().map_or(0, |column| column.values.len());
         let mut places = HashMap::<_, Vec<_>>::new();
-        names
-            .iter()
-            .enumerate()
-            .for_each(|(place, name)| places.entry(name.clone()).or_default().push(place));
-        let mut sheet = Self {
+        for (place, Column { name, values, .. }) in columns.iter().enumerate() {
+            if values.len() != rows {
+                let (column, found) = (name.clone(), values.len());
+                return Err(DataError::Length { column, expected: rows, found }.into());
+            }
+            places.entry(name.clone()).or_default().push(place);
+        }
+        Ok(Self {
             places,
-            columns: names.iter().map(|name| Column::new(name, has_labels(name))).collect(),
-            rows: 0,
+            columns,
+            rows,
             void: Vec::new(),
             hidden: Vec::new(),
-            marks: Marks { given, prefers_comma, is_used: [false; 2] },
+            marks: Marks { given: settings.decimal, ..Marks::default() },
             missing: settings.missing.clone(),
             time_scale: settings.time_scale,
             time_scales: Vec::new(),
-            notes,
-        };
+            notes: Vec::new(),
+        })
+    }
+
+    pub(super) fn read(mut source: Source, settings: &Settings) -> Result<Self, TableError> {
+        let Heading { names, comments, notes } = Heading::read(&mut source, settings)?;
+        let columns = names.iter().map(|name| Column::new(name, settings.has_labels(name)));
+        let mut sheet = Self { notes, ..Self::of_columns(columns.collect(), settings)? };
+        sheet.marks.prefers_comma = source.has_semicolons();
         let (mut tail, mut remarks) = (Tail::default(), Vec::new());
         while let Some(record) = source.next()? {
             match record.cells.get(0).map(str::trim_start) {

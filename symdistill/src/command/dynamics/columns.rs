@@ -44,7 +44,8 @@ impl Columns {
         console: &Console,
     ) -> Result<Record, Failure> {
         let run = self.run.as_deref().map(str::trim);
-        let mut sheet = self.table.reader().expecting([self.time.trim()]).labels(run).read(path)?;
+        let reader = self.table.reader().expecting([self.time.trim()]).labels(run);
+        let mut sheet = console.read(&reader, path)?;
         console.notes(sheet.take_notes());
         let (time, run) = (&*sheet.spelled(self.time.trim()), run.map(|run| sheet.spelled(run)));
         let (states, inputs) = self.cast(&mut sheet, (time, run.as_ref()), formulas)?;

@@ -101,10 +101,15 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
         .set(results.pick.rule, Dynamics::pick)
         .set(arguments.sparse.regression()?, Dynamics::sparse);
     let solution =
-        dynamics.run_observed(&record, &mut Bar::new(&settings, Readable::default(), true))?;
+        dynamics.run_observed(&record, &mut Bar::new(&settings, Readable::default(), console))?;
 
-    let written =
-        results.write(&solution.outcome, &remarks, || Report::dynamics(&solution, &record), None);
+    let written = results.write(
+        &solution.outcome,
+        &remarks,
+        || Report::dynamics(&solution, &record),
+        None,
+        console,
+    );
     let printed = match results.json {
         true => print::json(&solution, &remarks, out),
         false => print::text(&solution, &record, out),

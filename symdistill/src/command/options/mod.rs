@@ -14,7 +14,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 pub use grammar::GrammarOptions;
-pub use pick::PickOption;
+pub use pick::{PickOption, pick_rule};
 pub use prior::{PriorOptions, bounds, unit};
 pub use results::ResultOptions;
 pub use roles::Roles;

@@ -10,7 +10,7 @@ pub struct PickOption {
     /// the lowest loss. `score` is the steepest fall in loss. `best` is the highest score within
     /// 1.5 times the lowest loss. `held-out` is the lowest loss on the rows of --validate. A saved
     /// model remembers its choice.
-    #[arg(long = "pick", value_name = "RULE", value_parser = rule)]
+    #[arg(long = "pick", value_name = "RULE", value_parser = pick_rule)]
     pub rule: Option<Pick>,
 }
 
@@ -20,7 +20,8 @@ impl PickOption {
     }
 }
 
-fn rule(text: &str) -> Result<Pick, &'static str> {
+/// Reads a rule as `--pick` does.
+pub fn pick_rule(text: &str) -> Result<Pick, &'static str> {
     match text {
         "length" => Ok(Pick::DescriptionLength),
         "accuracy" => Ok(Pick::Accuracy),

@@ -7,6 +7,7 @@ use same_file::Handle;
 use symcore::{Loss, Outcome, Pick, PickError, Stop, check_replaceable, replace_file};
 
 use super::{PickOption, Roles, Rows, Set};
+use crate::command::console::Console;
 use crate::command::failure::Failure;
 use crate::command::print::{self, Fitted, Remarks};
 use crate::report::Report;
@@ -70,13 +71,14 @@ impl ResultOptions {
         mut outcome: Outcome,
         (rows, fitted, loss): (&Rows, &Fitted, &dyn Loss),
         remarks: &Remarks,
+        console: &Console,
         out: &mut impl Write,
     ) -> Result<(), Failure> {
         let validated =
             rows.held_out.iter().try_for_each(|held_out| outcome.model.validate(held_out, loss));
         let picked = self.pick.apply(&mut outcome.model);
         let report = || Report::new(&outcome, fitted.data).row_numbers(&fitted.numbers);
-        let written = self.write(&outcome, remarks, report, Some(loss.name()));
+        let written = self.write(&outcome, remarks, report, Some(loss.name()), console);
         let printed = if self.json {
             print::json(&outcome, remarks, fitted, out)
         } else {
@@ -95,14 +97,21 @@ impl ResultOptions {
         remarks: &Remarks,
         report: impl Fn() -> Report<'a>,
         loss: Option<&str>,
+        console: &Console,
     ) -> Result<(), Failure> {
         let saved = self.output.iter().try_for_each(|path| outcome.model.save(path));
+        let loss = outcome.model.settings().map(|settings| settings.loss.as_str()).or(loss);
+        let page = |report: Report| {
+            let report = report.setting("Seed", remarks.seed);
+            report.set(loss, |own, loss| own.setting("Loss", loss)).html()
+        };
+        if let Some(call) = console.call {
+            let page = page(report().setting("Options", console.words[3..].join(" "))).ok();
+            let mut reply = call.reply();
+            (reply.model, reply.report) = (Some(outcome.model.clone()), page);
+        }
         let reported = self.report.iter().try_for_each(|path| {
-            let report = report()
-                .setting("Command", repeating(outcome, remarks))
-                .setting("Seed", remarks.seed);
-            let loss = outcome.model.settings().map(|settings| settings.loss.as_str()).or(loss);
-            let page = report.set(loss, |own, loss| own.setting("Loss", loss)).html()?;
+            let page = page(report().setting("Command", repeating(outcome, remarks, console)))?;
             replace_file(path, page.as_bytes()).map_err(|cause| Failure::Destination {
                 path: path.clone(),
                 reason: cause.to_string(),
@@ -126,8 +135,8 @@ fn resolved(path: &Path) -> Option<PathBuf> {
 }
 
 /// This process's command, with a number of rounds in place of whatever the clock decided.
-fn repeating(outcome: &Outcome, remarks: &Remarks) -> String {
-    let mut words = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
+fn repeating(outcome: &Outcome, remarks: &Remarks, console: &Console) -> String {
+    let mut words = console.words.iter().cloned();
     let program =
         words.next().and_then(|path| Some(Path::new(&path).file_stem()?.to_str()?.to_owned()));
     let (mut kept, mut counts_rounds) = (

@@ -29,6 +29,9 @@ pub struct Roles {
     /// The standard deviation of each row's target: a column of error bars, or one number for all
     #[arg(long, value_name = "NAME|X", allow_negative_numbers = true)]
     sigma: Option<String>,
+    /// The targets are a model's predictions, so their errors are smooth rather than random
+    #[arg(long)]
+    smooth_errors: bool,
     /// One more input, such as 'r = sqrt(dx^2 + dy^2)'
     #[arg(long, value_name = "NAME=FORMULA")]
     derive: Vec<String>,
@@ -87,8 +90,8 @@ impl Roles {
             self.category.iter().chain(&self.by).chain(&in_template).chain(&self.holding.group);
         let names = self.target.iter().flat_map(|list| list.split(',').chain([list.as_str()]));
         let reader = self.table.reader().expecting(names.map(str::trim));
-        let mut sheet =
-            reader.labels(labels.chain(&self.target).map(|name| name.trim())).read(path)?;
+        let reader = reader.labels(labels.chain(&self.target).map(|name| name.trim()));
+        let mut sheet = console.read(&reader, path)?;
         console.notes(sheet.take_notes());
 
         let spelled = |name: &String| self.spelled(name, &sheet);
@@ -237,6 +240,9 @@ impl Roles {
             Some((name, weights)) => data.with_weights(&name, weights)?,
             None => data,
         };
+        if self.smooth_errors {
+            data = data.with_smooth_errors();
+        }
         for (name, own) in cast.categories.iter().zip(labels) {
             let is_groups = cast.by.as_ref() == Some(name);
             data = if is_groups {
