@@ -1,0 +1,149 @@
+//! The model file, and what can be done with it.
+
+use std::path::PathBuf;
+
+use pyo3::exceptions::PyOSError;
+use pyo3::prelude::*;
+use pyo3::types::PyType;
+use serde_json::{Value, json};
+use symdistill::command::{Call, describe, pick_rule};
+use symdistill::dynamics::System;
+use symdistill::table::{Frame, Reader};
+use symdistill::{Equation, Format, Front, Member, Table};
+
+use crate::convert::{Columns, bytes, failed, frame, invalid};
+use crate::program::{Step, steps};
+use crate::threads::apart;
+
+/// It never changes: what would change it gives another.
+#[pyclass(frozen, module = "symdistill._native")]
+pub struct Model(pub symdistill::Model);
+
+/// Each name with the bytes of its values.
+type Values = Vec<(String, Vec<u8>)>;
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn new(json: &str) -> PyResult<Self> {
+        symdistill::Model::from_json(json).map(Self).map_err(invalid)
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (String,)) {
+        (py.get_type::<Self>(), (self.0.to_json(),))
+    }
+
+    fn save(&self, path: PathBuf) -> PyResult<()> {
+        self.0.save(path).map_err(|error| PyOSError::new_err(error.to_string()))
+    }
+
+    fn picking(&self, rule: &str) -> PyResult<Self> {
+        let mut model = self.0.clone();
+        model.choose(pick_rule(rule).map_err(invalid)?).map_err(invalid)?;
+        Ok(Self(model))
+    }
+
+    fn with_constants(&self, values: Vec<Vec<f64>>) -> PyResult<Self> {
+        self.0.clone().with_constants(values).map(Self).map_err(invalid)
+    }
+
+    /// A JSON list of every front's members, or else of its alternatives.
+    fn members(&self, are_alternatives: bool) -> String {
+        let rows = self.0.fronts().iter().flat_map(|front| {
+            let members = if are_alternatives { front.alternatives() } else { front.members() };
+            members.iter().map(move |member| {
+                let mut row = describe(front, member);
+                row["target"] = json!(front.target());
+                row["chosen"] = json!(member == front.chosen());
+                row
+            })
+        });
+        Value::from_iter(rows).to_string()
+    }
+
+    /// The labels in alphabetical order, and in that of the fronts.
+    fn classes(&self) -> Option<(Vec<String>, Vec<String>)> {
+        self.0.classifier().map(|own| (own.classes().to_vec(), own.chain().to_vec()))
+    }
+
+    fn inputs(&self) -> Vec<String> {
+        self.0.equation().inputs().to_vec()
+    }
+
+    fn predict(&self, py: Python, columns: Columns) -> PyResult<Values> {
+        let (frame, outputs) = (frame(columns)?, self.outputs());
+        apart(py, || {
+            let table = table(&frame, outputs.iter())?;
+            let values = |own: &Equation| own.predict(&table).map_err(invalid);
+            outputs.iter().map(|own| Ok((own.target().to_owned(), bytes(&values(own)?)))).collect()
+        })
+    }
+
+    /// For each front, the low and the high end of one row after another.
+    fn intervals(&self, py: Python, columns: Columns, level: f64) -> PyResult<Values> {
+        let (frame, fronts) = (frame(columns)?, self.0.fronts());
+        apart(py, || {
+            let others = fronts.iter().flat_map(Front::alternatives);
+            let table = table(&frame, self.chosen().chain(others).map(|own| &own.equation))?;
+            let ends = |front: &Front| {
+                let ends = front.intervals(&table, level).map_err(invalid)?;
+                Ok((front.target().to_owned(), bytes(ends.as_flattened())))
+            };
+            fronts.iter().map(ends).collect()
+        })
+    }
+
+    fn simulate(
+        &self,
+        py: Python,
+        start: Vec<(String, f64)>,
+        times: Vec<f64>,
+        inputs: Option<Vec<(String, Vec<f64>)>>,
+    ) -> PyResult<Values> {
+        apart(py, || {
+            let mut system = System::of(&self.0).map_err(invalid)?;
+            if let Some(inputs) = inputs {
+                let inputs = Table::new(inputs).map_err(invalid)?;
+                system = system.driven_by(&inputs).map_err(invalid)?;
+            }
+            let path = system.simulate(start, &times).map_err(invalid)?;
+            Ok(path.iter().map(|(name, values)| (name.to_owned(), bytes(values))).collect())
+        })
+    }
+
+    /// What `symdistill export` prints under these arguments, and its notes.
+    fn export(&self, arguments: Vec<String>) -> PyResult<(String, Vec<String>)> {
+        let reply = Call::on_model(self.0.clone()).run(&arguments).map_err(failed)?;
+        Ok((reply.output, reply.notes))
+    }
+
+    fn sympy(&self) -> Vec<(String, String)> {
+        let named = |own: &Equation| (own.target().to_owned(), own.export(Format::SymPy));
+        self.outputs().iter().map(named).collect()
+    }
+
+    /// The steps and the constants of each chosen equation.
+    fn programs(&self) -> PyResult<Vec<(Vec<Step>, Vec<f64>)>> {
+        let equations = self.chosen().map(|member| &member.equation);
+        equations.map(|own| Ok((steps(own)?, own.expr().parameters().to_vec()))).collect()
+    }
+}
+
+impl Model {
+    fn chosen(&self) -> impl Iterator<Item = &Member> {
+        self.0.fronts().iter().map(Front::chosen)
+    }
+
+    /// The chosen equations, or the probability of each class.
+    fn outputs(&self) -> Vec<Equation> {
+        match self.0.classifier() {
+            Some(classifier) => classifier.probabilities().to_vec(),
+            None => self.chosen().map(|member| member.equation.clone()).collect(),
+        }
+    }
+}
+
+fn table<'a>(frame: &Frame, equations: impl Iterator<Item = &'a Equation>) -> PyResult<Table> {
+    let read = Reader::new().table(frame, &Vec::from_iter(equations));
+    read.map(|(table, _)| table).map_err(invalid)
+}

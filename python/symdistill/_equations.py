@@ -1,0 +1,109 @@
+"""What an estimator and a model can both say of their equations."""
+
+import json
+from abc import ABC, abstractmethod
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from ._columns import Table, table
+from ._options import errors_in_keywords, words
+from ._search import Found, warn
+
+if TYPE_CHECKING:
+    from ._torch import SymbolicModule
+
+# The other columns follow in alphabetical order.
+FIRST_COLUMNS = ("target", "chosen", "complexity", "loss", "score", "weight", "text")
+
+
+class Equations(ABC):
+    _found: Found
+
+    @abstractmethod
+    def _result(self) -> Found:
+        """Raises an error if there is none yet."""
+
+    def front(self) -> Table:
+        """The best equation at each complexity, for each target."""
+        return self._members(are_alternatives=False)
+
+    def alternatives(self) -> Table:
+        """The equations that the rows cannot tell from the likeliest one, each with its weight."""
+        return self._members(are_alternatives=True)
+
+    def choose(self, pick: str | int) -> Self:
+        """Takes another equation from each front: by a rule of `pick`, or a highest complexity."""
+        found = self._result()
+        self._found = found._replace(engine=found.engine.picking(str(pick)))
+        return self
+
+    def export(self, to: str = "text", **settings: Any) -> str:
+        """The chosen equations as text, sympy, numpy, rust, c, excel, latex, mathml or dot.
+
+        The settings are those of `symdistill export`: `target`, `derivative`, `digits` and `pick`.
+        """
+        engine = self._result().engine
+        with errors_in_keywords():
+            text, notes = engine.export(words("export", {"to": to, **settings}))
+        warn(notes)
+        return text.removesuffix("\n")
+
+    def latex(self, digits: int | None = None) -> str:
+        """A line for each equation. Constants keep 5 digits by default, or more if they must."""
+        return self.export("latex", digits=digits)
+
+    def sympy(self) -> Any:
+        """The chosen equation. Several targets, or the classes, give a dictionary of them."""
+        from sympy import sympify
+
+        named = {name: sympify(text) for name, text in self._result().engine.sympy()}
+        return named if len(named) > 1 else named.popitem()[1]
+
+    def to_torch(self) -> "SymbolicModule":
+        """The chosen equations as a module, whose parameters are their fitted constants."""
+        from ._torch import SymbolicModule
+
+        found = self._result()
+        return SymbolicModule(found.engine.programs(), found.features, self._chain())
+
+    def from_torch(self, module: "SymbolicModule") -> Self:
+        """Takes back the constants of a module from `to_torch`. The losses stay as they were."""
+        found = self._result()
+        if module.steps != [steps for steps, _ in found.engine.programs()]:
+            raise ValueError("the module was made from other equations than the chosen ones")
+        values = [own.tolist() for own in module.constants]
+        self._found = found._replace(engine=found.engine.with_constants(values))
+        return self
+
+    def summary(self) -> dict[str, Any]:
+        """The fit as the command's `--json` prints it."""
+        if (summary := self._result().summary) is None:
+            raise ValueError("a model file has no summary: only a fit gives one")
+        return summary
+
+    def report(self, path: str | PathLike[str] | None = None) -> str:
+        """The fit's HTML page, with its plots. It is also written to the path, if one is given."""
+        if (page := self._result().report) is None:
+            raise ValueError("there is no report: it needs a fit, on rows that can be plotted")
+        if path is not None:
+            Path(path).write_text(page, encoding="utf-8")
+        return page
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes the model file, which `load`, the command and the Rust library read."""
+        self._result().engine.save(path)
+
+    def _chain(self) -> list[int] | None:
+        """For each class, its place among the fronts."""
+        classes = self._result().engine.classes()
+        return None if classes is None else [classes[1].index(label) for label in classes[0]]
+
+    def _members(self, are_alternatives: bool) -> Table:
+        rows = json.loads(self._result().engine.members(are_alternatives))
+        keys = [*FIRST_COLUMNS, *sorted({key for row in rows for key in row})]
+        return table({key: [row.get(key) for row in rows] for key in keys})
+
+    def _typeset(self) -> dict[str, str]:
+        latex = "\n".join(f"$${line}$$" for line in self.latex().splitlines())
+        return {"text/plain": repr(self), "text/latex": latex, "text/html": self.export("mathml")}

@@ -1,0 +1,34 @@
+"""Equations that stand in for another model."""
+
+import sys
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, is_classifier
+
+from ._estimators import SymbolicClassifier, SymbolicRegressor
+
+
+def distill(model: Any, X: Any, **settings: Any) -> SymbolicRegressor | SymbolicClassifier:
+    """Finds equations for what a model gives on the rows of X.
+
+    The model is a `torch.nn.Module`, anything with `predict`, or a function of all of X. A
+    classifier of scikit-learn gives a classifier. The settings are those of the estimators.
+    """
+    # Nobody can have made a module without importing PyTorch.
+    torch = sys.modules.get("torch")
+    if torch and isinstance(model, torch.nn.Module):
+        from ._torch import outputs
+
+        y = outputs(model, X)
+    elif hasattr(model, "predict") or callable(model):
+        y = getattr(model, "predict", model)(X)
+    else:
+        raise ValueError(f"a {type(model).__name__} cannot be called, and has no method predict")
+    if torch:
+        X, y = (own.detach().cpu().double() if torch.is_tensor(own) else own for own in (X, y))
+    if isinstance(model, BaseEstimator) and is_classifier(model):
+        return SymbolicClassifier(**settings).fit(X, y)
+    if np.shape(y)[1:] == (1,):
+        y = np.ravel(y)
+    return SymbolicRegressor(**{"smooth_errors": True, **settings}).fit(X, y)
