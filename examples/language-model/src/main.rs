@@ -33,7 +33,7 @@ struct Options {
     #[arg(long, default_value_t = 256)]
     window: usize,
     /// The rounds of each search
-    #[arg(long, default_value_t = 10)]
+    #[arg(long, default_value_t = 5)]
     rounds: usize,
 }
 

@@ -29,7 +29,7 @@ fn main() -> Fallible {
     });
 
     let rows = symnn::record(&head, |head| head, |head| head.forward(inputs(5000)))?;
-    let search = Search::new().seed(seed).max_rounds(30);
+    let search = Search::new().seed(seed).max_rounds(10);
     head.distill_observed(&rows.with_classes()?, &search, &mut show)?;
 
     let unseen = inputs(10_000);
