@@ -22,8 +22,8 @@ mod operators;
 mod robust;
 
 pub use likelihoods::Poisson;
-pub use symcore::Logistic;
 pub use robust::{Absolute, Huber, Quantile};
+pub use symcore::Logistic;
 
 /// A loss in the prediction `p` and the target `y`.
 fn formula(text: &str) -> Option<symcore::Expr> {
