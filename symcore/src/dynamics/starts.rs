@@ -70,7 +70,7 @@ impl Starter<'_> {
         }
         let (grid, rng) =
             (self.shooter.grid, &mut Rng::seed_from_u64(seed ^ (attempt as u64) << 32));
-        let known = |place: usize| self.known[place].filter(|_| attempt % 2 == 0);
+        let known = |place: usize| self.known[place].filter(|_| attempt.is_multiple_of(2));
         let (mut path, mut scatter) = (self.still.path.clone(), self.still.scatter.clone());
         let measured = (0..grid.states).filter(|&state| !grid.is_hidden(state));
         let sizes = measured.map(|state| mean(grid.measured(state).map(|(_, value)| value.abs())));
