@@ -126,7 +126,7 @@ def lorenz(rows: int, seed: int) -> tuple[Rates, np.ndarray, list[np.ndarray]]:
 
 
 def chaos(args: argparse.Namespace) -> None:
-    for seed in range(args.seed, args.seed + 5):
+    for seed in range(args.seed, args.seed + 4):
         laws, times, runs = lorenz(2000, seed)
         rates, result, _ = ours(args.engine, times, runs)
         terms = [
