@@ -186,6 +186,10 @@ impl Dataset {
         Ok(self)
     }
 
+    pub(crate) fn inputs_for(&self) -> &BTreeMap<String, Vec<usize>> {
+        &self.inputs_for
+    }
+
     /// With the inputs hidden that this target may not use.
     pub(crate) fn for_target(&self, target: &str) -> Self {
         let mut data = self.clone();

@@ -11,7 +11,7 @@ use crate::cpu;
 use crate::data::{Column, DataError, Dataset, Sample, Source};
 use crate::loss::SquaredError;
 
-const MOST_ROWS: usize = 4096;
+const MOST_ROWS: usize = 2048;
 /// Fitting more constants than this once for each input would take longer than a search.
 const MOST_CONSTANTS: usize = 100;
 const MOST_STEPS: usize = 20;

@@ -62,8 +62,9 @@ impl Plot {
         let (x, y): (Vec<f64>, Vec<f64>) =
             cells.clone().map(|cell| (across[cell % STEPS], up[cell / STEPS])).unzip();
         let classes = classifier.predict(&Table::new(names.into_iter().zip([&x, &y]))?)?;
-        let neighbours =
-            |cell: usize| [(cell % STEPS > 0).then(|| cell - 1), cell.checked_sub(STEPS)];
+        let neighbours = |cell: usize| {
+            [(!cell.is_multiple_of(STEPS)).then(|| cell - 1), cell.checked_sub(STEPS)]
+        };
         let is_edge = |&cell: &usize| {
             neighbours(cell).into_iter().flatten().any(|other| classes[other] != classes[cell])
         };

@@ -37,6 +37,7 @@ impl Fingerprint {
         let probes = [-1e9, 0.75, 1e9].map(|at| format!("{:.9e}", loss.gradient(at, 0.5)));
         let aspects = [
             ("the inputs", list(inputs)),
+            ("the inputs of single targets", format!("{:?}", data.inputs_for())),
             ("the targets", list(data.targets().names().iter().cloned())),
             ("the number of rows", data.rows().to_string()),
             ("the weighting", format!("{weighting}, {}", optional(independent_rows))),
