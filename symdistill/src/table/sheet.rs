@@ -200,7 +200,7 @@ impl Sheet {
     }
 
     /// Whether a column has words, or true and false, rather than numbers or dates.
-    pub(crate) fn has_labels(&self, name: &str) -> Result<bool, TableError> {
+    pub fn has_labels(&self, name: &str) -> Result<bool, TableError> {
         Ok(self.columns[self.position(name)?].has_labels())
     }
 
