@@ -10,6 +10,8 @@ mod screen;
 mod sweep;
 mod triangle;
 
+#[cfg(feature = "dynamics")]
+pub(crate) use normal::inner;
 pub(crate) use normal::{Quadratic, Solver};
 pub(crate) use screen::{Gain, Screen, times};
 pub(crate) use sweep::{Change, Sweep};

@@ -177,7 +177,8 @@ impl Solver {
     }
 }
 
-pub(super) fn inner(a: &[f64], b: &[f64]) -> f64 {
+#[inline(always)]
+pub(crate) fn inner(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 

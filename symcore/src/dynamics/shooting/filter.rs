@@ -9,6 +9,7 @@ use super::grid::Grid;
 use super::law::LeftOut;
 use super::scatter::Scatter;
 use crate::data::{BLOCK, Block};
+use crate::linear::inner;
 use crate::numbers::sum_of_logs;
 
 /// Compiles a body for each of the usual numbers of states, so that its small loops unroll.
@@ -223,11 +224,6 @@ impl Filter {
 pub(crate) fn gap(grid: &Grid, flow: &Flow, path: &[f64], node: usize, state: usize) -> f64 {
     let next = node + usize::from(grid.steps[node] > 0.0);
     flow.end(node, state) - path[next * grid.states + state]
-}
-
-#[inline(always)]
-fn inner(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 #[inline(always)]

@@ -389,6 +389,11 @@ impl<'a> Run<'a> {
     }
 
     fn has_stalled(&self) -> bool {
+        self.state.idle_rounds >= 8 && self.state.idle_work as f64 > self.patience()
+    }
+
+    /// The work without progress that this search is worth.
+    fn patience(&self) -> f64 {
         // A small table supports only short formulas, and those are soon tried.
         let by_rows = (self.scorer.all.evidence.rows / 500.0).clamp(0.1, 1.0);
         // Once the errors are a law's noise, all that can still come is a shorter formula.
@@ -399,8 +404,7 @@ impl<'a> Run<'a> {
         };
         let answer = self.pick.as_ref().map(|(pick, _)| pick).filter(is_answer);
         let by_bulk = answer.map_or(1.0, |pick| (bulk(&pick.expr) as f64 / BULKY).powi(2));
-        let patience = STALL_WORK * by_rows.min(by_bulk.max(LEAST_PATIENCE));
-        self.state.idle_rounds >= 8 && self.state.idle_work as f64 > patience
+        STALL_WORK * by_rows.min(by_bulk.max(LEAST_PATIENCE))
     }
 
     /// The hall's front, fitted and scored on all rows.

@@ -20,7 +20,7 @@ use crate::search::score::{Rows, Scored};
 /// Rows times frequencies for the periodogram of a single input. Several share less.
 const WAVE_WORK: usize = 2 << 20;
 /// No regression will catch up with a leader that has this share of the linear formula's loss.
-const LAWFUL_SHARE: f64 = 0.25;
+const UNBEATABLE_SHARE: f64 = 0.25;
 /// Up to this many rows, the small shapes are tried in every survey.
 const FEW_ROWS: usize = 128;
 /// A peak is worth trying if it stands out by this many typical errors.
@@ -52,7 +52,7 @@ pub(crate) fn survey(
     let line = (round == 0 || is_lawless).then(|| linear(refiner, &mean, &inputs)).flatten();
     let excess = |expr: &Expr| rows.evidence.excess(refiner.loss(expr));
     let start =
-        line.as_ref().filter(|line| is_lawless && excess(leader) > LAWFUL_SHARE * excess(line));
+        line.as_ref().filter(|line| is_lawless && excess(leader) > UNBEATABLE_SHARE * excess(line));
     let regression = start.and_then(|start| regression(refiner, start, front));
 
     let mut found = Vec::from_iter(line.filter(|_| round == 0));
