@@ -28,13 +28,35 @@ pub(crate) fn half_width(level: f64, degrees: Option<f64>) -> f64 {
     }
 }
 
+/// Sums and products are taken in this many interleaved runs, so that they vectorise.
+const LANES: usize = 8;
+
+/// The sum of a function of each value.
+#[inline]
+pub(crate) fn sum_of(values: &[f64], function: impl Fn(f64) -> f64) -> f64 {
+    let (chunks, rest) = values.as_chunks::<LANES>();
+    let mut sums = [0.0; LANES];
+    for chunk in chunks {
+        sums = std::array::from_fn(|lane| sums[lane] + function(chunk[lane]));
+    }
+    sums.into_iter().chain(rest.iter().map(|&value| function(value))).sum()
+}
+
 /// The sum of the logarithms of positive numbers, with one logarithm for every few.
 pub(crate) fn sum_of_logs(values: &[f64]) -> f64 {
-    let of_chunk = |chunk: &[f64]| match chunk.iter().product::<f64>() {
-        product if product.is_normal() => product.ln(),
-        _ => chunk.iter().map(|value| value.ln()).sum(),
+    let one_by_one = |values: &[f64]| values.iter().map(|value| value.ln()).sum::<f64>();
+    let of_run = |run: &[f64]| {
+        let (chunks, rest) = run.as_chunks::<LANES>();
+        let mut products = [1.0; LANES];
+        for chunk in chunks {
+            products = std::array::from_fn(|lane| products[lane] * chunk[lane]);
+        }
+        match products.iter().all(|product| product.is_normal()) {
+            true => one_by_one(&products) + one_by_one(rest),
+            false => one_by_one(run),
+        }
     };
-    values.chunks(16).map(of_chunk).sum()
+    values.chunks(16 * LANES).map(of_run).sum()
 }
 
 #[cfg(test)]

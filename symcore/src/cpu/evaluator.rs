@@ -1,6 +1,7 @@
 //! Runs a tape over blocks of rows: forwards for values, backwards for derivatives.
 
 use std::cell::Cell;
+use std::mem::take;
 
 use fearless_simd::{Level, dispatch};
 
@@ -24,9 +25,6 @@ pub(crate) struct Evaluator<'a> {
     /// The block that the slots hold.
     block: Option<usize>,
     has_new_parameters: bool,
-    /// The steps that must run again after a kind of change, which is the same for most blocks.
-    stale: Vec<usize>,
-    stale_after: Option<Sources>,
     level: Level,
 }
 
@@ -34,34 +32,22 @@ impl<'a> Evaluator<'a> {
     /// `inputs` must have a column for each input that `expr` uses.
     pub(crate) fn new(expr: &'a Expr, inputs: &'a [Column]) -> Self {
         let tape = Tape::new(expr);
-        let (mut slots, stale) = (SCRATCH.take(), Vec::with_capacity(tape.steps.len()));
+        let mut slots = SCRATCH.take();
         if slots.len() < 2 * tape.steps.len() {
             slots.resize(2 * tape.steps.len(), Block::ZERO);
         }
-        for (step, slot) in tape.steps.iter().zip(&mut slots) {
-            if let Step::Literal(value) = step {
-                slot.fill(*value);
-            }
-        }
-        let mut evaluator = Self {
-            tape,
-            inputs,
-            slots,
-            block: None,
-            has_new_parameters: true,
-            stale,
-            stale_after: None,
-            level: Level::new(),
-        };
+        let level = Level::new();
+        let mut evaluator =
+            Self { tape, inputs, slots, block: None, has_new_parameters: true, level };
         evaluator.set_parameters(expr.parameters());
         evaluator
     }
 
     pub(crate) fn set_parameters(&mut self, parameters: &[f64]) {
         self.has_new_parameters = true;
-        for (slot, &value) in self.slots.iter_mut().zip(parameters) {
+        dispatch!(self.level, _ => for (slot, &value) in self.slots.iter_mut().zip(parameters) {
             slot.fill(value);
-        }
+        });
     }
 
     /// Gives a parameter another value on each row, so that it is an input with a derivative.
@@ -72,19 +58,22 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The expression's values on one block of rows.
-    #[inline]
     pub(crate) fn forward(&mut self, block: usize) -> &Block {
-        let parameters = std::mem::take(&mut self.has_new_parameters);
-        let changed =
-            self.block.replace(block).map(|held| Sources { rows: held != block, parameters });
-        if changed != self.stale_after || self.stale.is_empty() {
-            self.stale.clear();
-            self.stale.extend(self.tape.affected_by(changed));
-            self.stale_after = changed;
-        }
-        let (tape, inputs, slots) = (&self.tape, self.inputs, &mut self.slots);
-        dispatch!(self.level, _ => forward(tape, Rows { inputs, block }, &self.stale, slots));
-        Rows { inputs, block }.read(self.tape.result, &self.slots)
+        dispatch!(self.level, _ => self.forward_inlined(block))
+    }
+
+    /// The same, for a caller that has dispatched to an instruction set.
+    #[inline(always)]
+    pub(super) fn forward_inlined(&mut self, block: usize) -> &Block {
+        let changed = match (self.block.replace(block), take(&mut self.has_new_parameters)) {
+            (None, _) => Sources::ALL,
+            (Some(held), parameters) => {
+                Sources::ROWS.only_if(held != block) | Sources::PARAMETERS.only_if(parameters)
+            }
+        };
+        let rows = Rows { inputs: self.inputs, block };
+        forward(self.level, &self.tape, rows, changed, &mut self.slots);
+        rows.read(self.tape.result, &self.slots)
     }
 
     /// The derivative by each parameter, times `seed`, on the block that was last run forwards.
@@ -93,14 +82,14 @@ impl<'a> Evaluator<'a> {
     pub(crate) fn backward(&mut self, seed: &Block) -> &mut [Block] {
         let rows = Rows { inputs: self.inputs, block: self.block.unwrap_or(0) };
         let (values, adjoints) = self.slots.split_at_mut(self.tape.steps.len());
-        dispatch!(self.level, _ => backward(&self.tape, rows, values, seed, adjoints));
+        dispatch!(self.level, _ => backward(self.level, &self.tape, rows, values, seed, adjoints));
         adjoints
     }
 }
 
 impl Drop for Evaluator<'_> {
     fn drop(&mut self) {
-        SCRATCH.set(std::mem::take(&mut self.slots));
+        SCRATCH.set(take(&mut self.slots));
     }
 }
 
@@ -121,56 +110,76 @@ impl<'a> Rows<'a> {
 }
 
 #[inline(always)]
-fn forward(tape: &Tape, rows: Rows, slots: &[usize], values: &mut [Block]) {
-    for &slot in slots {
+fn forward(level: Level, tape: &Tape, rows: Rows, changed: Sources, values: &mut [Block]) {
+    for (slot, (step, sources)) in tape.steps.iter().enumerate().skip(tape.parameters) {
+        if !sources.overlaps(changed) {
+            continue;
+        }
         let (earlier, later) = values.split_at_mut(slot);
         let (read, out) = (|operand: &Operand| rows.read(*operand, earlier), &mut later[0]);
-        match &tape.steps[slot] {
-            Step::Parameter | Step::Literal(_) => {}
-            Step::Unary(primitive, a) => kernels::unary(*primitive, read(a), out),
-            Step::Binary(primitive, a, b) => kernels::binary(*primitive, read(a), read(b), out),
+        match step {
+            Step::Parameter => {}
+            Step::Literal(value) => out.fill(*value),
+            Step::Unary(primitive, a) => kernels::unary(level, *primitive, read(a), out),
+            Step::Binary(primitive, a, b) => {
+                kernels::binary(level, *primitive, read(a), read(b), out);
+            }
             Step::Native(operator, operands) => {
-                let ends = [&read(&operands[0])[..], &read(&operands[operands.len() - 1])[..]];
-                operator.values(&ends[..operands.len()], &mut out[..]);
+                let arguments = operands.each_ref().map(|operand| &read(operand)[..]);
+                operator.values(&arguments[..operator.arity().count()], &mut out[..]);
             }
         }
     }
 }
 
 #[inline(always)]
-fn backward(tape: &Tape, rows: Rows, values: &[Block], seed: &Block, adjoints: &mut [Block]) {
+fn backward(
+    level: Level,
+    tape: &Tape,
+    rows: Rows,
+    values: &[Block],
+    seed: &Block,
+    adjoints: &mut [Block],
+) {
     let Some(result) = tape.active_slot(tape.result) else {
         return adjoints[..tape.steps.len()].fill(Block::ZERO);
     };
-    for (adjoint, _) in adjoints.iter_mut().zip(&tape.sources).filter(|(_, of)| of.parameters) {
-        kernels::fill(adjoint, |_| 0.0);
+    for slot in (0..tape.steps.len()).filter(|&slot| tape.is_active(slot)) {
+        kernels::fill(&mut adjoints[slot], |_| 0.0);
     }
     adjoints[result] = *seed;
     let read = |operand: &Operand| rows.read(*operand, values);
-    for slot in (0..=result).rev().filter(|&slot| tape.sources[slot].parameters) {
+    for slot in (tape.parameters..result + 1).rev().filter(|&slot| tape.is_active(slot)) {
         let (earlier, later) = adjoints.split_at_mut(slot);
         let (seed, out) = (&later[0], &values[slot]);
-        match &tape.steps[slot] {
+        match &tape.steps[slot].0 {
             Step::Parameter | Step::Literal(_) => {}
             Step::Unary(primitive, a) => {
                 if let Some(to) = tape.active_slot(*a) {
-                    kernels::unary_back(*primitive, read(a), out, seed, &mut earlier[to]);
+                    kernels::unary_back(level, *primitive, [read(a), out], seed, &mut earlier[to]);
                 }
             }
             Step::Binary(primitive, a, b) => {
                 let blocks = [read(a), read(b), out];
                 for (operand, first) in [(a, true), (b, false)] {
                     if let Some(to) = tape.active_slot(*operand) {
-                        kernels::binary_back(*primitive, first, blocks, seed, &mut earlier[to]);
+                        kernels::binary_back(
+                            level,
+                            *primitive,
+                            first,
+                            blocks,
+                            seed,
+                            &mut earlier[to],
+                        );
                     }
                 }
             }
             Step::Native(operator, operands) => {
-                let (a, b) = (read(&operands[0]), read(&operands[operands.len() - 1]));
-                for (index, operand) in operands.iter().enumerate() {
+                let ([a, b], count) = (operands.each_ref().map(read), operator.arity().count());
+                for (index, operand) in operands[..count].iter().enumerate() {
                     if let Some(to) = tape.active_slot(*operand) {
                         kernels::chain(&mut earlier[to], seed, |row| {
-                            operator.derivative(&[a[row], b[row]][..operands.len()], index)
+                            operator.derivative(&[a[row], b[row]][..count], index)
                         });
                     }
                 }
@@ -192,7 +201,11 @@ pub(crate) fn evaluate(expr: &Expr, inputs: &[Column], rows: usize) -> Vec<f64> 
 
 /// `ln |value|` for each row, unless one of them is 0.
 pub(crate) fn log_of_size(values: &Block) -> Option<Block> {
-    let (sizes, mut logs) = (Block(values.map(f64::abs)), Block::ZERO);
-    dispatch!(Level::new(), _ => kernels::unary(Unary::Log, &sizes, &mut logs));
-    logs.iter().all(|log| log.is_finite()).then_some(logs)
+    let level = Level::new();
+    dispatch!(level, _ => {
+        let [mut sizes, mut logs] = [Block::ZERO; 2];
+        kernels::unary(level, Unary::Abs, values, &mut sizes);
+        kernels::unary(level, Unary::Log, &sizes, &mut logs);
+        (!kernels::any(|row| !logs[row].is_finite())).then_some(logs)
+    })
 }

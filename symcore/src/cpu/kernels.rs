@@ -1,19 +1,32 @@
 //! Each primitive and its derivative over one block of rows.
 //!
-//! Everything here is inlined into its caller, and so compiled for each instruction set that the
-//! caller dispatches to.
+//! The short ones are inlined, and so compiled for each instruction set that their caller dispatches
+//! to. The series dispatch for themselves: inlined, their constants crowd the caller's registers.
 
-use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f64x8};
 
 use super::math;
+use super::reduction::reduced;
 use crate::data::{BLOCK, Block};
 use crate::operator::{Binary, Unary};
 
+/// Rows that are all read before any is written, which saves a check that blocks do not overlap.
+const RUN: usize = 8;
+
 #[inline(always)]
 pub(crate) fn fill(out: &mut Block, value: impl Fn(usize) -> f64) {
-    for row in 0..BLOCK {
-        out[row] = value(row);
+    update(out, |row, _| value(row));
+}
+
+#[inline(always)]
+fn update(block: &mut Block, value: impl Fn(usize, f64) -> f64) {
+    for (run, old) in block.as_chunks_mut::<RUN>().0.iter_mut().enumerate() {
+        let mut new = *old;
+        for (row, new) in new.iter_mut().enumerate() {
+            *new = value(run * RUN + row, *new);
+        }
+        *old = new;
     }
 }
 
@@ -41,39 +54,81 @@ pub(crate) fn dot<S: Simd>(simd: S, a: &[Block], b: &[Block]) -> f64 {
     (low + high).reduce_sum()
 }
 
-/// Runs `fast` on every row, then `std` on the rare rows that `fast` does not cover.
-macro_rules! with_fallback {
-    ($out:ident, $a:ident, $fast:path, $covers:path, $primitive:expr) => {{
-        for (out, a) in $out.as_chunks_mut().0.iter_mut().zip($a.as_chunks().0) {
-            *out = $fast(a);
-        }
-        if any(|row| !$covers($a[row])) {
-            for row in (0..BLOCK).filter(|&row| !$covers($a[row])) {
-                $out[row] = $primitive.value($a[row]);
+/// A function that runs a series on every row, and `mend`s the rare blocks that it does not cover.
+macro_rules! series {
+    ($name:ident, $covers:path, $mend:expr) => {
+        #[inline(never)]
+        fn $name(level: Level, a: &Block, out: &mut Block) {
+            let has_gaps = dispatch!(level, _ => {
+                for (out, &a) in out.as_chunks_mut().0.iter_mut().zip(a.as_chunks().0) {
+                    *out = math::$name(&a);
+                }
+                any(|row| !$covers(a[row]))
+            });
+            if has_gaps {
+                $mend(level, a, out, (0..BLOCK).filter(|&row| !$covers(a[row])));
             }
         }
-    }};
+    };
+}
+
+series!(exp, math::exp_covers, |_, a, out, gaps| one_by_one(Unary::Exp, a, out, gaps));
+series!(log, math::log_covers, |_, a, out, gaps| one_by_one(Unary::Log, a, out, gaps));
+series!(sin, math::angle_covers, huge_sines::<0>);
+series!(cos, math::angle_covers, huge_sines::<1>);
+
+fn huge_sines<const QUARTER_TURNS: u128>(
+    level: Level,
+    a: &Block,
+    out: &mut Block,
+    gaps: impl Iterator<Item = usize> + Clone,
+) {
+    let [mut angles, mut sines] = [Block::ZERO; 2];
+    gaps.clone().for_each(|row| angles[row] = reduced(a[row], QUARTER_TURNS));
+    sin(level, &angles, &mut sines);
+    gaps.for_each(|row| out[row] = sines[row]);
+}
+
+#[inline(never)]
+fn pow(level: Level, a: &Block, b: &Block, out: &mut Block) {
+    let has_gaps = dispatch!(level, _ => {
+        let arguments = a.as_chunks().0.iter().zip(b.as_chunks().0);
+        for (out, (&a, &b)) in out.as_chunks_mut().0.iter_mut().zip(arguments) {
+            *out = math::pow(&a, &b);
+        }
+        any(|row| out[row].is_nan())
+    });
+    for row in (0..BLOCK).take_while(|_| has_gaps) {
+        if out[row].is_nan() {
+            out[row] = Binary::Pow.value(a[row], b[row]);
+        }
+    }
+}
+
+#[inline(never)]
+fn one_by_one(primitive: Unary, a: &Block, out: &mut Block, rows: impl Iterator<Item = usize>) {
+    rows.for_each(|row| out[row] = primitive.value(a[row]));
 }
 
 #[inline(always)]
-pub(super) fn unary(primitive: Unary, a: &Block, out: &mut Block) {
+pub(super) fn unary(level: Level, primitive: Unary, a: &Block, out: &mut Block) {
     match primitive {
-        Unary::Exp => with_fallback!(out, a, math::exp, math::exp_covers, Unary::Exp),
-        Unary::Log => with_fallback!(out, a, math::log, math::log_covers, Unary::Log),
-        Unary::Sin => with_fallback!(out, a, math::sin, math::angle_covers, Unary::Sin),
-        Unary::Cos => with_fallback!(out, a, math::cos, math::angle_covers, Unary::Cos),
+        Unary::Exp => exp(level, a, out),
+        Unary::Log => log(level, a, out),
+        Unary::Sin => sin(level, a, out),
+        Unary::Cos => cos(level, a, out),
         Unary::Neg => fill(out, |row| -a[row]),
         Unary::Sqrt => fill(out, |row| a[row].sqrt()),
         Unary::Abs => fill(out, |row| a[row].abs()),
         Unary::Step => fill(out, |row| Unary::Step.value(a[row])),
         Unary::Tan | Unary::Tanh | Unary::Asin | Unary::Acos | Unary::Atan => {
-            fill(out, |row| primitive.value(a[row]));
+            one_by_one(primitive, a, out, 0..BLOCK);
         }
     }
 }
 
 #[inline(always)]
-pub(super) fn binary(primitive: Binary, a: &Block, b: &Block, out: &mut Block) {
+pub(super) fn binary(level: Level, primitive: Binary, a: &Block, b: &Block, out: &mut Block) {
     match primitive {
         Binary::Add => fill(out, |row| a[row] + b[row]),
         Binary::Sub => fill(out, |row| a[row] - b[row]),
@@ -81,33 +136,25 @@ pub(super) fn binary(primitive: Binary, a: &Block, b: &Block, out: &mut Block) {
         Binary::Div => fill(out, |row| Binary::Div.value(a[row], b[row])),
         Binary::Min => fill(out, |row| Binary::Min.value(a[row], b[row])),
         Binary::Max => fill(out, |row| Binary::Max.value(a[row], b[row])),
-        Binary::Pow => {
-            let arguments = a.as_chunks().0.iter().zip(b.as_chunks().0);
-            for (out, (a, b)) in out.as_chunks_mut().0.iter_mut().zip(arguments) {
-                *out = math::pow(a, b);
-            }
-            if any(|row| out[row].is_nan()) {
-                for row in 0..BLOCK {
-                    if out[row].is_nan() {
-                        out[row] = Binary::Pow.value(a[row], b[row]);
-                    }
-                }
-            }
-        }
+        Binary::Pow => pow(level, a, b, out),
     }
 }
 
 /// Adds `seed · slope` to an adjoint.
 #[inline(always)]
 pub(super) fn chain(adjoint: &mut Block, seed: &Block, slope: impl Fn(usize) -> f64) {
-    for row in 0..BLOCK {
-        adjoint[row] = seed[row].mul_add(slope(row), adjoint[row]);
-    }
+    update(adjoint, |row, sum| seed[row].mul_add(slope(row), sum));
 }
 
 /// Passes `seed`, the adjoint of `out = primitive(a)`, back to `a`.
 #[inline(always)]
-pub(super) fn unary_back(primitive: Unary, a: &Block, out: &Block, seed: &Block, to: &mut Block) {
+pub(super) fn unary_back(
+    level: Level,
+    primitive: Unary,
+    [a, out]: [&Block; 2],
+    seed: &Block,
+    to: &mut Block,
+) {
     match primitive {
         Unary::Neg => chain(to, seed, |_| -1.0),
         Unary::Sqrt => chain(to, seed, |row| 0.5 / out[row]),
@@ -117,7 +164,7 @@ pub(super) fn unary_back(primitive: Unary, a: &Block, out: &Block, seed: &Block,
             let (other, sign) =
                 if primitive == Unary::Sin { (Unary::Cos, 1.0) } else { (Unary::Sin, -1.0) };
             let mut slope = Block::ZERO;
-            unary(other, a, &mut slope);
+            unary(level, other, a, &mut slope);
             chain(to, seed, |row| sign * slope[row]);
         }
         Unary::Tan => chain(to, seed, |row| 1.0 + out[row] * out[row]),
@@ -133,6 +180,7 @@ pub(super) fn unary_back(primitive: Unary, a: &Block, out: &Block, seed: &Block,
 /// Passes `seed`, the adjoint of `out = primitive(a, b)`, back to `a` if `first`, else to `b`.
 #[inline(always)]
 pub(super) fn binary_back(
+    level: Level,
     primitive: Binary,
     first: bool,
     [a, b, out]: [&Block; 3],
@@ -148,9 +196,9 @@ pub(super) fn binary_back(
         (Binary::Div, false) => chain(to, seed, |row| -out[row] / b[row]),
         (Binary::Pow, true) => chain(to, seed, |row| b[row] * out[row] / a[row]),
         (Binary::Pow, false) => {
-            let mut log = Block::ZERO;
-            unary(Unary::Log, a, &mut log);
-            chain(to, seed, |row| out[row] * log[row]);
+            let mut logs = Block::ZERO;
+            log(level, a, &mut logs);
+            chain(to, seed, |row| out[row] * logs[row]);
         }
         (Binary::Min, _) => chain(to, seed, |row| f64::from((a[row] < b[row]) == first)),
         (Binary::Max, _) => chain(to, seed, |row| f64::from((a[row] > b[row]) == first)),
@@ -213,7 +261,7 @@ mod tests {
         let mut out = Block::ZERO;
         for primitive in [Unary::Exp, Unary::Log, Unary::Sin, Unary::Cos] {
             for a in arguments(1) {
-                unary(primitive, &a, &mut out);
+                unary(Level::new(), primitive, &a, &mut out);
                 for (&a, &value) in a.iter().zip(out.iter()) {
                     assert!(
                         ulps(value, primitive.value(a)) <= 3,
@@ -229,7 +277,7 @@ mod tests {
         let mut out = Block::ZERO;
         for shift in 0..6 {
             for (a, b) in arguments(2).zip(arguments(3).skip(shift)) {
-                binary(Binary::Pow, &a, &b, &mut out);
+                binary(Level::new(), Binary::Pow, &a, &b, &mut out);
                 for row in 0..BLOCK {
                     let (a, b, value) = (a[row], b[row], out[row]);
                     assert!(ulps(value, Binary::Pow.value(a, b)) <= 4, "{a:e}^{b:e} = {value:e}");

@@ -78,13 +78,15 @@ fn lanes(value: impl Fn(usize) -> f64) -> Lanes {
     lanes
 }
 
+/// The even and the odd powers are summed apart, which halves the chain.
 #[inline(always)]
 fn polynomial<const N: usize>(x: &Lanes, coefficients: &[f64; N]) -> Lanes {
-    let mut sum = [coefficients[N - 1]; LANES];
-    for &coefficient in coefficients[..N - 1].iter().rev() {
-        sum = lanes(|i| sum[i].mul_add(x[i], coefficient));
+    let square = lanes(|i| x[i] * x[i]);
+    let mut sums = [[coefficients[N - 1]; LANES], [coefficients[N - 2]; LANES]];
+    for (step, &coefficient) in coefficients[..N - 2].iter().rev().enumerate() {
+        sums[step % 2] = lanes(|i| sums[step % 2][i].mul_add(square[i], coefficient));
     }
-    sum
+    lanes(|i| sums[N % 2][i].mul_add(x[i], sums[(N + 1) % 2][i]))
 }
 
 /// e to the power `x + tail`, if `x` is at most [`LARGEST_EXPONENT`] in size.
@@ -201,8 +203,8 @@ pub(super) fn cos(x: &Lanes) -> Lanes {
     reduced_sin(x, &lanes(|i| x[i].mul_add(FRAC_1_PI, 0.5) + ROUNDER), 0.5)
 }
 
-/// All but the huge arguments.
+/// All but the huge arguments. NaN gives NaN by itself.
 #[inline(always)]
 pub(super) fn angle_covers(x: f64) -> bool {
-    x.abs() <= LARGEST_ANGLE
+    x.abs() <= LARGEST_ANGLE || x.is_nan()
 }

@@ -9,6 +9,7 @@ mod fit;
 pub(crate) mod kernels;
 mod math;
 mod objective;
+mod reduction;
 mod tape;
 
 use std::sync::Arc;

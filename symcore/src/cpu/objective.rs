@@ -33,20 +33,23 @@ pub(crate) struct Linearised {
     pub columns: Vec<Vec<Block>>,
 }
 
+/// Takes the residual and the columns of one block.
+type Visit<'a> = &'a mut dyn FnMut(&Block, &[Block]);
+
 impl<'a> Objective<'a> {
     pub(crate) fn new(expr: &'a Expr, sample: &'a Sample, loss: &'a dyn Loss) -> Self {
         Self { evaluator: Evaluator::new(expr, &sample.inputs), sample, loss, level: Level::new() }
     }
 
     pub(crate) fn value(&mut self, parameters: &[f64]) -> f64 {
-        self.sweep(parameters, None::<fn(&Block, &[Block])>)
+        self.sweep(parameters, None)
     }
 
     /// Fills `model` with the Gauss–Newton model of the loss, and returns the loss.
     pub(crate) fn model(&mut self, parameters: &[f64], model: &mut Quadratic) -> f64 {
         let level = self.level;
         model.reset(parameters.len());
-        let add = |residual: &Block, columns: &[Block]| {
+        let add = &mut |residual: &Block, columns: &[Block]| {
             dispatch!(level, simd => model.add_rows(simd, columns, residual));
         };
         self.sweep(parameters, Some(add))
@@ -65,7 +68,7 @@ impl<'a> Objective<'a> {
             |value: f64| if value.is_normal() { value.abs().log2().floor().exp2() } else { 1.0 };
         let units = Vec::from_iter(free.iter().map(|&index| unit(parameters[index])));
         let mut model = Triangle::new(free.len());
-        let add = |residual: &Block, columns: &[Block]| {
+        let add = &mut |residual: &Block, columns: &[Block]| {
             let columns =
                 free.iter().zip(&units).map(|(&i, unit)| Block(columns[i].map(|x| x * unit)));
             model.add_rows(&mut Vec::from_iter(columns.chain([*residual])));
@@ -76,7 +79,7 @@ impl<'a> Objective<'a> {
 
     pub(crate) fn linearise(&mut self, parameters: &[f64]) -> Option<Linearised> {
         let mut all = Linearised { residual: vec![], columns: vec![vec![]; parameters.len()] };
-        let keep = |residual: &Block, columns: &[Block]| {
+        let keep = &mut |residual: &Block, columns: &[Block]| {
             all.residual.push(*residual);
             all.columns.iter_mut().zip(columns).for_each(|(column, block)| column.push(*block));
         };
@@ -84,22 +87,22 @@ impl<'a> Objective<'a> {
     }
 
     /// Sums the loss over the blocks, and hands `visit` the least-squares problem of each.
-    fn sweep(
-        &mut self,
-        parameters: &[f64],
-        mut visit: Option<impl FnMut(&Block, &[Block])>,
-    ) -> f64 {
-        let Self { evaluator, sample, loss, level } = self;
-        evaluator.set_parameters(parameters);
+    fn sweep(&mut self, parameters: &[f64], visit: Option<Visit>) -> f64 {
+        self.evaluator.set_parameters(parameters);
+        dispatch!(self.level, simd => self.sum_blocks(simd, parameters.len(), visit))
+    }
+
+    #[inline(always)]
+    fn sum_blocks<S: Simd>(&mut self, simd: S, parameters: usize, mut visit: Option<Visit>) -> f64 {
+        let Self { evaluator, sample, loss, .. } = self;
         let mut working = Working { scale: Block::ZERO, residual: Block::ZERO };
         let (mut total, is_squared_error) = (0.0, loss.is_squared_error());
         let blocks = sample.target.blocks().iter().zip(sample.weights.blocks());
         for (block, (targets, weights)) in blocks.enumerate() {
-            let predictions = evaluator.forward(block);
+            let predictions = evaluator.forward_inlined(block);
             let scale = if is_squared_error {
                 let scale = &sample.root_weights.blocks()[block];
-                let rows = [predictions, targets, scale];
-                total += dispatch!(*level, simd => working.squared_error(simd, rows));
+                total += working.squared_error(simd, [predictions, targets, scale]);
                 scale
             } else {
                 total += working.any_loss(*loss, [predictions, targets, weights], visit.is_some());
@@ -109,8 +112,8 @@ impl<'a> Objective<'a> {
                 return f64::INFINITY;
             }
             if let Some(visit) = &mut visit {
-                let columns = &mut evaluator.backward(scale)[..parameters.len()];
-                dispatch!(*level, _ => zero_where_undefined(columns));
+                let columns = &mut evaluator.backward(scale)[..parameters];
+                zero_where_undefined(columns);
                 visit(&working.residual, columns);
             }
         }

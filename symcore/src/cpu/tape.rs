@@ -19,32 +19,42 @@ pub(super) enum Step<'a> {
     Literal(f64),
     Unary(Unary, Operand),
     Binary(Binary, Operand, Operand),
-    Native(&'a dyn Operator, Vec<Operand>),
+    /// With its first operand and its last, which may be one.
+    Native(&'a dyn Operator, [Operand; 2]),
 }
 
 /// What a value depends on, or what has changed since it was computed.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Sources {
-    pub rows: bool,
-    pub parameters: bool,
-}
+#[derive(Clone, Copy)]
+pub(super) struct Sources(u8);
 
 impl Sources {
-    fn union(self, other: Self) -> Self {
-        Self { rows: self.rows | other.rows, parameters: self.parameters | other.parameters }
+    const LITERALS: Self = Self(1);
+    pub(super) const ROWS: Self = Self(2);
+    pub(super) const PARAMETERS: Self = Self(4);
+    pub(super) const ALL: Self = Self(7);
+
+    pub(super) fn only_if(self, condition: bool) -> Self {
+        Self(self.0 * u8::from(condition))
     }
 
-    fn overlaps(self, other: Self) -> bool {
-        (self.rows & other.rows) | (self.parameters & other.parameters)
+    pub(super) fn overlaps(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+impl std::ops::BitOr for Sources {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
     }
 }
 
 /// Steps that refer only to earlier steps. The first are the parameters, in order.
 pub(super) struct Tape<'a> {
-    pub steps: Vec<Step<'a>>,
-    /// What each step depends on.
-    pub sources: Vec<Sources>,
-
+    /// Each with what it depends on.
+    pub steps: Vec<(Step<'a>, Sources)>,
+    pub parameters: usize,
     pub result: Operand,
 }
 
@@ -57,14 +67,9 @@ enum Value {
 
 impl<'a> Tape<'a> {
     pub(super) fn new(expr: &'a Expr) -> Self {
-        let capacity = expr.nodes().len() + 4;
-        let mut tape = Self {
-            steps: Vec::with_capacity(capacity),
-            sources: Vec::with_capacity(capacity),
-
-            result: Operand::Slot(0),
-        };
-        for _ in expr.parameters() {
+        let (steps, parameters) = (Vec::with_capacity(expr.nodes().len()), expr.parameters().len());
+        let mut tape = Self { steps, parameters, result: Operand::Slot(0) };
+        for _ in 0..parameters {
             tape.push(Step::Parameter);
         }
         let result = tape.compile(expr, None);
@@ -100,7 +105,7 @@ impl<'a> Tape<'a> {
                 View::Custom(operator, values) => match operator.formula() {
                     Some(formula) => return self.compile(formula.body(), Some(&values)),
                     None => {
-                        let operands = values.into_iter().map(|value| self.store(value)).collect();
+                        let operands = [0, values.len() - 1].map(|end| self.store(values[end]));
                         self.push(Step::Native(&**operator, operands))
                     }
                 },
@@ -142,36 +147,29 @@ impl<'a> Tape<'a> {
     #[inline(always)]
     fn push(&mut self, step: Step<'a>) -> Operand {
         let of = |operand: &Operand| match operand {
-            Operand::Input(_) => Sources { rows: true, parameters: false },
-            Operand::Slot(slot) => self.sources[*slot],
+            Operand::Input(_) => Sources::ROWS,
+            Operand::Slot(slot) => self.steps[*slot].1,
         };
         let sources = match &step {
-            Step::Parameter => Sources { rows: false, parameters: true },
-            Step::Literal(_) => Sources::default(),
+            Step::Parameter => Sources::PARAMETERS,
+            Step::Literal(_) => Sources::LITERALS,
             Step::Unary(_, a) => of(a),
-            Step::Binary(_, a, b) => of(a).union(of(b)),
-            Step::Native(_, operands) => {
-                operands.iter().map(of).fold(Sources::default(), Sources::union)
-            }
+            Step::Binary(_, a, b) | Step::Native(_, [a, b]) => of(a) | of(b),
         };
-        self.sources.push(sources);
-        self.steps.push(step);
+        self.steps.push((step, sources));
         Operand::Slot(self.steps.len() - 1)
     }
 
-    /// The steps that must run after a change. With `None`, nothing has been computed yet.
-    pub(super) fn affected_by(&self, change: Option<Sources>) -> impl Iterator<Item = usize> {
-        (0..self.steps.len()).filter(move |&slot| {
-            !matches!(self.steps[slot], Step::Parameter | Step::Literal(_))
-                && change.is_none_or(|change| change.overlaps(self.sources[slot]))
-        })
+    /// Whether a step depends on a parameter, and so needs an adjoint.
+    #[inline(always)]
+    pub(super) fn is_active(&self, slot: usize) -> bool {
+        self.steps[slot].1.overlaps(Sources::PARAMETERS)
     }
 
-    /// The operand's slot, if it depends on a parameter and so needs an adjoint.
     #[inline(always)]
     pub(super) fn active_slot(&self, operand: Operand) -> Option<usize> {
         match operand {
-            Operand::Slot(slot) if self.sources[slot].parameters => Some(slot),
+            Operand::Slot(slot) if self.is_active(slot) => Some(slot),
             _ => None,
         }
     }

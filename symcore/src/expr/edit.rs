@@ -49,7 +49,8 @@ impl Expr {
 
     /// Replaces the leaves for which `substitute` gives an expression.
     pub(crate) fn with_leaves(&self, mut substitute: impl FnMut(&Node) -> Option<Self>) -> Self {
-        let mut result = Self { nodes: Vec::new(), parameters: Vec::new() };
+        let mut result =
+            Self { nodes: Vec::with_capacity(self.nodes.len()), parameters: Vec::new() };
         for node in &self.nodes {
             match if node.arity() == 0 { substitute(node) } else { None } {
                 Some(new) => result.append(&new.nodes, &new.parameters),
@@ -147,16 +148,26 @@ impl Expr {
     ///
     /// Under squared loss their best values follow from one least-squares solve.
     pub fn linear_parameters(&self) -> Vec<usize> {
-        let mut linear = self.fold(|view: View<Vec<usize>>| match view {
-            View::Parameter { index, .. } => vec![index],
-            View::Unary(Unary::Neg, a) | View::Binary(Binary::Div, a, _) => a,
-            View::Binary(Binary::Add | Binary::Sub, mut a, b) => {
-                a.extend(b);
-                a
-            }
-            View::Binary(Binary::Mul, a, b) if b.len() > a.len() => b,
-            View::Binary(Binary::Mul, a, _) => a,
-            _ => Vec::new(),
+        // Each subtree counts how many at the end of the list are its own.
+        let mut linear = Vec::with_capacity(self.parameters.len());
+        self.fold(|view: View<usize>| {
+            let end = linear.len();
+            let (own, dropped) = match view {
+                View::Parameter { index, .. } => {
+                    linear.push(index);
+                    return 1;
+                }
+                View::Input(_) | View::Exact(_) => return 0,
+                View::Unary(Unary::Neg, a) => return a,
+                View::Binary(Binary::Add | Binary::Sub, a, b) => return a + b,
+                View::Binary(Binary::Mul, a, b) if b > a => (b, end - b - a..end - b),
+                View::Binary(Binary::Mul | Binary::Div, a, b) => (a, end - b..end),
+                View::Unary(_, a) => (0, end - a..end),
+                View::Binary(_, a, b) => (0, end - a - b..end),
+                View::Custom(_, counts) => (0, end - counts.iter().sum::<usize>()..end),
+            };
+            linear.drain(dropped);
+            own
         });
         let places = || self.nodes.iter().filter(|node| matches!(node, Node::Parameter(_)));
         if places().count() > self.parameters.len() {

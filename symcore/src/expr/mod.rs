@@ -79,7 +79,10 @@ pub enum View<'a, T> {
 
 impl Expr {
     fn leaf(node: Node) -> Self {
-        Self { nodes: vec![node], parameters: Vec::new() }
+        // Most leaves are about to be built on.
+        let mut nodes = Vec::with_capacity(8);
+        nodes.push(node);
+        Self { nodes, parameters: Vec::new() }
     }
 
     /// The nodes may share parameters. Any edit gives each place its own again.
@@ -94,7 +97,9 @@ impl Expr {
 
     /// A constant to be fitted, starting from `value`.
     pub fn parameter(value: f64) -> Self {
-        Self { nodes: vec![Node::Parameter(0)], parameters: vec![value] }
+        let mut leaf = Self::leaf(Node::Parameter(0));
+        leaf.parameters.push(value);
+        leaf
     }
 
     /// An exact whole number. Dividing two of them gives an exact fraction.

@@ -74,13 +74,12 @@ impl Screen {
     ) -> Option<(T, Gain)> {
         let mut column = direction.to_vec();
         let mut best = (None, Gain::default());
-        for (label, values) in candidates {
-            let gain =
-                dispatch!(self.level, simd => self.gain(simd, direction, values, &mut column));
+        dispatch!(self.level, simd => for (label, values) in candidates {
+            let gain = self.gain(simd, direction, values, &mut column);
             if gain.fall > best.1.fall {
                 best = (Some(label), gain);
             }
-        }
+        });
         Some((best.0?, best.1))
     }
 

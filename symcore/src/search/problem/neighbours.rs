@@ -65,16 +65,17 @@ impl Neighbours {
                 *square += ((run[0] - own) * scale).powi(2);
             }
         }
-        let mut others = Vec::from_iter((0..self.rows).step_by(stride).filter(|&i| i != row));
-        let by_distance = |a: &usize, b: &usize| {
-            let by_place = || a.abs_diff(row).cmp(&b.abs_diff(row));
-            squares[a / stride].total_cmp(&squares[b / stride]).then_with(by_place)
-        };
-        if others.len() > NEAREST {
-            others.select_nth_unstable_by(NEAREST, by_distance);
+        // Of rows that are as near, those closer in the table come first.
+        let mut best = [(f64::INFINITY, usize::MAX, row); NEAREST];
+        for (&square, other) in squares.iter().zip((0..).step_by(stride)) {
+            let key = (square, row.abs_diff(other), other);
+            if square <= best[NEAREST - 1].0 && key < best[NEAREST - 1] && other != row {
+                let place = best.partition_point(|own| *own < key);
+                best[place..].rotate_right(1);
+                best[place] = key;
+            }
         }
-        let mut nearest = others[..others.len().min(NEAREST)].to_vec();
-        nearest.sort_by(by_distance);
+        let nearest = Vec::from_iter(best.into_iter().map(|own| own.2).filter(|&own| own != row));
         known().insert(row, nearest.clone());
         nearest
     }

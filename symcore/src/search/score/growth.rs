@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::numbers::sum_of_logs;
+use crate::numbers::{sum_of, sum_of_logs};
 
 const NATS_FOR_PROPORTION: f64 = 1.5;
 const NATS_FOR_COUNTING: f64 = 2.5;
@@ -91,7 +91,7 @@ impl Standardised {
     }
 
     pub(super) fn kurtosis(&self) -> f64 {
-        let mean = self.squares.iter().sum::<f64>() / self.rows();
-        self.squares.iter().map(|square| (square / mean).powi(2)).sum::<f64>() / self.rows()
+        let mean = sum_of(&self.squares, |square| square) / self.rows();
+        sum_of(&self.squares, |square| (square / mean).powi(2)) / self.rows()
     }
 }

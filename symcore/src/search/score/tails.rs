@@ -7,7 +7,7 @@ use statrs::function::gamma::ln_gamma;
 
 use super::growth::Standardised;
 use crate::noise::Tails;
-use crate::numbers::sum_of_logs;
+use crate::numbers::{sum_of, sum_of_logs};
 
 const NATS_FOR_STUDENT: f64 = 3.0;
 const NATS_FOR_STRAYS: f64 = 1.0;
@@ -34,7 +34,7 @@ pub(super) struct Core {
 
 impl<'a> TailFit<'a> {
     pub(super) fn normal(errors: &'a Standardised, least: f64) -> Self {
-        let (rows, sum) = (errors.rows(), errors.squares.iter().sum::<f64>());
+        let (rows, sum) = (errors.rows(), sum_of(&errors.squares, |square| square));
         let variance = (sum / rows).max(least);
         let nats = errors.nats() + gaussian_nats(rows, sum, variance);
         Self { errors, tails: Tails::Normal, variance, nats, strays: Vec::new() }
@@ -85,7 +85,7 @@ impl<'a> TailFit<'a> {
             }
             let mut others = squares.clone();
             next.iter().for_each(|(row, _)| others[*row] = 0.0);
-            (kept, strays) = (others.iter().sum::<f64>(), next);
+            (kept, strays) = (sum_of(&others, |square| square), next);
             variance = (kept / (rows - strays.len() as f64)).max(core.least);
         }
         let count = Some(strays.len() as f64).filter(|count| (1.0..=rows / 3.0).contains(count))?;
