@@ -5,6 +5,7 @@
 //! rounding, wherever the original has one. It may have a value in more places: `x/x` becomes 1.
 
 mod form;
+mod identities;
 mod loosen;
 mod number;
 mod quotients;
@@ -108,9 +109,9 @@ impl Algebra<'_> {
     }
 }
 
-/// Orders spellings: the least complex, then the fewest fitted constants, then one with a fitted constant so near 1 that it may yet
-/// be dropped, then the one with the fewest minus signs.
-fn demerit(complexity: usize, expr: &Expr) -> (usize, usize, bool, usize) {
+/// Orders spellings: the least complex, then the fewest fitted constants, then one with a fitted
+/// constant so near 1 that it may yet be dropped, then the fewest inputs and minus signs.
+fn demerit(complexity: usize, expr: &Expr) -> (usize, usize, bool, usize, usize) {
     let has_minus = |node: &&Node| match node {
         Node::Exact(exact) => exact.value() < 0.0,
         Node::Parameter(index) => expr.parameters()[*index] < 0.0,
@@ -118,7 +119,9 @@ fn demerit(complexity: usize, expr: &Expr) -> (usize, usize, bool, usize) {
         Node::Input(_) => false,
     };
     let near_one = expr.parameters().iter().any(|value| (value.abs() - 1.0).abs() < 0.02);
-    (complexity, expr.parameters().len(), !near_one, expr.nodes().iter().filter(has_minus).count())
+    let inputs = expr.nodes().iter().filter(|node| matches!(node, Node::Input(_))).count();
+    let minuses = expr.nodes().iter().filter(has_minus).count();
+    (complexity, expr.parameters().len(), !near_one, inputs, minuses)
 }
 
 impl Expr {

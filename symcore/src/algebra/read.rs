@@ -41,7 +41,7 @@ impl Algebra<'_> {
             Unary::Neg => a.negated(),
             Unary::Sqrt => self.power(a, Number::Exact(Exact::HALF)),
             Unary::Exp => self.exp(a),
-            Unary::Log if let Some(exponent) = inside(Unary::Exp) => exponent,
+            Unary::Log => log(a),
             Unary::Abs if inside(Unary::Abs).is_some() => a,
             Unary::Cos | Unary::Abs if leads_with_minus => self.unary(primitive, a.negated()),
             Unary::Sin | Unary::Tan | Unary::Tanh | Unary::Asin | Unary::Atan
@@ -214,6 +214,18 @@ impl Algebra<'_> {
         let wave = opaque(function.into(), vec![argument]);
         if turns.rem_euclid(4) < 2 { wave } else { wave.negated() }
     }
+}
+
+/// Takes an exponential factor out of the logarithm.
+fn log(mut argument: Sum) -> Sum {
+    let is_exponential = |factor: &Factor| factor.base.argument_of(Unary::Exp).is_some();
+    if let [Term { factors, .. }] = &mut argument.0[..]
+        && let Some(place) = factors.iter().position(is_exponential)
+    {
+        let exponent = factors.remove(place).base.sums()[0].clone();
+        return exponent.plus(log(argument.into_term().into()));
+    }
+    opaque(Unary::Log.into(), vec![argument])
 }
 
 /// A call that no rule applies to. With constant arguments it is its value, if it has one.

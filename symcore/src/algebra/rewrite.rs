@@ -6,7 +6,7 @@ use super::number::Number;
 use crate::operator::Op;
 
 impl Algebra<'_> {
-    /// Every sum that one factoring, expansion or move across brackets gives, at any depth.
+    /// Every sum that one factoring, expansion, identity or move across brackets gives, at any depth.
     pub(super) fn neighbours(&self, sum: &Sum) -> Vec<Sum> {
         let mut found = self.factorings(sum);
         for (t, term) in sum.0.iter().enumerate() {
@@ -17,7 +17,9 @@ impl Algebra<'_> {
                 let (mut others, mut outside) = (sum.clone(), term.clone());
                 others.0.remove(t);
                 outside.factors.remove(f);
+                found.extend(self.gathered(&outside, factor, &others));
                 let mut terms = self.regroupings(&outside, factor);
+                terms.extend(self.identities(&outside, factor));
                 for base in self.inner_neighbours(&factor.base) {
                     let raised = self.power(base, factor.exponent);
                     terms.push(self.product(outside.clone().into(), raised));
@@ -70,6 +72,20 @@ impl Algebra<'_> {
         subsets.into_iter().map(factored).collect()
     }
 
+    /// `outside · factor + others`, if some of the others make a multiple of the factor's brackets.
+    fn gathered(&self, outside: &Term, factor: &Factor, others: &Sum) -> Option<Sum> {
+        let Base::Group(group) = &factor.base else { return None };
+        let left = others.0.len().checked_sub(group.0.len());
+        let left = left.filter(|_| factor.exponent == Number::ONE)?;
+        let inverse = self.power(group.0.first()?.clone().into(), -Number::ONE);
+        others.0.iter().find_map(|term| {
+            let multiple = self.product(term.clone().into(), inverse.clone());
+            let rest = others.clone().plus(self.distributed(&group.0, &multiple).negated());
+            let product = || self.product(multiple.plus(outside.clone().into()), group.clone());
+            (rest.0.len() == left).then(|| rest.plus(product()))
+        })
+    }
+
     /// `outside · factor`, with the factor's brackets multiplied out or something moved across
     /// them.
     fn regroupings(&self, outside: &Term, factor: &Factor) -> Vec<Sum> {
@@ -78,6 +94,11 @@ impl Algebra<'_> {
         let mut found = Vec::new();
         if factor.exponent == Number::ONE {
             found.push(self.distributed(&group.0, &outside.clone().into()));
+        }
+        if let (Some(2), [_, _]) = (factor.exponent.as_integer(), &group.0[..]) {
+            let times = |term: &Term| self.distributed(&group.0, &term.clone().into());
+            let square = Sum::from_iter(group.0.iter().map(times));
+            found.push(self.distributed(&square.0, &outside.clone().into()));
         }
         let single = |factor: &Factor| factor.base.clone().raised(factor.exponent);
         let mut divisors: Vec<Term> = vec![(-Number::ONE).into()];
@@ -114,7 +135,11 @@ impl Algebra<'_> {
         found
     }
 
-    fn distributed<'a>(&self, terms: impl IntoIterator<Item = &'a Term>, by: &Sum) -> Sum {
+    pub(super) fn distributed<'a>(
+        &self,
+        terms: impl IntoIterator<Item = &'a Term>,
+        by: &Sum,
+    ) -> Sum {
         terms.into_iter().map(|term| self.product(term.clone().into(), by.clone())).collect()
     }
 }
