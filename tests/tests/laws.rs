@@ -115,3 +115,13 @@ fn three_columns_are_found_among_a_hundred() {
     let outcome = Search::new().max_rounds(100).run(&data).unwrap();
     assert_eq!(outcome.model.equation().to_string(), "x17*sin(x58) + 2/x93");
 }
+
+#[test]
+fn digits_that_a_target_lost_to_cancellation_are_not_fitted() {
+    let rows = Rows::random("1/(exp(1e-5*a/b) - 1)", [0.3..30.0, 0.3..3.0], 300);
+    let outcome = Search::new().max_rounds(20).run(&rows.data()).unwrap();
+    let found = outcome.model.equation();
+    assert!(size(found.expr()) <= 15, "{found}");
+    // The first terms of the series, whose next is below 1e-14 here.
+    assert_near(found.expr().evaluate(&[10.0, 1.0]), 1e4 - 0.5 + 1e-4 / 12.0, 1e-9);
+}

@@ -11,6 +11,7 @@ mod observer;
 mod run;
 mod search;
 mod session;
+mod stopping;
 mod targets;
 mod workers;
 

@@ -1,4 +1,4 @@
-//! The search for one target: its archipelagos of islands, its hall, and when it has done enough.
+//! The search for one target: its archipelagos of islands, and its hall.
 
 use std::sync::{Arc, OnceLock};
 
@@ -8,14 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use super::search::Search;
 use crate::cancel::Cancel;
-use crate::config::Settings;
 use crate::data::{BLOCK, Dataset, Sample};
 use crate::error::Error;
 use crate::expr::Expr;
 use crate::front::{Front, Member};
 use crate::noise::Tails;
 use crate::numbers::Rng;
-use crate::search::evolve::{Archipelago, Draw, Island, Minibatch, Report, Turn};
+use crate::search::evolve::{Archipelago, Draw, Island, Minibatch, Report, Turn, finalists};
 use crate::search::problem::Problem;
 use crate::search::propose::{
     Survey, fitted_family, fitted_form, has_survey, leaves, pruned, renumbered, survey,
@@ -32,21 +31,16 @@ const MOST_MINIBATCH_ROWS: usize = 16 * BLOCK;
 const ROUNDS_PER_MINIBATCH: usize = 4;
 /// What breeding a candidate costs, in rows of fitting it.
 const BREEDING_WORK: usize = 2 * BLOCK;
-/// The work without progress, in candidates times rows, after which a search has stalled.
-const STALL_WORK: f64 = 1e8;
-/// A pick that leaves only noise gets all of that once it is this bulky, and never less than this share.
-const BULKY: f64 = 48.0;
-const LEAST_PATIENCE: f64 = 0.05;
 
 pub(crate) struct Run<'a> {
-    search: &'a Search,
-    scorer: Arc<Scorer<'a>>,
-    archipelagos: Vec<Archipelago<'a>>,
-    state: State,
+    pub(super) search: &'a Search,
+    pub(super) scorer: Arc<Scorer<'a>>,
+    pub(super) archipelagos: Vec<Archipelago<'a>>,
+    pub(super) state: State,
     /// What this round's survey found.
     surveyed: Vec<Expr>,
     /// The best formula so far, and the same measured on all rows.
-    pick: Option<(Scored, Member)>,
+    pub(super) pick: Option<(Scored, Member)>,
 }
 
 /// All that changes but the islands. Every process has the same.
@@ -64,8 +58,8 @@ pub(crate) struct State {
     noise: Vec<f64>,
     /// The description length when the pick last improved noticeably, and what was spent since.
     mark: f64,
-    idle_rounds: usize,
-    idle_work: u64,
+    pub(super) idle_rounds: usize,
+    pub(super) idle_work: u64,
 }
 
 impl<'a> Run<'a> {
@@ -326,15 +320,39 @@ impl<'a> Run<'a> {
     /// Takes the reports of all islands, and gives the leaders that the hall has not seen.
     pub(crate) fn receive(&mut self, turn: Turn, mut reports: Vec<Report>) -> Vec<Expr> {
         reports.sort_by_key(|report| (report.archipelago, report.island));
-        for own in
-            reports.chunk_by(|a, b| a.archipelago == b.archipelago).filter(|_| turn == Turn::Round)
-        {
-            let errors = own.iter().filter_map(|report| report.error);
-            self.state.noise[own[0].archipelago] = errors.reduce(f64::min).unwrap_or(0.0);
-            self.archipelagos[own[0].archipelago].immigrate(own);
+        let (mut urgent, mut others) = (Vec::new(), Vec::new());
+        for own in reports.chunk_by_mut(|a, b| a.archipelago == b.archipelago) {
+            if turn == Turn::Round {
+                let errors = own.iter().filter_map(|report| report.error);
+                self.state.noise[own[0].archipelago] = errors.reduce(f64::min).unwrap_or(0.0);
+                self.archipelagos[own[0].archipelago].immigrate(own);
+            }
+            let leaders = own.iter_mut().flat_map(|own| own.leaders.drain(..));
+            // A formula that may yet fail a constraint must not keep others out.
+            let [best, rest] = match self.scorer.problem.constraints.is_empty() {
+                true => finalists(leaders.collect()),
+                false => [leaders.map(|leader| leader.expr).collect(), Vec::new()],
+            };
+            urgent.extend(best);
+            others.extend(rest);
         }
-        let leaders = reports.into_iter().flat_map(|report| report.leaders);
-        self.state.hall.unseen(self.surveyed.drain(..).chain(leaders))
+        urgent.append(&mut self.surveyed);
+        urgent.extend(self.pick_with_constant_term());
+        self.state.hall.due(urgent, others)
+    }
+
+    /// A term that the islands' few rows cannot show may be plain on many, and this is the commonest.
+    fn pick_with_constant_term(&self) -> Option<Expr> {
+        let problem = &self.scorer.problem;
+        let is_open = |pick: &Scored| !pick.exact && !pick.is_regression && problem.form.is_none();
+        let (pick, _) = self.pick.as_ref().filter(|(pick, _)| is_open(pick))?;
+        let term = Expr::parameter(1e-6 * problem.small_target);
+        problem.algebra().loosened(&(pick.expr.clone() + term))
+    }
+
+    /// The leaders that would have had their trial after another turn.
+    pub(crate) fn waiting(&mut self) -> Vec<Expr> {
+        self.state.hall.waiting()
     }
 
     pub(crate) fn promising(&mut self, trials: Vec<Trial>) -> Vec<Trial> {
@@ -365,55 +383,8 @@ impl<'a> Run<'a> {
         self.pick.as_ref().map(|(_, member)| member.clone())
     }
 
-    pub(crate) fn has_exact(&self) -> bool {
-        let holds = |member: &Member| self.scorer.all.evidence.is_exact(member.loss);
-        self.pick.as_ref().is_some_and(|(pick, member)| pick.exact && holds(member))
-    }
-
-    pub(crate) fn has_nothing_to_search(&self) -> bool {
-        self.archipelagos.is_empty()
-    }
-
-    /// Whether the pick is exact, and a shorter exact formula has had time to turn up.
-    pub(crate) fn is_settled(&self) -> bool {
-        let wait = |expr: &Expr| bulk(expr).pow(2) / 150;
-        self.has_exact()
-            && self.pick.iter().all(|(pick, _)| self.state.idle_rounds >= wait(&pick.expr))
-    }
-
-    pub(crate) fn is_over(&self) -> bool {
-        let Settings { rounds, max_seconds, .. } = self.search.settings;
-        self.has_nothing_to_search()
-            || self.is_settled()
-            || (rounds.is_none() && max_seconds.is_none() && self.has_stalled())
-    }
-
-    fn has_stalled(&self) -> bool {
-        self.state.idle_rounds >= 8 && self.state.idle_work as f64 > self.patience()
-    }
-
-    /// The work without progress that this search is worth.
-    fn patience(&self) -> f64 {
-        // A small table supports only short formulas, and those are soon tried.
-        let by_rows = (self.scorer.all.evidence.rows / 500.0).clamp(0.1, 1.0);
-        // Once the errors are a law's noise, all that can still come is a shorter formula.
-        let (scorer, check) = (&self.scorer, &self.scorer.check);
-        let is_answer = |pick: &&Scored| {
-            scorer.lawlessness(&check.evidence, pick.loss) == 0.0
-                && check.leaves_only_noise(&pick.expr)
-        };
-        let answer = self.pick.as_ref().map(|(pick, _)| pick).filter(is_answer);
-        let by_bulk = answer.map_or(1.0, |pick| (bulk(&pick.expr) as f64 / BULKY).powi(2));
-        STALL_WORK * by_rows.min(by_bulk.max(LEAST_PATIENCE))
-    }
-
     /// The hall's front, fitted and scored on all rows.
     pub(crate) fn front(&self, cancel: &Cancel) -> Result<Front, Error> {
         refitted_front(self.refiner(cancel), &self.state.hall)
     }
-}
-
-/// A dozen nodes can hardly be bettered, but a long formula with many constants often can.
-fn bulk(expr: &Expr) -> usize {
-    expr.nodes().len() + 2 * expr.parameters().len()
 }

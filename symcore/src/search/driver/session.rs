@@ -18,6 +18,7 @@ use super::workers::Workers;
 use crate::cancel::Cancel;
 use crate::config::Settings;
 use crate::error::Error;
+use crate::expr::Expr;
 use crate::loss;
 use crate::model::Model;
 use crate::outcome::{Outcome, Stop, Traffic};
@@ -26,6 +27,8 @@ use crate::search::select::Trial;
 
 /// The rest of a time limit is kept for fitting the front on all rows.
 const SEARCHING_SHARE: f64 = 0.98;
+/// Of that, at most this is kept for the trials of what the islands have last found.
+const MOST_TRIAL_SHARE: f64 = 0.1;
 
 pub(crate) struct Session<'a> {
     search: &'a Search,
@@ -38,8 +41,8 @@ pub(crate) struct Session<'a> {
     is_resumed: bool,
     learns_noise: bool,
     start: Instant,
-    /// Raised when the search should end.
-    ending: Cancel,
+    /// How long the last trials took.
+    trials: Duration,
     /// Raised when a round should be given up.
     abandon: Cancel,
     serial: Duration,
@@ -48,7 +51,6 @@ pub(crate) struct Session<'a> {
 impl<'a> Session<'a> {
     pub(crate) fn start(targets: &'a Targets) -> Result<Self, Error> {
         let (start, search) = (Instant::now(), &targets.search);
-        let ending = search.cancel_after(start, SEARCHING_SHARE);
         let mut session = Self {
             search,
             targets,
@@ -59,8 +61,8 @@ impl<'a> Session<'a> {
             is_resumed: false,
             learns_noise: search.learns_noise,
             start,
-            abandon: search.within_round(ending.clone()),
-            ending,
+            trials: Duration::ZERO,
+            abandon: search.within_round(search.cancel_after(start, SEARCHING_SHARE)),
             serial: Duration::ZERO,
         };
         let saved = session.read_checkpoint();
@@ -122,7 +124,7 @@ impl<'a> Session<'a> {
             self.take_turn(Turn::Opening)?;
         }
         self.workers.bytes = 0;
-        let mut saved_at: Option<Instant> = None;
+        let (mut saved_at, mut is_late) = (None::<Instant>, false);
         loop {
             let best: Vec<_> = self.runs.iter().filter_map(Run::best).collect();
             let (rounds, elapsed) = (self.rounds, self.start.elapsed());
@@ -133,7 +135,7 @@ impl<'a> Session<'a> {
             let is_due = checkpoint.is_some()
                 && saved_at.is_none_or(|at| at.elapsed().as_secs_f64() >= *checkpoint_every);
             let is_cancelled = self.search.cancel.is_cancelled() || is_stopped.is_cancelled();
-            let own = [is_cancelled, self.ending.is_cancelled(), is_due];
+            let own = [is_cancelled, is_late || self.ending().is_cancelled(), is_due];
             let all = self.workers.exchange(Ok(own))?;
             let [is_cancelled, is_ending, is_due] = [0, 1, 2].map(|i| all.iter().any(|own| own[i]));
             let stop = self.stop(is_cancelled, is_ending);
@@ -142,35 +144,45 @@ impl<'a> Session<'a> {
                 saved_at = Some(Instant::now());
             }
             if let Some(stop) = stop {
-                return Ok(stop);
+                let mut runs = Vec::from_iter(&mut self.runs);
+                let waiting = Vec::from_iter(runs.iter_mut().map(|run| run.waiting()));
+                hold_trials(&mut self.workers, &mut runs, &waiting, &self.abandon)?;
+                // A budget may run out while an exact fit is only being shortened.
+                let is_exact = stop != Stop::Cancelled && self.runs.iter().all(Run::has_exact);
+                return Ok(if is_exact { Stop::Exact } else { stop });
             }
             let (start, shared) = (Instant::now(), self.workers.shared);
-            self.take_turn(Turn::Round)?;
+            is_late = !self.take_turn(Turn::Round)?;
             self.serial += start.elapsed().saturating_sub(self.workers.shared - shared);
-            self.rounds += usize::from(!self.abandon.is_cancelled());
+            self.rounds += usize::from(!is_late);
         }
     }
 
     fn stop(&self, is_cancelled: bool, is_ending: bool) -> Option<Stop> {
         let all = |test: fn(&Run<'a>) -> bool| self.runs.iter().all(test);
-        let stop = match () {
-            () if all(Run::is_settled) => return Some(Stop::Exact),
-            () if is_cancelled => return Some(Stop::Cancelled),
-            () if all(Run::has_nothing_to_search) => Stop::Solved,
-            () if is_ending => Stop::Time,
-            () if all(Run::is_over) => Stop::Stalled,
-            () if self.search.settings.rounds.is_some_and(|most| self.rounds >= most) => {
-                Stop::Rounds
-            }
-            () => return None,
-        };
-        // A budget may run out while an exact fit is only being shortened.
-        Some(if all(Run::has_exact) { Stop::Exact } else { stop })
+        let is_last = self.search.settings.rounds.is_some_and(|most| self.rounds >= most);
+        match () {
+            () if all(Run::is_settled) => Some(Stop::Exact),
+            () if is_cancelled => Some(Stop::Cancelled),
+            () if all(Run::has_nothing_to_search) => Some(Stop::Solved),
+            () if is_ending => Some(Stop::Time),
+            () if all(Run::is_over) => Some(Stop::Stalled),
+            () => is_last.then_some(Stop::Rounds),
+        }
     }
 
-    /// The islands evolve, and the hall takes the best of what they report.
-    fn take_turn(&mut self, turn: Turn) -> Result<(), Error> {
-        let (workers, cancel) = (&mut self.workers, &self.abandon);
+    /// Raised when the islands should stop, which leaves time to try their best formulas.
+    fn ending(&self) -> Cancel {
+        let limit = self.search.settings.max_seconds.unwrap_or(f64::INFINITY);
+        let kept = (0.5 * self.trials.as_secs_f64() / limit).min(MOST_TRIAL_SHARE);
+        self.search.cancel_after(self.start, SEARCHING_SHARE - kept)
+    }
+
+    /// The islands evolve, and the hall takes the best of what they report. Returns whether the turn
+    /// was whole.
+    fn take_turn(&mut self, turn: Turn) -> Result<bool, Error> {
+        let cancel = &self.search.within_round(self.ending());
+        let workers = &mut self.workers;
         let mut runs: Vec<&mut Run> = self.runs.iter_mut().filter(|run| run.takes(turn)).collect();
         workers.here(|| runs.par_iter_mut().for_each(|run| run.begin(turn, cancel)));
 
@@ -182,16 +194,10 @@ impl<'a> Session<'a> {
         });
         let candidates: Vec<_> = candidates.collect();
 
-        let trials = workers
-            .filter_map(&candidates, |run, expr| Trial::new(runs[run].refiner(cancel), expr))?;
-        let trials: Vec<_> =
-            runs.iter_mut().zip(trials).map(|(run, all)| run.promising(all)).collect();
-        let entries = workers
-            .filter_map(&trials, |run, trial| Some(trial.refined(runs[run].refiner(cancel))))?;
-        workers.here(|| {
-            runs.par_iter_mut().zip(entries).for_each(|(run, entries)| run.admit(entries.concat()))
-        });
-        Ok(())
+        let (is_bred, start) = (!cancel.is_cancelled(), Instant::now());
+        hold_trials(workers, &mut runs, &candidates, &self.abandon)?;
+        self.trials = start.elapsed();
+        Ok(is_bred && !self.abandon.is_cancelled())
     }
 
     fn save(&mut self) -> Result<(), Error> {
@@ -232,4 +238,22 @@ impl<'a> Session<'a> {
         let traffic = self.search.cluster.is_some().then_some(traffic);
         Ok(Outcome { model, stop, rounds: self.rounds, elapsed: self.start.elapsed(), traffic })
     }
+}
+
+/// Fits the candidates of each run on many rows, and offers the promising ones to its hall, refined.
+fn hold_trials(
+    workers: &mut Workers,
+    runs: &mut [&mut Run],
+    candidates: &[Vec<Expr>],
+    cancel: &Cancel,
+) -> Result<(), Error> {
+    let trials =
+        workers.filter_map(candidates, |run, expr| Trial::new(runs[run].refiner(cancel), expr))?;
+    let trials: Vec<_> = runs.iter_mut().zip(trials).map(|(run, all)| run.promising(all)).collect();
+    let entries =
+        workers.filter_map(&trials, |run, trial| Some(trial.refined(runs[run].refiner(cancel))))?;
+    workers.here(|| {
+        runs.par_iter_mut().zip(entries).for_each(|(run, entries)| run.admit(entries.concat()))
+    });
+    Ok(())
 }

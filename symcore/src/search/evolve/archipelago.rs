@@ -7,8 +7,10 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Recipe;
+use super::heat::Leader;
 use super::island::Island;
 use super::minibatch::{Draw, Minibatch, Residuals};
+use super::population::Individual;
 use crate::backend::{Fit, Fitter, Job, fit_checked};
 use crate::cancel::Cancel;
 use crate::cpu;
@@ -16,7 +18,7 @@ use crate::error::Error;
 use crate::expr::Expr;
 use crate::numbers::{Rng, median};
 use crate::search::problem::Problem;
-use crate::search::score::{Rows, Scorer};
+use crate::search::score::{Rows, Scorer, rarity};
 use crate::units::Groups;
 
 /// Candidates are fitted until a step promises less than this share of their loss.
@@ -35,8 +37,7 @@ pub(crate) enum Turn {
 pub(crate) struct Report {
     pub archipelago: usize,
     pub island: usize,
-    /// In the inputs of the hall.
-    pub leaders: Vec<Expr>,
+    pub leaders: Vec<Leader>,
     emigrants: Vec<Expr>,
     /// The median error of its best formula.
     pub error: Option<f64>,
@@ -107,7 +108,7 @@ impl<'a> Archipelago<'a> {
         let evolved =
             islands.par_chunks_mut(half).try_for_each(|half| self.generations(half, turn, cancel));
         let report = |island: &mut Island| {
-            let leaders = island.leaders().filter_map(|leader| self.expanded(whole, &leader.expr));
+            let leaders = island.leaders().filter_map(|own| self.leader(whole, island, own));
             let (leaders, error) = (leaders.collect(), self.median_error(island));
             let mut emigrants = Vec::new();
             if turn == Turn::Round {
@@ -225,6 +226,17 @@ impl<'a> Archipelago<'a> {
                     .collect(),
             );
         }
+    }
+
+    fn leader(&self, whole: &Problem, island: &Island, own: &Individual) -> Option<Leader> {
+        let (rows, excess) = (island.rows(&self.minibatch), own.excess());
+        Some(Leader {
+            expr: self.expanded(whole, &own.expr)?,
+            size: own.complexity,
+            residuals: island.residuals(),
+            nats: rows.evidence.errors(excess) + rarity(&self.scorer.problem, &own.expr),
+            length: self.scorer.rough_length(&own.expr, rows, rows.evidence.floor + excess),
+        })
     }
 
     /// A formula of an island, in the inputs of the hall.

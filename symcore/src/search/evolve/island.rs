@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Recipe;
 use super::limits::Limits;
-use super::minibatch::Minibatch;
+use super::minibatch::{Minibatch, Residuals};
 use super::population::{Individual, Population};
 use crate::cancel::Cancel;
 use crate::config::Evolution;
@@ -61,6 +61,10 @@ impl Island {
 
     pub(crate) fn index(&self) -> usize {
         self.index
+    }
+
+    pub(crate) fn residuals(&self) -> Residuals {
+        self.limits.residuals
     }
 
     /// The rows that its candidates are to be fitted on.

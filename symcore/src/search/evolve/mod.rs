@@ -4,6 +4,7 @@
 //! [`minibatch`] of rows. After each round, migrants pass round the ring of an [`archipelago`].
 
 mod archipelago;
+mod heat;
 mod island;
 mod limits;
 mod minibatch;
@@ -15,6 +16,7 @@ use crate::backend::Backend;
 use crate::config::Evolution;
 use crate::search::propose::Initialization;
 pub(crate) use archipelago::{Archipelago, Report, Turn};
+pub(crate) use heat::finalists;
 pub(crate) use island::Island;
 pub(crate) use minibatch::{Draw, Minibatch};
 

@@ -48,6 +48,11 @@ impl Individual {
         let cost = excess.ln() + penalty;
         Self { expr, complexity, cost, niche, fit: excess.to_bits() >> 32, rank: 0 }
     }
+
+    /// Its loss above the floor, to six digits.
+    pub(crate) fn excess(&self) -> f64 {
+        f64::from_bits(self.fit << 32)
+    }
 }
 
 /// Individuals in order of complexity.

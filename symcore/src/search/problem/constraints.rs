@@ -79,6 +79,13 @@ impl Constraints {
         })
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.required.is_empty()
+            && self.balance.is_none()
+            && self.probes.is_none()
+            && self.shape.is_none()
+    }
+
     /// The constraint that a formula fails, in words.
     pub(crate) fn broken_by(&self, expr: &Expr) -> Option<&'static str> {
         let keeps_sign = |probes: &[Column], divisor: &Expr| {

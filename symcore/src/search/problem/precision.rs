@@ -8,6 +8,8 @@ use crate::data::range;
 const F64: f64 = 1e-12;
 /// The same for f32.
 const F32: f64 = 2e-6;
+/// The same for f64 where digits cancel, as in `exp(u) - 1` for a small `u`.
+const CANCELLED: f64 = 1e-10;
 /// Numbers with fewer significant digits are taken to be exact or noisy, rather than rounded.
 const FEWEST_ROUNDED_DIGITS: i32 = 6;
 /// Where the values hardly vary, their last digits may be all that there is to explain. So rounding
@@ -20,6 +22,7 @@ pub(crate) struct Precision {
     absolute: f64,
     /// The unit of the last decimal place that any value has.
     last_digit: f64,
+    range: f64,
 }
 
 impl Precision {
@@ -31,18 +34,20 @@ impl Precision {
             (digits, last_place) = (digits.max(own), last_place.min(exponent + 1 - own));
         }
         let last_digit = if digits == 0 { 0.0 } else { 10f64.powi(last_place) };
+        let (low, high) = range(values);
+        let range = high - low;
         if digits < FEWEST_ROUNDED_DIGITS || is_whole {
-            return Self { relative: F64, absolute: 0.0, last_digit };
+            return Self { relative: F64, absolute: 0.0, last_digit, range };
         }
         // Short decimals such as 1000.25 fit in an f32 too, without having come from one.
         let is_single = digits > 9 && values.iter().all(|&value| f64::from(value as f32) == value);
         let relative = (5.0 * 10f64.powi(-digits)).max(if is_single { F32 } else { F64 });
-        let (low, high) = range(values);
-        let most = MOST_OF_RANGE * (high - low);
+        let most = MOST_OF_RANGE * range;
         Self {
             relative: relative.min(most / high.abs().max(low.abs())).max(F64),
             absolute: (0.5 * last_digit).min(most),
             last_digit,
+            range,
         }
     }
 
@@ -50,6 +55,12 @@ impl Precision {
     /// agree with a formula more closely than that, but only by chance.
     pub(crate) fn of_last_digit(self) -> f64 {
         self.last_digit / (TAU * E).sqrt()
+    }
+
+    /// An error below this may be digits that were lost in computing the value. It does not make a
+    /// formula exact, but no formula gains by fitting it.
+    pub(crate) fn of_cancellation(self, value: f64) -> f64 {
+        CANCELLED * value.abs().min(self.range)
     }
 
     /// The error that rounding explains in this value.

@@ -65,7 +65,10 @@ impl Bank {
         for &i in paired {
             with_constants(space, i, rng, &mut compound);
             for &j in paired.iter().filter(|&&j| j < i) {
-                pairs(space, [i, j].map(Expr::input), rng, &mut compound);
+                // With the larger first, a difference that keeps its sign can have a root.
+                let is_larger = space.sample.inputs[i][0].abs() > space.sample.inputs[j][0].abs();
+                let pair = if is_larger { [i, j] } else { [j, i] };
+                pairs(space, pair.map(Expr::input), rng, &mut compound);
             }
         }
         // With few inputs there is room for more of the random constants.

@@ -10,7 +10,7 @@ use crate::grammar::Grammar;
 use crate::numbers::Rng;
 use crate::search::problem::Problem;
 
-/// Sizes at which a quantity may well need no pub(super) constant before it.
+/// Sizes at which a quantity may well need no constant before it.
 pub(super) const NEAR_ONE: std::ops::Range<f64> = 0.03..30.0;
 
 /// The logarithm of an input's size, less its mean.

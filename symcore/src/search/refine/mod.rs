@@ -74,7 +74,7 @@ impl<'a> Refiner<'a> {
     }
 
     fn fitted_within(&self, expr: Expr, nats: f64) -> Expr {
-        self.fitted_to(expr, (nats.min(0.01) / self.rows.evidence.rows).min(1e-4)).0
+        self.fitted_to(expr, nats / (6.0 * self.rows.evidence.rows).max(500.0)).0
     }
 
     fn fitted_to(&self, mut expr: Expr, tolerance: f64) -> (Expr, f64) {

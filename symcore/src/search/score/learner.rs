@@ -102,7 +102,8 @@ impl NoiseLearner {
 
     /// The error that rounding explains in a target. No error counts as smaller.
     pub(crate) fn rounding(&self, target: f64) -> f64 {
-        self.precision.at(target.abs().max(self.smallest)).max(self.precision.of_last_digit())
+        let (precision, size) = (self.precision, target.abs().max(self.smallest));
+        precision.at(size).max(precision.of_last_digit()).max(precision.of_cancellation(size))
     }
 
     /// How the noise about `values` differs between groups, unless the user has said how it varies.

@@ -19,8 +19,30 @@ mod rows;
 mod scales;
 mod sizes;
 mod tails;
+#[cfg(test)]
+mod tests;
 
 use serde::{Deserialize, Serialize};
+
+use crate::cpu::Objective;
+use crate::data::{BLOCK, Column, Sample};
+use crate::expr::{Expr, Node};
+use crate::linear::Quadratic;
+use crate::loss::Link;
+use crate::search::problem::{Problem, between_rows, has_pole};
+pub(crate) use evidence::Evidence;
+pub(crate) use family::Family;
+use fragility::Fragility;
+pub(crate) use fragility::leaning;
+pub(crate) use growth::Growth;
+#[cfg(feature = "dynamics")]
+pub(crate) use learner::{LARGE_SHARE, ROUGH_AS_NOISE};
+pub(crate) use prior::{NATS_PER_CONSTANT, NATS_PER_NODE, exact_nats, rarity};
+use prior::{base_rate_nats, shape_nats, slow_wave_nats};
+pub(crate) use regression::{Choice, Effect};
+use robust::typical_share;
+pub(crate) use rows::Rows;
+use scales::{NATURAL_ODDS, pinned_nats, pinned_scales};
 
 /// Many tables have no noise at all, and that is far likelier than any one size of it.
 const NATS_FOR_NO_NOISE: f64 = 7.0;
@@ -231,26 +253,3 @@ impl<'a> Scorer<'a> {
             + self.oddness(expr, expr.nodes().len(), self.lawlessness(evidence, loss))
     }
 }
-
-#[cfg(test)]
-mod tests;
-
-use crate::cpu::Objective;
-use crate::data::{BLOCK, Column, Sample};
-use crate::expr::{Expr, Node};
-use crate::linear::Quadratic;
-use crate::loss::Link;
-use crate::search::problem::{Problem, between_rows, has_pole};
-pub(crate) use evidence::Evidence;
-pub(crate) use family::Family;
-use fragility::Fragility;
-pub(crate) use fragility::leaning;
-pub(crate) use growth::Growth;
-#[cfg(feature = "dynamics")]
-pub(crate) use learner::{LARGE_SHARE, ROUGH_AS_NOISE};
-pub(crate) use prior::{NATS_PER_CONSTANT, NATS_PER_NODE, exact_nats, rarity};
-use prior::{base_rate_nats, shape_nats, slow_wave_nats};
-pub(crate) use regression::{Choice, Effect};
-use robust::typical_share;
-pub(crate) use rows::Rows;
-use scales::{NATURAL_ODDS, pinned_nats, pinned_scales};

@@ -26,20 +26,40 @@ pub(crate) struct HallOfFame {
     /// The shortest description of any trial.
     shortest_unrefined: Option<f64>,
     offered: Recent,
+    /// Leaders of the last turn that were not offered, since most are soon bettered.
+    #[serde(default)]
+    waiting: Vec<Expr>,
 }
 
 impl HallOfFame {
-    pub(crate) fn unseen(&mut self, candidates: impl Iterator<Item = Expr>) -> Vec<Expr> {
-        candidates.filter(|expr| self.offered.insert(shape_hash(expr, 4))).collect()
+    /// The candidates to be tried now: the `urgent` ones, and those of the `others` that have lasted
+    /// a turn. The rest wait.
+    pub(crate) fn due(&mut self, mut urgent: Vec<Expr>, mut others: Vec<Expr>) -> Vec<Expr> {
+        let has_lasted =
+            |expr: &mut Expr| self.waiting.iter().any(|own| own.nodes() == expr.nodes());
+        urgent.extend(others.extract_if(.., has_lasted));
+        self.waiting = others;
+        self.unseen(urgent)
     }
 
-    /// The trials that are worth refining.
+    pub(crate) fn waiting(&mut self) -> Vec<Expr> {
+        let waiting = std::mem::take(&mut self.waiting);
+        self.unseen(waiting)
+    }
+
+    fn unseen(&mut self, mut candidates: Vec<Expr>) -> Vec<Expr> {
+        candidates.retain(|expr| self.offered.insert(shape_hash(expr, 4)));
+        candidates
+    }
+
+    /// The trials that are worth refining. The likeliest comes first, since time may run out.
     pub(crate) fn promising(&mut self, mut trials: Vec<Trial>) -> Vec<Trial> {
         let lengths = trials.iter().map(|trial| trial.length).chain(self.shortest_unrefined);
         self.shortest_unrefined = lengths.reduce(f64::min);
         let bar = self.shortest_unrefined.unwrap_or(f64::INFINITY) + RULED_OUT;
         trials.sort_by(|a, b| a.size.cmp(&b.size).then(a.errors.total_cmp(&b.errors)));
         trials.retain(|trial| self.leads_its_size(trial) || trial.length < bar);
+        trials.sort_by(|a, b| a.length.total_cmp(&b.length));
         trials
     }
 
@@ -177,9 +197,14 @@ mod tests {
     #[test]
     fn a_shape_is_offered_once() {
         let offered = ["2.5*x", "3.5*x", "2.5*z"].map(parse);
-        assert_eq!(
-            HallOfFame::default().unseen(offered.into_iter()),
-            ["2.5*x", "2.5*z"].map(parse)
-        );
+        assert_eq!(HallOfFame::default().unseen(offered.into()), ["2.5*x", "2.5*z"].map(parse));
+    }
+
+    #[test]
+    fn a_leader_that_is_not_urgent_is_tried_once_it_has_lasted_or_at_the_end() {
+        let ([a, b, c, d], mut hall) = ([0, 1, 2, 3].map(Expr::input), HallOfFame::default());
+        assert_eq!(hall.due(vec![a.clone()], vec![b.clone(), c]), std::slice::from_ref(&a));
+        assert_eq!(hall.due(vec![a], vec![b.clone(), d.clone()]), [b]);
+        assert_eq!(hall.waiting(), [d]);
     }
 }

@@ -6,9 +6,19 @@ mod graft;
 mod parts;
 mod recast;
 mod site;
+#[cfg(test)]
+mod tests;
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;
+
+use super::bank::Bank;
+use super::initialization::Context;
+use super::space::Logarithm;
+use crate::config::Move;
+use crate::expr::Expr;
+use crate::numbers::Rng;
+use crate::search::refine::Refiner;
 
 /// Makes children from the individuals of one island. A move that does not apply gives `None`.
 #[derive(Clone, Copy)]
@@ -90,14 +100,3 @@ impl Breeder<'_> {
         }
     }
 }
-
-#[cfg(test)]
-mod tests;
-
-use super::bank::Bank;
-use super::initialization::Context;
-use super::space::Logarithm;
-use crate::config::Move;
-use crate::expr::Expr;
-use crate::numbers::Rng;
-use crate::search::refine::Refiner;
