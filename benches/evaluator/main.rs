@@ -1,4 +1,5 @@
-//! Node-rows a second and fits a second on one thread, beside a plain scalar tree walk.
+//! Node-rows a second and fits a second on one thread, beside a plain scalar tree walk, and the
+//! rate at which the host breeds candidates.
 //!
 //! `cargo bench -p benchmarks [-- --save FILE]`. The file has the rows and expressions, for a peer.
 
@@ -115,6 +116,7 @@ fn main() {
             ours / walk,
         );
     }
+    benchmarks::host::print_rates().unwrap();
     if let Some(path) = std::env::args().skip_while(|argument| argument != "--save").nth(1) {
         std::fs::write(path, saved.to_string()).unwrap();
     }

@@ -69,6 +69,7 @@ fn rates(
 
 fn main() -> Fallible<()> {
     let scale: f64 = std::env::args().nth(1).map_or(Ok(1.0), |scale| scale.parse())?;
+    benchmarks::host::print_rates()?;
     let backends: [Arc<dyn Backend>; 2] = [Arc::new(Gpu::first()?), Arc::new(Cpu)];
     let mut rng = Rng::seed_from_u64(0);
     let exprs = expressions(200, &mut rng);

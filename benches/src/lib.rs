@@ -1,4 +1,6 @@
-//! What the benchmarks share: random expressions, and timing.
+//! What the benchmarks share: random expressions, timing, and the speed of the host.
+
+pub mod host;
 
 use std::hint::black_box;
 use std::time::Instant;
@@ -6,6 +8,10 @@ use std::time::Instant;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use symdistill::{Binary, Expr, Rng, Unary};
+
+/// That of the command.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// The inputs.
 pub const NAMES: [&str; 5] = ["X1", "X2", "X3", "X4", "X5"];

@@ -38,6 +38,8 @@ mod forest;
 mod matrix;
 #[cfg(feature = "report")]
 mod report;
+#[cfg(feature = "forest")]
+mod sampling;
 mod statistics;
 #[cfg(feature = "linfa")]
 mod steps;

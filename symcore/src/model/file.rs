@@ -77,6 +77,8 @@ struct Stored {
     /// The unit and the origin of each column that had dates.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     time_scales: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    missing: Vec<String>,
     /// The definitions of the formula operators that the equations use.
     operators: BTreeSet<String>,
     outputs: Vec<StoredFront>,
@@ -177,6 +179,7 @@ impl Model {
             time_scales: inputs.time_scales.clone(),
             operators: operators.map(Formula::to_string).collect(),
             outputs: self.fronts.iter().map(StoredFront::new).collect(),
+            missing: self.missing.clone(),
             classes: self.chain.clone(),
             settings: self.settings.clone(),
         };
@@ -205,7 +208,12 @@ impl Model {
         if stored.classes.as_ref().is_some_and(|own| own.labels.len() != model.fronts.len() + 1) {
             return Err(ModelError::Invalid("it must have one class more than outputs".to_owned()));
         }
-        Ok(Self { settings: stored.settings, chain: stored.classes, ..model })
+        Ok(Self {
+            settings: stored.settings,
+            chain: stored.classes,
+            missing: stored.missing,
+            ..model
+        })
     }
 }
 

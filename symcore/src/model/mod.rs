@@ -21,6 +21,7 @@ pub struct Model {
     settings: Option<Box<Settings>>,
     /// Set if the fronts answer its questions.
     chain: Option<Chain>,
+    missing: Vec<String>,
 }
 
 impl Model {
@@ -28,12 +29,12 @@ impl Model {
     pub fn new(fronts: Vec<Front>) -> Option<Self> {
         let inputs = fronts.first()?.chosen().equation.schema();
         let agree = fronts.iter().all(|front| front.chosen().equation.schema() == inputs);
-        agree.then_some(Self { fronts, settings: None, chain: None })
+        agree.then(|| Self::of_one_dataset(fronts))
     }
 
     /// The fronts must all be for one dataset.
     pub(crate) fn of_one_dataset(fronts: Vec<Front>) -> Self {
-        Self { fronts, settings: None, chain: None }
+        Self { fronts, settings: None, chain: None, missing: Vec::new() }
     }
 
     pub(crate) fn with_settings(self, settings: Settings) -> Self {
@@ -75,6 +76,16 @@ impl Model {
     /// It has none if it was made in another way, or comes from a file of version 1.
     pub fn settings(&self) -> Option<&Settings> {
         self.settings.as_deref()
+    }
+
+    /// Remembers which cells stood for a missing value in its table, such as `-999`.
+    pub fn with_missing_cells(self, missing: Vec<String>) -> Self {
+        Self { missing, ..self }
+    }
+
+    /// Those cells, for reading further tables of the kind.
+    pub fn missing_cells(&self) -> &[String] {
+        &self.missing
     }
 
     /// One front for each target, in the order of the dataset. There is at least one.

@@ -68,7 +68,7 @@ fn prepare(arguments: &Arguments, console: &Console) -> Result<Prepared, Failure
     }
     let (template, seed) = (settings.prior.template.as_ref(), settings.seed);
     let rows = roles.rows(table, template, &prior.unit, seed, console)?;
-    let mut remarks = Remarks { seed, ..Remarks::default() };
+    let mut remarks = Remarks::new(seed, &roles.table.missing);
     if let Some((line, names)) = prior.reading(template, &rows.data)? {
         remarks.lines.push(line);
         remarks.keys.insert("names".to_owned(), names);

@@ -38,7 +38,8 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     let others = fronts.iter().flat_map(Front::alternatives).filter(|_| has_intervals);
     let members = fronts.iter().map(Front::chosen).chain(others);
     let equations = Vec::from_iter(members.map(|own| &own.equation));
-    let (table, notes) = arguments.options.reader().table(&arguments.table, &equations)?;
+    let (table, notes) =
+        arguments.options.reader_for(&model).table(&arguments.table, &equations)?;
     console.notes(notes);
 
     let (mut names, mut predictions) = (Vec::new(), Vec::new());

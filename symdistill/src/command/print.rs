@@ -11,13 +11,20 @@ use crate::report::readable::{Readable, details, printable};
 use crate::report::{classes, contenders, further_losses, groups, reason, summary};
 
 /// What a method has to say beside its fronts.
-#[derive(Default)]
 pub struct Remarks {
     pub seed: u64,
+    /// The cells that stood for a missing value.
+    pub missing: Vec<String>,
     /// For people.
     pub lines: Vec<String>,
     /// For programs.
     pub keys: Map<String, Value>,
+}
+
+impl Remarks {
+    pub fn new(seed: u64, missing: &[String]) -> Self {
+        Self { seed, missing: missing.to_vec(), lines: Vec::new(), keys: Map::new() }
+    }
 }
 
 /// The rows that the losses refer to.

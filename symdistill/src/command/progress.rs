@@ -20,17 +20,8 @@ pub struct Bar<'a> {
 
 impl<'a> Bar<'a> {
     pub fn new(settings: &'a Settings, readable: Readable, console: &Console<'a>) -> Self {
-        let is_shown = console.cluster.is_none() && console.call.is_none();
         let has_budget = settings.rounds.is_some() || settings.max_seconds.is_some();
-        let gauge = if has_budget { "{bar:20}" } else { "{spinner}" };
-        let style =
-            ProgressStyle::with_template(&format!("{gauge} {{elapsed}} {{prefix}}\n{{wide_msg}}"))
-                .expect("the template is valid");
-        let bar = if is_shown { ProgressBar::new(STEPS) } else { ProgressBar::hidden() };
-        let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
-        if !bar.is_hidden() {
-            bar.enable_steady_tick(Duration::from_millis(100));
-        }
+        let bar = if has_budget { gauge("{bar:20}", console) } else { spinner(console) };
         Self { bar, settings, readable, call: console.call }
     }
 }
@@ -54,4 +45,22 @@ impl Observer for Bar<'_> {
         self.bar.set_prefix(format!("{figures} (Ctrl-C to finish)"));
         self.bar.set_message(statement);
     }
+}
+
+/// For work of unknown length. It is cleared when it is dropped.
+pub fn spinner(console: &Console) -> ProgressBar {
+    gauge("{spinner}", console)
+}
+
+fn gauge(template: &str, console: &Console) -> ProgressBar {
+    let is_shown = console.cluster.is_none() && console.call.is_none();
+    let style =
+        ProgressStyle::with_template(&format!("{template} {{elapsed}} {{prefix}}\n{{wide_msg}}"))
+            .expect("the template is valid");
+    let bar = if is_shown { ProgressBar::new(STEPS) } else { ProgressBar::hidden() };
+    let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(100));
+    }
+    bar
 }

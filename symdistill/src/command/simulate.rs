@@ -10,6 +10,7 @@ use super::console::Console;
 use super::failure::Failure;
 use super::options::{PickOption, TableOptions, assignment};
 use super::predict::{inert, io_error};
+use crate::table::Reader;
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -52,7 +53,7 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     let scale = model.equation().time_scale(system.time());
     console.notes(scale.map(|scale| format!("{:?} is in {scale}", system.time())));
     if let Some(path) = &arguments.inputs {
-        let inputs = inputs(path, (&system, scale), &arguments.options, console)?;
+        let inputs = inputs(path, (&system, scale), arguments.options.reader_for(&model), console)?;
         system = system.driven_by(&inputs)?;
     }
     let result = system.simulate(from, &times(start, arguments.to, arguments.step)?);
@@ -106,11 +107,11 @@ fn times(start: f64, end: f64, step: Option<f64>) -> Result<Vec<f64>, Failure> {
 fn inputs(
     path: &Path,
     (system, scale): (&System, Option<&str>),
-    options: &TableOptions,
+    reader: Reader,
     console: &Console,
 ) -> Result<Table, Failure> {
     let (time, scale) = (system.time(), scale.and_then(|scale| scale.parse().ok()));
-    let mut sheet = options.reader().expecting([time]).read(path)?;
+    let mut sheet = reader.expecting([time]).read(path)?;
     let times = match scale {
         Some(scale) => sheet.dates(time, scale)?.0,
         None => sheet.take_numbers(time)?,

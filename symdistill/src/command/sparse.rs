@@ -2,14 +2,17 @@
 
 use std::io::Write;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde_json::json;
 
 use super::console::Console;
 use super::failure::Failure;
-use super::options::{ResultOptions, Roles, Set, assignment};
+use super::options::{ResultOptions, Roles, Rows, Set, assignment, seconds};
 use super::print::{Fitted, Remarks};
-use crate::{Expr, Formula, Op, SparseRegression, SquaredError, find_steps};
+use super::progress::spinner;
+use crate::sampling::within;
+use crate::{Expr, Formula, Op, SparseFit, SparseRegression, SquaredError, find_steps};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -60,10 +63,53 @@ pub struct Arguments {
     /// Keep the penalised coefficients, rather than refit without the penalty
     #[arg(long, help_heading = "Selection")]
     no_refit: bool,
+    /// End within this many seconds, on a sample of the rows if all would take longer
+    #[arg(long, value_name = "S", value_parser = seconds, allow_negative_numbers = true, help_heading = "Selection")]
+    max_seconds: Option<f64>,
+    /// Use only this many rows, drawn at random [default: all, or as many as --max-seconds allows]
+    #[arg(long, value_name = "N", help_heading = "Selection")]
+    sample: Option<usize>,
     #[command(flatten)]
     roles: Roles,
     #[command(flatten)]
     results: ResultOptions,
+}
+
+/// The rows of the first attempt under a time limit: enough for the most terms that there may be.
+const FEWEST_ROWS: usize = 4096;
+/// The rest of a time limit is kept for describing the result.
+const FITTING_SHARE: f64 = 0.8;
+
+struct Attempt {
+    rows: Rows,
+    steps: Option<Vec<(String, f64)>>,
+    fit: SparseFit,
+}
+
+/// The regression on as many of the rows as the options allow.
+fn in_time(
+    arguments: &Arguments,
+    regression: &SparseRegression,
+    rows: &Rows,
+    console: &Console,
+) -> Result<Attempt, Failure> {
+    let most = rows.data.rows().min(arguments.sample.unwrap_or(usize::MAX));
+    let spinner = spinner(console);
+    let attempt = |count: usize| {
+        spinner.set_prefix(format!("fitting {count} of {} rows", rows.data.rows()));
+        let rows = rows.sample(count)?;
+        let find = |most| find_steps(regression, &rows.data, most);
+        let steps = arguments.find_steps.map(find).transpose()?;
+        let with_step = |own: SparseRegression, (input, at): &(String, f64)| own.step(input, *at);
+        let regression = regression.clone().set(steps.iter().flatten(), with_step);
+        let fit = regression.run(&rows.data).map_err(|error| rows.locate(error))?;
+        Ok(Attempt { rows, steps, fit })
+    };
+    let limit = |all: f64| Duration::try_from_secs_f64(FITTING_SHARE * all).ok();
+    match arguments.max_seconds.and_then(limit) {
+        Some(limit) => within(limit, FEWEST_ROWS..=most, 1.0, attempt),
+        None => attempt(most),
+    }
 }
 
 pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Result<(), Failure> {
@@ -86,18 +132,16 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     results.check(table, None, roles)?;
     let seed = roles.seed.unwrap_or_default();
     let rows = roles.rows(table, None, &[], seed, console)?;
+    let all = rows.data.counted_rows().len();
+    let Attempt { rows, steps, fit } = in_time(arguments, &regression, &rows, console)?;
 
-    let steps =
-        arguments.find_steps.map(|most| find_steps(&regression, &rows.data, most)).transpose()?;
-    let regression =
-        regression.set(steps.iter().flatten(), |own, (input, position)| own.step(input, *position));
-    let fit = regression.run(&rows.data).map_err(|error| rows.locate(error))?;
-
-    let mut remarks = Remarks {
-        seed,
-        lines: vec![format!("Offered {} term(s).", fit.terms.len())],
-        ..Remarks::default()
-    };
+    let (mut remarks, used) = (Remarks::new(seed, &roles.table.missing), rows.data.rows());
+    if used < all {
+        let line = format!("All that follows is for a sample of the {all} rows (--sample {used}).");
+        remarks.lines.push(line);
+        remarks.keys.insert("sample".to_owned(), json!(used));
+    }
+    remarks.lines.push(format!("Offered {} term(s).", fit.terms.len()));
     if let Some(steps) = steps {
         let listed = Vec::from_iter(
             steps.iter().map(|(input, position)| format!(" {input} > {position:.6}")),

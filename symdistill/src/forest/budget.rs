@@ -1,4 +1,4 @@
-//! A teacher that is ready in time, because it is made from only as many rows as that allows.
+//! A teacher that is ready in time.
 
 use std::time::{Duration, Instant};
 
@@ -6,6 +6,7 @@ use symcore::{Dataset, Error};
 
 use super::outliers::OutlierFilter;
 use super::{FittedForest, Forest};
+use crate::sampling::within;
 
 /// The teacher's part of a time limit.
 const SHARE: f64 = 0.3;
@@ -13,8 +14,6 @@ const SHARE: f64 = 0.3;
 const FEWEST_ROWS: usize = 250;
 /// Time grows with at most this power of the rows, since n rows have √n neighbours each.
 const GROWTH: f64 = 1.5;
-/// A step to more rows is not worth making below the first factor, and not safe above the second.
-const STEP: [f64; 2] = [1.5, 8.0];
 
 impl Forest {
     /// Filters and fits, as the first part of a search that has `limit` for everything.
@@ -30,17 +29,9 @@ impl Forest {
     ) -> Result<FittedForest, Error> {
         let (start, all) = (Instant::now(), data.rows().min(filter.most_rows));
         let needed = filter.neighbours.max(self.folds).unwrap_or(0).saturating_mul(4);
-        let mut rows = FEWEST_ROWS.max(needed).max((4.0 / self.held_out) as usize).min(all);
-        loop {
-            let attempt = Instant::now();
-            let forest = filter.clone().most_rows(rows).run(data)?.fit_forest(self)?;
-            let left = limit.mul_f64(SHARE).saturating_sub(start.elapsed());
-            let step = left.div_duration_f64(attempt.elapsed()).powf(GROWTH.recip());
-            let next = all.min((rows as f64 * step.min(STEP[1])) as usize);
-            if rows == all || next < all && step < STEP[0] {
-                return Ok(FittedForest { spent: start.elapsed(), ..forest });
-            }
-            rows = next;
-        }
+        let fewest = FEWEST_ROWS.max(needed).max((4.0 / self.held_out) as usize);
+        let attempt = |rows| filter.clone().most_rows(rows).run(data)?.fit_forest(self);
+        let forest = within(limit.mul_f64(SHARE), fewest..=all, GROWTH, attempt)?;
+        Ok(FittedForest { spent: start.elapsed(), ..forest })
     }
 }

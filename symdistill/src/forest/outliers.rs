@@ -1,10 +1,10 @@
 //! Removes the rows whose target does not belong with their inputs.
 
-use rand::SeedableRng;
-use symcore::{Dataset, Error, Rng};
+use symcore::{Dataset, Error};
 
 use super::lof::{MOST_REFERENCE_ROWS, judge};
 use crate::matrix::{columns, from_columns, only_target, out_of_range};
+use crate::sampling::drawn_rows;
 use crate::statistics::{quantile, standardised};
 
 /// Wild rows hide one another, and milder ones. So while many are found, the rest are looked at again.
@@ -80,13 +80,7 @@ impl OutlierFilter {
         if !(1.0..=f64::INFINITY).contains(&self.threshold) {
             return Err(out_of_range("the outlier threshold", self.threshold, "at least 1"));
         }
-        let (mut rows, mut removed) = (data.counted_rows(), Vec::new());
-        if rows.len() > self.most_rows {
-            let drawn =
-                rand::seq::index::sample(&mut Rng::seed_from_u64(0), rows.len(), self.most_rows);
-            rows = drawn.into_iter().map(|place| rows[place]).collect();
-            rows.sort_unstable();
-        }
+        let (mut rows, mut removed) = (drawn_rows(data, self.most_rows), Vec::new());
         for _ in 0..MOST_PASSES {
             let mut found = self.outliers(&data.select(&rows)?)?;
             found.iter_mut().for_each(|outlier| outlier.row = rows[outlier.row]);

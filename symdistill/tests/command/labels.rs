@@ -82,3 +82,13 @@ fn groups_get_one_formula_a_table_and_no_prediction_for_a_new_label() {
     let cells = Vec::from_iter(out.lines().skip(1).map(|line| line.parse::<f64>().ok()));
     assert!((cells[0].unwrap() - 6.15).abs() < 0.05 && cells[1].is_none(), "{out}");
 }
+
+#[test]
+fn labels_that_a_formula_uses_cannot_be_held_out() {
+    let row = |row: u32| format!("{},{row},{}\n", row % 4, row * (1 + row % 4));
+    let desk = Desk::with(String::from("site,x,y\n") + &String::from_iter((0..40).map(row)));
+    for role in ["--by", "--category"] {
+        let arguments = format!("fit t.csv --target y {role} site --validate 0.25 --group site");
+        assert!(desk.run(&arguments, 2).1.contains("no value for one that is held out"));
+    }
+}

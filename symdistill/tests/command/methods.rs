@@ -154,3 +154,15 @@ fn the_command_in_a_report_repeats_a_run_that_the_clock_stopped() {
     desk.run(&command.replace('\'', ""), 0);
     assert_eq!(desk.read("m.json"), model);
 }
+
+#[test]
+fn sparse_regression_that_has_no_time_fits_a_sample_and_says_how_to_repeat_that() {
+    let row = |row: u32| format!("{row},{}\n", 3.0 + 0.5 * f64::from(row));
+    let desk = Desk::with(String::from("x,y\n") + &String::from_iter((0..5000).map(row)));
+    let sparse = |options: &str| desk.run(&format!("sparse t.csv --target y {options}"), 0).0;
+    let hurried = sparse("--max-seconds 0 --report r.html");
+    assert!(hurried.contains("a sample of the 5000 rows (--sample 4096)"), "{hurried}");
+    assert!(hurried.contains("y = 3.0 + 0.5*x"), "{hurried}");
+    assert!(desk.read("r.html").contains("--report r.html --sample 4096<"));
+    assert!(!sparse("--max-seconds 1000").contains("sample"));
+}

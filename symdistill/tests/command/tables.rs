@@ -250,3 +250,10 @@ fn a_model_remembers_how_its_dates_were_read() {
     desk.run("fit t.csv --target y --output m.json", 0);
     assert!(desk.run("predict m.json new.csv", 2).1.contains("not a number"));
 }
+
+#[test]
+fn a_model_remembers_what_stood_for_a_missing_value() {
+    let desk = Desk::with("x,y\n1,2\n2,4\n-999,5\n3,6\n4,8\n");
+    desk.run("fit t.csv --target y --missing=-999 --output m.json", 0);
+    assert_eq!(desk.run("predict m.json t.csv", 0).0, "y\n2.0\n4.0\n\"\"\n6.0\n8.0\n");
+}

@@ -30,7 +30,7 @@ pub struct Columns {
     #[arg(long, value_name = "NAMES")]
     ignore: Vec<String>,
     #[command(flatten)]
-    table: TableOptions,
+    pub table: TableOptions,
 }
 
 impl Columns {

@@ -91,7 +91,7 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     let search = knowledge.with_saved_guesses(search_from(settings.clone())?)?;
     results.check_paths(table, None)?;
 
-    let remarks = Remarks { seed: settings.seed, ..Remarks::default() };
+    let remarks = Remarks::new(settings.seed, &columns.table.missing);
     let formulas = knowledge.formulas(&columns.time);
     let record = columns.record(table, &formulas, &knowledge.unit, console)?;
     let dynamics = knowledge

@@ -19,7 +19,7 @@ pub use prior::{PriorOptions, bounds, unit};
 pub use results::ResultOptions;
 pub use roles::Roles;
 pub use rows::Rows;
-pub use search::{SearchOptions, search_from};
+pub use search::{SearchOptions, search_from, seconds};
 pub use table::TableOptions;
 pub use teacher::TeacherOptions;
 

@@ -99,7 +99,8 @@ impl ResultOptions {
         loss: Option<&str>,
         console: &Console,
     ) -> Result<(), Failure> {
-        let saved = self.output.iter().try_for_each(|path| outcome.model.save(path));
+        let model = outcome.model.clone().with_missing_cells(remarks.missing.clone());
+        let saved = self.output.iter().try_for_each(|path| model.save(path));
         let loss = outcome.model.settings().map(|settings| settings.loss.as_str()).or(loss);
         let page = |report: Report| {
             let report = report.setting("Seed", remarks.seed);
@@ -108,7 +109,7 @@ impl ResultOptions {
         if let Some(call) = console.call {
             let page = page(report().setting("Options", console.words[3..].join(" "))).ok();
             let mut reply = call.reply();
-            (reply.model, reply.report) = (Some(outcome.model.clone()), page);
+            (reply.model, reply.report) = (Some(model), page);
         }
         let reported = self.report.iter().try_for_each(|path| {
             let page = page(report().setting("Command", repeating(outcome, remarks, console)))?;
@@ -147,8 +148,13 @@ fn repeating(outcome: &Outcome, remarks: &Remarks, console: &Console) -> String 
         let (option, has_value) =
             word.split_once('=').map_or((word.as_str(), false), |(option, _)| (option, true));
         let is_budget = matches!(option, "--max-seconds" | "--rounds");
-        if is_budget || matches!(option, "--checkpoint" | "--checkpoint-every" | "--teacher-rows") {
-            counts_rounds |= is_budget;
+        if is_budget
+            || matches!(
+                option,
+                "--checkpoint" | "--checkpoint-every" | "--teacher-rows" | "--sample"
+            )
+        {
+            counts_rounds |= is_budget && outcome.stop != Stop::Solved;
             let _value = (!has_value).then(|| words.next());
         } else if !word.is_empty()
             && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=.,/:+".contains(c))
@@ -159,6 +165,7 @@ fn repeating(outcome: &Outcome, remarks: &Remarks, console: &Console) -> String 
         }
     }
     kept.extend(remarks.keys.get("forest").map(|own| format!("--teacher-rows {}", own["rows"])));
+    kept.extend(remarks.keys.get("sample").map(|rows| format!("--sample {rows}")));
     kept.extend(counts_rounds.then(|| format!("--rounds {}", outcome.rounds)));
     kept.join(" ")
 }

@@ -50,7 +50,7 @@ pub struct Roles {
     #[arg(long, value_name = "N", help_heading = "Options")]
     pub seed: Option<u64>,
     #[command(flatten)]
-    table: TableOptions,
+    pub table: TableOptions,
 }
 
 /// The names of the columns, by role.
@@ -100,6 +100,12 @@ impl Roles {
             categories.extend((!categories.contains(&name)).then_some(name));
         }
         let groups = self.holding.group.as_ref().map(spelled);
+        if let Some(name) = groups.as_ref().filter(|name| categories.contains(name)) {
+            let reason = format!(
+                "the formula uses the labels of {name:?}, so it has no value for one that is held out"
+            );
+            return Err(Failure::Invalid { option: "--group", reason });
+        }
         let cast = self.cast(&mut sheet, template, categories, console)?;
         let labelled =
             Vec::from_iter(cast.categories.iter().chain(&cast.classes).chain(&groups).cloned());

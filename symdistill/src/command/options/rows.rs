@@ -3,6 +3,7 @@
 use symcore::{DataError, Dataset, Error, Split};
 
 use crate::command::failure::Failure;
+use crate::sampling::drawn_rows;
 use crate::table::Selection;
 
 #[derive(clap::Args)]
@@ -49,6 +50,7 @@ impl HoldOut {
 }
 
 /// The usable rows of a table.
+#[derive(Clone)]
 pub struct Rows {
     /// Those to search on.
     pub data: Dataset,
@@ -58,6 +60,19 @@ pub struct Rows {
 }
 
 impl Rows {
+    /// With at most this many to search on, drawn at random.
+    pub fn sample(&self, most: usize) -> Result<Self, Failure> {
+        if most >= self.data.rows() {
+            return Ok(self.clone());
+        }
+        let drawn = drawn_rows(&self.data, most);
+        Ok(Self {
+            data: self.data.select(&drawn)?,
+            held_out: self.held_out.clone(),
+            places: drawn.iter().map(|&row| self.places[row]).collect(),
+        })
+    }
+
     /// As messages count them.
     pub fn number(&self, row: usize) -> usize {
         self.places[row] + 1

@@ -118,7 +118,7 @@ fn move_weight(text: &str) -> Result<(Move, f64), String> {
     Ok((Move::ALL[index.ok_or_else(|| format!("the moves are {}", names.join(", ")))?], weight))
 }
 
-fn seconds(text: &str) -> Result<f64, &'static str> {
+pub fn seconds(text: &str) -> Result<f64, &'static str> {
     let seconds = text.parse().ok().filter(|seconds| (0.0..f64::INFINITY).contains(seconds));
     seconds.ok_or("expected a number of seconds, 0 or more")
 }

@@ -1,6 +1,7 @@
 //! The options for reading a table.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use symcore::Model;
 
 use super::Set;
 use crate::table::{Mark, Reader, TableError, TimeScale};
@@ -20,9 +21,9 @@ pub struct TableOptions {
     /// The decimal mark, which makes the other one a thousands separator [default: as found]
     #[arg(long, value_name = "MARK", value_parser = mark())]
     decimal: Option<Mark>,
-    /// A word or a number that stands for a missing value, such as -999
+    /// A word or a number that stands for a missing value, such as -999. The model remembers it
     #[arg(long, value_name = "CELL", allow_hyphen_values = true)]
-    missing: Vec<String>,
+    pub missing: Vec<String>,
     /// How dates become numbers, such as hours or 'days since 2024-03-01' [default: as the model has it, or else from the earliest, in a unit that suits them]
     #[arg(long, value_name = "SCALE")]
     time_scale: Option<TimeScale>,
@@ -37,6 +38,11 @@ impl TableOptions {
             .set(self.time_scale, Reader::time_scale)
             .set(self.delimiter, Reader::delimiter)
             .set(self.decimal, Reader::decimal)
+    }
+
+    /// For a table like the one that `model` was fitted to.
+    pub fn reader_for(&self, model: &Model) -> Reader {
+        self.reader().set(model.missing_cells(), |own, cell| own.missing(cell))
     }
 
     /// The library asks for a choice, and this says how the command takes it.
