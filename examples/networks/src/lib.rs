@@ -111,3 +111,8 @@ pub fn columns(matrix: &Tensor<2>) -> Fallible<Vec<Vec<f64>>> {
 pub fn r_squared(predicted: Tensor<2>, actual: Tensor<2>) -> Fallible<f64> {
     Ok(symdistill::r_squared(&columns(&predicted)?[0], &columns(&actual)?[0]))
 }
+
+/// Runs the tutorial as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/tutorials/network.md")]
+struct Tutorial;

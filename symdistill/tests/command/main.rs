@@ -13,3 +13,5 @@ mod long_runs;
 mod methods;
 mod noise;
 mod tables;
+#[cfg(unix)]
+mod tutorials;
