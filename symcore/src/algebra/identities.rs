@@ -8,8 +8,6 @@ use super::number::Number;
 use crate::expr::Exact;
 use crate::operator::{Binary, Op, Unary};
 
-const HALF: Number = Number::Exact(Exact::HALF);
-const TWO: Number = Number::Exact(Exact::integer(2));
 /// A phase this near to a whole number is one, up to rounding.
 const ROUNDING: f64 = 1e-13;
 
@@ -22,7 +20,7 @@ impl Algebra<'_> {
             Unary::Sin | Unary::Cos => [
                 self.squares(*function, argument, exponent),
                 Vec::from_iter(self.rephased(*function, argument, exponent)),
-                self.with_cosine(*function, argument, exponent, outside),
+                self.beside_waves(*function, argument, exponent, outside),
             ]
             .concat(),
             Unary::Exp => Vec::from_iter(self.as_varying_power(argument)),
@@ -44,35 +42,50 @@ impl Algebra<'_> {
         };
         match (function, exponent.as_integer()) {
             (Unary::Cos, Some(1)) => vec![
-                one_plus(-TWO, Unary::Sin, HALF, TWO),
-                one_plus(-TWO, Unary::Cos, HALF, TWO).negated(),
+                one_plus(-Number::TWO, Unary::Sin, Number::HALF, Number::TWO),
+                one_plus(-Number::TWO, Unary::Cos, Number::HALF, Number::TWO).negated(),
             ],
             (_, Some(2)) => {
                 let sign = if function == Unary::Cos { Number::ONE } else { -Number::ONE };
                 vec![
-                    one_plus(sign, Unary::Cos, TWO, Number::ONE).scaled(HALF),
-                    one_plus(-Number::ONE, other_wave(function), Number::ONE, TWO),
+                    one_plus(sign, Unary::Cos, Number::TWO, Number::ONE).scaled(Number::HALF),
+                    one_plus(-Number::ONE, other_wave(function), Number::ONE, Number::TWO),
                 ]
             }
             _ => Vec::new(),
         }
     }
 
-    /// A sine through twice its angle or its tangent, where `outside` has the cosine to cancel.
-    fn with_cosine(&self, function: Unary, angle: &Sum, power: Number, outside: &Term) -> Vec<Sum> {
-        let is_cosine = |own: &Factor| own.base.argument_of(Unary::Cos) == Some(angle);
-        let applies = function == Unary::Sin
-            && power.as_integer().is_some()
-            && outside.factors.iter().any(is_cosine);
-        if !applies {
+    /// A sine through half or twice its angle, or its tangent, where `outside` has a wave to cancel.
+    fn beside_waves(
+        &self,
+        function: Unary,
+        angle: &Sum,
+        power: Number,
+        outside: &Term,
+    ) -> Vec<Sum> {
+        if function != Unary::Sin || power.as_integer().is_none() {
             return Vec::new();
         }
-        let cosine = |power: Number| self.raised(Unary::Cos, angle.clone(), power);
-        let doubled = self.raised(Unary::Sin, angle.clone().scaled(TWO), power);
-        vec![
-            self.product(doubled.scaled(HALF.pow(power)), cosine(-power)),
-            self.product(self.raised(Unary::Tan, angle.clone(), power), cosine(power)),
-        ]
+        let has = |wave: Unary, angle: &Sum| {
+            outside.factors.iter().any(|own| own.base.argument_of(wave) == Some(angle))
+        };
+        let wave = |function: Unary, multiple: Number, power: Number| {
+            self.raised(function, angle.clone().scaled(multiple), power)
+        };
+        let (half, mut equals) = (angle.clone().scaled(Number::HALF), Vec::new());
+        if has(Unary::Cos, angle) {
+            let doubled = wave(Unary::Sin, Number::TWO, power).scaled(Number::HALF.pow(power));
+            equals.push(self.product(doubled, wave(Unary::Cos, Number::ONE, -power)));
+            let [tangent, cosine] =
+                [Unary::Tan, Unary::Cos].map(|own| wave(own, Number::ONE, power));
+            equals.push(self.product(tangent, cosine));
+        }
+        if has(Unary::Sin, &half) || has(Unary::Cos, &half) {
+            let [sine, cosine] = [Unary::Sin, Unary::Cos].map(|own| wave(own, Number::HALF, power));
+            equals.push(self.product(sine, cosine).scaled(Number::TWO.pow(power)));
+        }
+        equals
     }
 
     /// A wave whose fitted phase is some quarter turns off a whole number.
@@ -121,6 +134,9 @@ mod tests {
             ("exp(y*log(x + 1))", "(x + 1)^y"),
             ("y - cos(x*y - x - y + 2.5707963267948966)", "y + sin((x - 1)*(y - 1))"),
             ("log(y*exp(x)) - x", "log(y)"),
+            ("z*(1 - exp(x*y))/(1 + exp(x*y))", "z*(2/(1 + exp(x*y)) - 1)"),
+            ("sin(2*x)/(2*sin(x))", "cos(x)"),
+            ("z + 20*x^2 - 20*x + 5", "z + 20*(x - 1/2)^2"),
             ("(x + y)^2 - 2*x*y", "x^2 + y^2"),
         ] {
             let [long, short] =

@@ -14,6 +14,8 @@ pub(super) enum Number {
 impl Number {
     pub(super) const ZERO: Self = Self::Exact(Exact::ZERO);
     pub(super) const ONE: Self = Self::Exact(Exact::ONE);
+    pub(super) const TWO: Self = Self::Exact(Exact::integer(2));
+    pub(super) const HALF: Self = Self::Exact(Exact::HALF);
 
     pub(super) fn value(self) -> f64 {
         match self {

@@ -155,10 +155,24 @@ impl Algebra<'_> {
     pub(super) fn has_positive_base(&self, factor: &Factor) -> bool {
         let is_positive = match &factor.base {
             Base::Input(index) => self.lowest.get(*index).is_some_and(|&lowest| lowest > 0.0),
-            Base::Group(sum) => sum.0.iter().all(|term| self.is_positive(term)),
+            Base::Group(sum) => {
+                sum.0.iter().all(|term| self.is_positive(term)) || self.is_positive_line(sum)
+            }
             Base::Call(op, _) => *op == Unary::Exp.into(),
         };
         is_positive || (factor.exponent.is_negative() && self.has_nonnegative_base(factor))
+    }
+
+    /// Whether the sum rises in a straight line with an input, and is above 0 where that is lowest.
+    fn is_positive_line(&self, sum: &Sum) -> bool {
+        let (Some(constant), [_, slope]) = (sum.constant_term(), &sum.0[..]) else { return false };
+        let [Factor { base: Base::Input(index), exponent }] = slope.factors[..] else {
+            return false;
+        };
+        let (slope, lowest) = (slope.coefficient.value(), self.lowest.get(index));
+        exponent == Number::ONE
+            && slope > 0.0
+            && lowest.is_some_and(|lowest| slope * lowest + constant.value() > 0.0)
     }
 
     fn has_nonnegative_base(&self, factor: &Factor) -> bool {

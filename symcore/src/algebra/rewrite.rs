@@ -9,6 +9,7 @@ impl Algebra<'_> {
     /// Every sum that one factoring, expansion, identity or move across brackets gives, at any depth.
     pub(super) fn neighbours(&self, sum: &Sum) -> Vec<Sum> {
         let mut found = self.factorings(sum);
+        found.extend(self.with_square(sum));
         for (t, term) in sum.0.iter().enumerate() {
             for (f, factor) in term.factors.iter().enumerate() {
                 if factor.base.sums().is_empty() {
@@ -19,6 +20,7 @@ impl Algebra<'_> {
                 outside.factors.remove(f);
                 found.extend(self.gathered(&outside, factor, &others));
                 let mut terms = self.regroupings(&outside, factor);
+                terms.extend(self.divided_out(&outside, factor));
                 terms.extend(self.identities(&outside, factor));
                 for base in self.inner_neighbours(&factor.base) {
                     let raised = self.power(base, factor.exponent);
@@ -72,6 +74,22 @@ impl Algebra<'_> {
         subsets.into_iter().map(factored).collect()
     }
 
+    /// The sum with three of its terms as `a·(1 + r)²`, if they make that. Fitted ones never quite do.
+    fn with_square(&self, sum: &Sum) -> Option<Sum> {
+        let left = sum.0.len().checked_sub(3)?;
+        let exact = || sum.0.iter().filter(|term| term.coefficient.exact().is_some());
+        let mut pairs = exact().flat_map(|a| exact().filter(move |b| a != *b).map(move |b| (a, b)));
+        pairs.find_map(|(first, middle)| {
+            let [first, middle] = [first, middle].map(|term| Sum::from(term.clone()));
+            let ratio = self.product(middle.clone(), self.power(first.clone(), -Number::ONE));
+            let ratio = ratio.scaled(Number::HALF);
+            let last = self.product(middle.clone(), ratio.clone()).scaled(Number::HALF);
+            let rest = sum.clone().plus(first.clone().plus(middle).plus(last).negated());
+            let square = || self.power(ratio.plus(Number::ONE.into()), Number::TWO);
+            (rest.0.len() == left).then(|| rest.plus(self.product(first, square())))
+        })
+    }
+
     /// `outside · factor + others`, if some of the others make a multiple of the factor's brackets.
     fn gathered(&self, outside: &Term, factor: &Factor, others: &Sum) -> Option<Sum> {
         let Base::Group(group) = &factor.base else { return None };
@@ -83,6 +101,28 @@ impl Algebra<'_> {
             let rest = others.clone().plus(self.distributed(&group.0, &multiple).negated());
             let product = || self.product(multiple.plus(outside.clone().into()), group.clone());
             (rest.0.len() == left).then(|| rest.plus(product()))
+        })
+    }
+
+    /// `outside · factor` after a step of long division, if the factor divides brackets in `outside`
+    /// and leaves a shorter remainder.
+    fn divided_out(&self, outside: &Term, factor: &Factor) -> Option<Sum> {
+        let Base::Group(divisor) = &factor.base else { return None };
+        let is_brackets =
+            |own: &Factor| own.exponent == Number::ONE && matches!(own.base, Base::Group(_));
+        let place = outside.factors.iter().position(is_brackets);
+        let (place, mut rest) =
+            (place.filter(|_| factor.exponent == -Number::ONE)?, outside.clone());
+        let dividend = rest.factors.remove(place).base.sums()[0].clone();
+        let inverse = self.power(divisor.0.last()?.clone().into(), -Number::ONE);
+        dividend.0.iter().find_map(|term| {
+            let quotient = self.product(term.clone().into(), inverse.clone());
+            let remainder =
+                dividend.clone().plus(self.distributed(&divisor.0, &quotient).negated());
+            (remainder.0.len() < dividend.0.len()).then(|| {
+                let fraction = self.product(remainder, self.power(divisor.clone(), -Number::ONE));
+                self.product(rest.clone().into(), quotient.plus(fraction))
+            })
         })
     }
 
