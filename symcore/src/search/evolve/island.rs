@@ -20,11 +20,11 @@ use crate::search::refine::Refiner;
 use crate::search::score::{Rows, Scorer, rarity};
 
 /// Generations without progress after which an island starts over.
-const PATIENCE: usize = 40;
+const PATIENCE: usize = 20;
 /// The fall in the logarithm of the loss that counts as progress.
 const PROGRESS: f64 = 0.1;
 /// Generations for which an island that has started over takes no migrants, to find its own way.
-const SHELTER: usize = 24;
+const SHELTER: usize = 12;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Island {
@@ -148,21 +148,16 @@ impl Island {
         results: Vec<(Expr, f64)>,
     ) {
         let (problem, Rows { sample, evidence, .. }) = (&scorer.problem, self.rows(minibatch));
-        let parsimony = evolution.parsimony + self.limits.parsimony(sample.rows());
         let individual = |(expr, loss): (Expr, f64)| {
             let is_sound = loss.is_finite()
                 && expr.parameters().iter().all(|value| value.is_finite())
                 && problem.constraints.seems_sound(&problem.shifts.written_out(&expr));
             let size = problem.complexity(&expr).filter(|_| is_sound)?;
             // Of two shapes that fit alike, the rarer must not hide the other from the hall of fame.
-            let penalty =
-                2.0 * rarity(problem, &expr) / scorer.check.evidence.rows.max(BLOCK as f64);
-            Some(Individual::new(
-                expr,
-                size,
-                evidence.excess(loss),
-                parsimony * size as f64 + penalty,
-            ))
+            let rare = 2.0 * rarity(problem, &expr) / scorer.check.evidence.rows.max(BLOCK as f64);
+            let chance = self.limits.gain_by_chance(size, expr.parameters().len(), sample.rows());
+            let penalty = evolution.parsimony * size as f64 + chance + rare;
+            Some(Individual::new(expr, size, evidence.excess(loss), penalty))
         };
         self.population.admit(results.into_iter().filter_map(individual), evolution.population);
         let best = self.leaders().map(|leader| leader.cost).fold(f64::INFINITY, f64::min);

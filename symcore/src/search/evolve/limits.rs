@@ -58,11 +58,12 @@ impl Limits {
         whole.narrowed(|op| !self.banned.iter().any(|name| name == op.name()), room)
     }
 
-    /// What a unit of complexity may gain by chance on this many rows, in the logarithm of the
-    /// loss.
-    pub(crate) fn parsimony(&self, rows: usize) -> f64 {
-        let gain = if self.tier == 0 { 0.7 } else { 4.0 };
-        gain / rows.max(BLOCK) as f64
+    /// What a formula may gain by chance on this many rows, in the logarithm of the loss.
+    ///
+    /// A limited island looks for a law, and a law has fewer constants than its approximations.
+    pub(crate) fn gain_by_chance(&self, complexity: usize, constants: usize, rows: usize) -> f64 {
+        let (per_unit, per_constant) = if self.tier == 0 { (0.7, 0.0) } else { (4.0, 14.0) };
+        (per_unit * complexity as f64 + per_constant * constants as f64) / rows.max(BLOCK) as f64
     }
 
     pub(crate) fn has_expired(&self, age: usize) -> bool {
