@@ -157,3 +157,14 @@ fn a_wrong_number_of_constants_is_refused_and_changes_nothing() {
     front.set_constants([3.5, 4.5]).unwrap();
     assert_eq!(front.chosen().equation.to_string(), "3.5*x + 4.5");
 }
+
+#[test]
+fn an_input_whose_range_overflows_does_not_hide_the_law() {
+    let x = Vec::from_iter((0..40).map(|row| if row == 0 { -1e308 } else { 1e308 }));
+    let z = Vec::from_iter((0..40).map(|row| f64::from(row % 7 + 1)));
+    let noise = |row: i32| 0.05 * f64::from(row * 37 % 11 - 5);
+    let y = Vec::from_iter(z.iter().zip(0..).map(|(z, row)| 2.0 * z + noise(row)));
+    let data = Dataset::new([("x", x), ("z", z)], [("y", y)]).unwrap();
+    let model = Search::new().run(&data).unwrap().model;
+    assert_eq!(Vec::from_iter(model.equation().used_inputs()), ["z"]);
+}

@@ -68,6 +68,8 @@ impl Neighbours {
         // Of rows that are as near, those closer in the table come first.
         let mut best = [(f64::INFINITY, usize::MAX, row); NEAREST];
         for (&square, other) in squares.iter().zip((0..).step_by(stride)) {
+            // A distance that overflowed is NaN, and counts as the furthest.
+            let square = square.min(f64::INFINITY);
             let key = (square, row.abs_diff(other), other);
             if square <= best[NEAREST - 1].0 && key < best[NEAREST - 1] && other != row {
                 let place = best.partition_point(|own| *own < key);
