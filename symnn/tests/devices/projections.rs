@@ -11,7 +11,7 @@ use symnn::{Block, Error, Projection, Ranks, Recording, Scale, Symbolic, Symboli
 
 use crate::net::{assert_close, equations, linear, values};
 use crate::pruning::Wide;
-use crate::saving::reloaded;
+use crate::saving::{file, reloaded};
 
 /// From -2 to 2.
 pub fn random(shape: [usize; 2], seed: u64, device: &Device) -> Tensor<2> {
@@ -76,6 +76,23 @@ pub fn a_wide_block_is_projected_by_default_and_then_tuned_and_saved(device: &De
     loaded.choose(1, Pick::AtMost(1)).unwrap();
     assert_eq!(equations(&loaded)[0], equations(&tuned)[0]);
     assert!(values(loaded.forward(unseen.clone())) != values(tuned.forward(unseen)));
+}
+
+/// Release 0.2.0 wrote the file, and gave these outputs.
+#[test]
+fn a_saved_projected_block_of_version_2_loads() {
+    let device = &Device::flex();
+    let block = hidden(SymbolicConfig::new(), device);
+    let block = block.try_load_file(file("projected-v2.bpk")).unwrap();
+    assert!(block.uses_equations());
+    assert_eq!(block.ranks(), Some(Ranks { inputs: 2, outputs: 2, bypass: 1 }));
+    assert_eq!(equations(&block), ["0.4674*(z0^2 - 1)", "-0.6312*sin(1.241*z1)"]);
+    let expected = [
+        -1.679577, 2.208743, -0.087292, 2.755404, 2.637487, -2.783522, -0.017780, -3.884552,
+        1.716951, 1.258020, -3.287503, 1.656150, -2.726598, 0.821311, 2.564810, 4.026152,
+        -3.480273, 3.561610, -1.963392, -2.507088,
+    ];
+    assert_close(&values(block.forward(Tensor::<2>::ones([1, 6], device))), &expected, "outputs");
 }
 
 #[test]

@@ -13,7 +13,7 @@ use symnn::{Error, Symbolic, SymbolicConfig};
 use crate::net::{Net, assert_close, equations, inputs, linear, search, values};
 use crate::pruning::Wide;
 
-fn file(name: &str) -> std::path::PathBuf {
+pub fn file(name: &str) -> std::path::PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files").join(name)
 }
 
@@ -92,6 +92,17 @@ fn a_saved_block_of_version_1_loads() {
     let net = Wide::new(4, device).try_load_file(file("swapped-v1.bpk")).unwrap();
     assert!(net.f.uses_equations() && net.f.active_outputs() == Some(&[1, 3]));
     assert_eq!(equations(&net.f), ["4.1*x1", "2.3*x0"]);
+    assert_close(&values(net.forward(Tensor::ones([1, 2], device))), &[4.61], "the output");
+}
+
+/// Release 0.2.0 wrote the file.
+#[test]
+fn saved_blocks_of_version_2_load() {
+    let device = &Device::flex();
+    let net = Wide::new(4, device).try_load_file(file("swapped-v2.bpk")).unwrap();
+    assert!(net.f.uses_equations() && net.g.uses_equations());
+    assert_eq!(equations(&net.f), ["4.1*x1", "2.3*x0"]);
+    assert_eq!(equations(&net.g), ["1.7*x1 - 1.3*x3 + 0.63"]);
     assert_close(&values(net.forward(Tensor::ones([1, 2], device))), &[4.61], "the output");
 }
 
