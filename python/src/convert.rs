@@ -12,11 +12,14 @@ use symdistill::table::{Cells, Frame};
 /// Each name with a list of strings, or with an array of `float64`.
 pub type Columns<'py> = Vec<(String, Bound<'py, PyAny>)>;
 
-pub fn frame(columns: Columns) -> PyResult<Frame> {
-    let cells = |values: &Bound<PyAny>| match values.is_instance_of::<PyList>() {
+pub fn cells(values: &Bound<PyAny>) -> PyResult<Cells> {
+    match values.is_instance_of::<PyList>() {
         true => values.extract().map(Cells::Texts),
         false => PyBuffer::get(values)?.to_vec(values.py()).map(Cells::Numbers),
-    };
+    }
+}
+
+pub fn frame(columns: Columns) -> PyResult<Frame> {
     let columns = columns.into_iter().map(|(name, values)| Ok((name, cells(&values)?)));
     columns.collect::<PyResult<_>>().map(Frame)
 }

@@ -11,7 +11,7 @@ use symdistill::dynamics::System;
 use symdistill::table::{Frame, Reader};
 use symdistill::{Equation, Format, Front, Member, Table};
 
-use crate::convert::{Columns, bytes, failed, frame, invalid};
+use crate::convert::{Columns, bytes, cells, failed, frame, invalid};
 use crate::program::{Step, steps};
 use crate::threads::apart;
 
@@ -97,18 +97,26 @@ impl Model {
         &self,
         py: Python,
         start: Vec<(String, f64)>,
-        times: Vec<f64>,
-        inputs: Option<Vec<(String, Vec<f64>)>>,
+        times: Bound<PyAny>,
+        inputs: Option<Columns>,
     ) -> PyResult<Values> {
+        let (times, inputs) = (cells(&times)?, inputs.map(frame).transpose()?);
         apart(py, || {
             let mut system = System::of(&self.0).map_err(invalid)?;
-            if let Some(inputs) = inputs {
-                let inputs = Table::new(inputs).map_err(invalid)?;
-                system = system.driven_by(&inputs).map_err(invalid)?;
+            let read = |frame: &Frame| Reader::new().forcings(frame, &system).map_err(invalid);
+            let times = read(&Frame(vec![(system.time().to_owned(), times)]))?.0;
+            if let Some(inputs) = inputs.as_ref().map(read).transpose()? {
+                system = system.driven_by(&inputs.0).map_err(invalid)?;
             }
-            let path = system.simulate(start, &times).map_err(invalid)?;
+            let times = times.column(system.time()).map_err(invalid)?;
+            let path = system.simulate(start, times).map_err(invalid)?;
             Ok(path.iter().map(|(name, values)| (name.to_owned(), bytes(values))).collect())
         })
+    }
+
+    /// How the times of a system were made from dates, if they were.
+    fn time_scale(&self) -> Option<String> {
+        System::of(&self.0).ok()?.time_scale().map(str::to_owned)
     }
 
     /// What `symdistill export` prints under these arguments, and its notes.

@@ -19,6 +19,8 @@ FIRST_COLUMNS = ("target", "chosen", "complexity", "loss", "score", "weight", "t
 
 class Equations(ABC):
     _found: Found
+    _is_column = False
+    """Whether one target came as `[rows, 1]`, which is then the shape of a module's output."""
 
     @abstractmethod
     def _result(self) -> Found:
@@ -65,7 +67,9 @@ class Equations(ABC):
         from ._torch import SymbolicModule
 
         found = self._result()
-        return SymbolicModule(found.engine.programs(), found.features, self._chain())
+        return SymbolicModule(
+            found.engine.programs(), found.features, self._chain(), self._is_column
+        )
 
     def from_torch(self, module: "SymbolicModule") -> Self:
         """Takes back the constants of a module from `to_torch`. The losses stay as they were."""

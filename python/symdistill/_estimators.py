@@ -16,13 +16,14 @@ from sklearn.utils.validation import (
 )
 
 from ._columns import (
+    Cells,
     Column,
     Numbers,
     arrays,
     column,
     has_names,
     is_dictionary,
-    named_columns,
+    named_cells,
     unused,
 )
 from ._equations import Equations
@@ -37,14 +38,17 @@ class Estimator(Settings, Equations, BaseEstimator):
     def _columns(self, X: Any, is_fit: bool) -> list[tuple[str, Column]]:
         """A data frame or a dictionary may have labels and dates beside its numbers."""
         if has_names(X):
-            named = named_columns(X)
-            for name, values in named:
-                if isinstance(values, np.ndarray):
-                    assert_all_finite(values, input_name=f"column {name!r}")
+            cells = named_cells(X)
+        elif _says_more_than_numbers(X):
+            cells = [(f"x{place}", Cells.of(values)) for place, values in enumerate(X.T)]
         else:
             least = 2 if is_fit else 1
             X = check_array(X, ensure_min_samples=least, estimator=self, input_name="X")
-            named = [("", column(values)) for values in X.T]
+            cells = [("", Cells.of(values)) for values in X.T]
+        for name, (values, gaps) in cells:
+            if values.dtype.kind == "f":
+                assert_all_finite(values[~gaps], input_name=f"column {name!r}")
+        named = [(name, own.column()) for name, own in cells]
         if is_dictionary(X):
             return named
         validate_data(self, X, reset=is_fit, skip_check_array=True)
@@ -73,7 +77,9 @@ class Estimator(Settings, Equations, BaseEstimator):
         line = [f"--target={add(name, values)}" for name, values in targets]
         if per_row["weights"] is not None:
             rows = np.empty((len(targets[0][1]), 1))
-            per_row["weights"] = _check_sample_weight(per_row["weights"], rows)
+            weights = per_row["weights"]
+            weights = weights.filled(0) if np.ma.isMaskedArray(weights) else weights
+            per_row["weights"] = _check_sample_weight(weights, rows)
         for setting, values in per_row.items():
             if values is None:
                 continue
@@ -122,12 +128,16 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, Estimator):
     ) -> Self:
         """`sigma` is each row's error bar. Rows of different `groups` may differ in constants."""
         self._start(y)
-        values = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
-        self._is_flat = values.ndim == 1
-        columns = [values] if self._is_flat else values.T
-        numbered = [f"y{i}" for i in range(len(columns))]
-        names = [_name(y, "y")] if self._is_flat else map(str, getattr(y, "columns", numbered))
-        targets = list(zip(names, map(column, columns), strict=True))
+        self._is_flat = not has_names(y) and np.asarray(y).ndim == 1
+        self._is_column = not self._is_flat
+        if has_names(y):
+            cells = named_cells(y)
+        elif self._is_flat:
+            cells = [(_name(y, "y"), Cells.of(y))]
+        else:
+            matrix = y if _says_more_than_numbers(y) else check_array(y, input_name="y")
+            cells = [(f"y{place}", Cells.of(own)) for place, own in enumerate(np.transpose(matrix))]
+        targets = [(name, _target(own)) for name, own in cells]
         return self._fit(X, targets, [], weights=sample_weight, sigma=sigma, by=groups)
 
     def predict(self, X: Any, groups: ArrayLike | None = None) -> Numbers:
@@ -160,11 +170,16 @@ class SymbolicClassifier(ClassifierMixin, Estimator):
     ) -> Self:
         """Rows of different `groups` may differ in the constants of the equations."""
         self._start(y)
-        labels = column_or_1d(y, warn=True)
+        cells = Cells.of(y if np.asarray(y).ndim == 1 else column_or_1d(y, warn=True))
+        labels = cells.values[~cells.gaps]
+        # Gaps make objects of numbers.
+        labels = column_or_1d(labels.tolist() if cells.gaps.any() else labels)
         assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
         self.classes_, places = np.unique(labels, return_inverse=True)
-        texts = np.array([str(label) for label in self.classes_], dtype=object)[places].tolist()
+        named = np.full(len(cells.gaps), "", dtype=object)
+        named[~cells.gaps] = np.array([str(label) for label in self.classes_], dtype=object)[places]
+        texts = named.tolist()
         return self._fit(
             X, [(_name(y, "y"), texts)], ["--classes"], weights=sample_weight, by=groups
         )
@@ -206,6 +221,21 @@ def fit_formula(
     A name is an input if it is a column of X. Those of an array are x0, x1 and so on.
     """
     return SymbolicRegressor(formula=formula, **settings).fit(X, y, sample_weight, sigma, groups)
+
+
+def _says_more_than_numbers(matrix: Any) -> bool:
+    """scikit-learn's check of an array would drop its mask, and make ticks of dates."""
+    is_matrix = isinstance(matrix, np.ndarray) and matrix.ndim == 2
+    return is_matrix and (np.ma.isMaskedArray(matrix) or matrix.dtype.kind in "mM")
+
+
+def _target(cells: Cells) -> Column:
+    if cells.are_times():
+        return cells.column()
+    values, gaps = cells
+    numbers = np.full(len(values), np.nan)
+    numbers[~gaps] = check_array(values[~gaps], ensure_2d=False, dtype=np.float64, input_name="y")
+    return numbers
 
 
 def _name(series: object, default: str) -> str:

@@ -1,6 +1,7 @@
 """Models that come from a file or from a record in time."""
 
 from collections.abc import Mapping
+from datetime import date, timedelta
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._columns import Table, arrays, column, named_columns, table
+from ._columns import Cells, Table, arrays, named_columns, table
 from ._equations import Equations
 from ._options import errors_in_keywords, words
 from ._search import Found, search
@@ -22,22 +23,29 @@ class Model(Equations):
 
     def predict(self, data: Any) -> Table:
         """A column for each target, or for the probability of each class."""
-        return table(arrays(self._found.engine.predict(named_columns(data))))
+        return table(arrays(self._found.engine.predict(named_columns(data))), data)
 
     def predict_interval(self, data: Any, level: float = 0.95) -> Table:
         """The range that this share of new rows lies in, as columns like `y_low` and `y_high`."""
         ends = arrays(self._found.engine.intervals(named_columns(data), level)).items()
         sides = (("low", slice(0, None, 2)), ("high", slice(1, None, 2)))
-        return table({f"{name}_{end}": own[rows] for name, own in ends for end, rows in sides})
+        named = {f"{name}_{end}": own[rows] for name, own in ends for end, rows in sides}
+        return table(named, data)
 
     def simulate(self, start: Mapping[str, float], times: ArrayLike, inputs: Any = None) -> Table:
         """Integrates equations of motion from the states in `start`, at the first of the times.
 
         An input is constant if it is in `start`. Otherwise `inputs` has its course, and the time.
+        If the model was fitted to dates, times may be dates.
         """
+        engine, moments = self._found.engine, Cells.of(times)
+        if moments.are("m", timedelta) and (scale := engine.time_scale()):
+            raise ValueError(f"the times are durations, and must be dates or numbers of {scale}")
         forcings = None if inputs is None else named_columns(inputs)
-        moments = list(map(float, column(times)))
-        return table(arrays(self._found.engine.simulate(list(start.items()), moments, forcings)))
+        path: dict[str, Any] = arrays(engine.simulate([*start.items()], moments.column(), forcings))
+        if moments.are("M", date):
+            path[next(iter(path))] = moments.values
+        return table(path)
 
     def _result(self) -> Found:
         return self._found

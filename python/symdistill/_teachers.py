@@ -29,6 +29,8 @@ def distill(model: Any, X: Any, **settings: Any) -> SymbolicRegressor | Symbolic
         X, y = (own.detach().cpu().double() if torch.is_tensor(own) else own for own in (X, y))
     if isinstance(model, BaseEstimator) and is_classifier(model):
         return SymbolicClassifier(**settings).fit(X, y)
-    if np.shape(y)[1:] == (1,):
-        y = np.ravel(y)
-    return SymbolicRegressor(**{"smooth_errors": True, **settings}).fit(X, y)
+    is_column = np.shape(y)[1:] == (1,)
+    student = SymbolicRegressor(**{"smooth_errors": True, **settings})
+    student.fit(X, np.ravel(y) if is_column else y)
+    student._is_column = is_column
+    return student

@@ -16,9 +16,8 @@ PRIMITIVES: dict[str, Callable[..., Tensor]] = {
     "+": torch.add,
     "-": torch.sub,
     "*": torch.mul,
-    "/": lambda a, b: (a / b).masked_fill(b == 0, torch.nan),
-    "^": lambda a, b: (a**b).masked_fill(a.isnan() | b.isnan() | (a == 0) & (b < 0), torch.nan),
-    "log": lambda a: a.log().masked_fill(a == 0, torch.nan),
+    "/": torch.div,
+    "^": lambda a, b: (a**b).masked_fill(a.isnan() | b.isnan(), torch.nan),
     "step": lambda a: (a > 0).to(a.dtype).masked_fill(a.isnan(), torch.nan),
     "min": torch.minimum,
     "max": torch.maximum,
@@ -26,7 +25,7 @@ PRIMITIVES: dict[str, Callable[..., Tensor]] = {
 
 
 class SymbolicModule(nn.Module):
-    """Takes `[..., features]`, and gives `[...]` for one target, or else `[..., outputs]`.
+    """Takes `[..., features]`, and gives `[..., outputs]`, or `[...]` for a target that was flat.
 
     A classifier's outputs are the probabilities of its classes. It computes in the type of its
     `constants`, which starts as `float64`, and answers in that of a floating-point input.
@@ -37,9 +36,11 @@ class SymbolicModule(nn.Module):
         programs: Sequence[tuple[Steps, list[float]]],
         features: Sequence[str],
         chain: list[int] | None,
+        is_column: bool,
     ) -> None:
         super().__init__()
         self.steps, self.features, self.chain = [own for own, _ in programs], list(features), chain
+        self.is_column = is_column
         values = (torch.tensor(own, dtype=torch.float64) for _, own in programs)
         self.constants = nn.ParameterList(map(nn.Parameter, values))
 
@@ -53,10 +54,12 @@ class SymbolicModule(nn.Module):
             one = torch.ones_like(y[..., :1])
             reached = torch.cat([one, 1 - y], dim=-1).cumprod(dim=-1)
             y = torch.cat([reached * torch.cat([y, one], dim=-1), 0 * one], dim=-1)[..., self.chain]
-        return y.squeeze(-1).to(x.dtype if x.is_floating_point() else y.dtype)
+        y = y if self.is_column else y.squeeze(-1)
+        return y.to(x.dtype if x.is_floating_point() else y.dtype)
 
     def _value(self, steps: Steps, constants: Tensor, x: Tensor) -> Tensor:
         stack: list[Tensor] = []
+        guard = _SlopeGuard()
         for step, detail in steps:
             if step == "column":
                 value = x[..., self.features.index(detail)]
@@ -68,14 +71,27 @@ class SymbolicModule(nn.Module):
                 value = (PRIMITIVES.get(step) or getattr(torch, step))(*stack[-detail:])
                 del stack[-detail:]
             if value.requires_grad:
-                value.register_hook(_finite)
+                value.register_hook(guard.within)
             stack.append(value)
-        return stack[0].masked_fill(stack[0].isinf(), torch.nan)
+        result = stack[0].masked_fill(stack[0].isinf(), torch.nan)
+        if result.requires_grad:
+            result.register_hook(guard.from_above)
+        return result
 
 
-def _finite(gradient: Tensor) -> Tensor:
-    """A row without a finite slope, as at `sqrt(0)`, must not spoil that of the others."""
-    return gradient.nan_to_num(0.0, 0.0, 0.0)
+class _SlopeGuard:
+    """A row without a finite slope, as at `sqrt(0)`, must not spoil that of the others.
+
+    A gradient that is not finite when it arrives passes through, for a loss scaler to see.
+    """
+
+    arrived_finite: Tensor
+
+    def from_above(self, gradient: Tensor) -> None:
+        self.arrived_finite = gradient.isfinite()
+
+    def within(self, gradient: Tensor) -> Tensor:
+        return gradient.where(gradient.isfinite() | ~self.arrived_finite, 0.0)
 
 
 def outputs(module: nn.Module, X: Any) -> Tensor:

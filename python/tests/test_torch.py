@@ -64,3 +64,17 @@ def test_a_module_teaches_with_its_dropout_off_and_is_left_as_it_was():
     assert teacher[0].training
     far = 10 * torch.rand(5, 2)
     torch.testing.assert_close(student.to_torch()(far), teacher.eval()(far), atol=1e-3, rtol=0)
+
+
+def test_a_module_has_the_shape_of_its_teacher():
+    teacher, x = torch.nn.Linear(2, 1), torch.rand(50, 2)
+    assert distill(teacher, x, rounds=1).to_torch()(x).shape == (50, 1)
+    assert distill(lambda own: own.sum(dim=1), x, rounds=1).to_torch()(x).shape == (50,)
+
+
+def test_an_infinite_gradient_from_above_passes_through():
+    module = fit_formula("sqrt(a*x0)", T[:, None], np.sqrt(5 * T)).to_torch()
+    for scale, is_finite in [(1.0, True), (torch.inf, False)]:
+        module.zero_grad()
+        (scale * module(torch.tensor(T[:, None]))).sum().backward()
+        assert module.constants[0].grad.isfinite().all() == is_finite

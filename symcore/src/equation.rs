@@ -53,7 +53,8 @@ pub enum Format {
     Dot,
     /// A C function of the inputs that the equation uses, called `predict_` and its target.
     C,
-    /// A spreadsheet's formula, over the [cells](Equation::cells) of one row.
+    /// A spreadsheet's formula, over the [cells](Equation::cells) of one row. It may be too
+    /// [long](Self::check).
     Excel,
 }
 
@@ -64,7 +65,23 @@ impl Format {
         let export = |equation: &Equation| equation.export_beside(self, &mut functions);
         Vec::from_iter(equations.into_iter().map(export)).join("\n")
     }
+
+    /// Checks that the language's programs accept an export. Only a spreadsheet has a limit.
+    pub fn check(self, export: &str) -> Result<(), TooLong> {
+        let lengths = export.lines().map(|formula| formula.encode_utf16().count());
+        match lengths.max().filter(|_| self == Self::Excel) {
+            Some(length) if length > MOST_EXCEL_CHARACTERS => Err(TooLong(length)),
+            _ => Ok(()),
+        }
+    }
 }
+
+const MOST_EXCEL_CHARACTERS: usize = 8192;
+
+/// A formula has this many characters, which is more than a spreadsheet's cell takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the formula has {0} characters, and a spreadsheet takes at most {MOST_EXCEL_CHARACTERS}")]
+pub struct TooLong(pub usize);
 
 impl Equation {
     pub(crate) fn new(target: &str, expr: Expr, inputs: Arc<Inputs>) -> Self {
@@ -211,13 +228,17 @@ impl Equation {
     /// The weighted mean loss on the rows of `data`. It is infinite if one of them has no value.
     pub fn loss(&self, data: &Dataset, loss: &dyn Loss) -> Result<f64, DataError> {
         let sample = Sample::whole(data, &self.target, loss)?;
-        let formula = Self { expr: loss.link().inside(self.expr.clone()), ..self.clone() };
-        let values = formula.predict(data.inputs())?;
+        let values = cpu::evaluate(
+            &loss.link().inside(self.expr.clone()),
+            &self.read(data.inputs())?,
+            data.rows(),
+        );
         let rows = sample.dataset_rows().zip(sample.target()).zip(sample.weights());
-        let losses = rows.map(|((row, &target), weight)| match values[row] {
-            value if value.is_nan() => value,
-            value => weight * loss.value(value, target),
-        });
+        let losses =
+            rows.map(|((row, &target), weight)| match loss.link().saturated(values[row], target) {
+                value if value.is_finite() => weight * loss.value(value, target),
+                _ => f64::NAN,
+            });
         Ok(Some(losses.sum::<f64>()).filter(|total| !total.is_nan()).unwrap_or(f64::INFINITY))
     }
 

@@ -58,7 +58,7 @@ pub use cancel::Cancel;
 pub use config::{Evolution, Guess, Move, Prior, Settings};
 pub use cpu::Cpu;
 pub use data::{DataError, Dataset, MOST_COLUMNS, Sample, Split, Table};
-pub use equation::{Equation, Format};
+pub use equation::{Equation, Format, TooLong};
 pub use error::{CheckpointError, Error};
 pub use expr::{Exact, Expr, NoDerivative, ParseError, ParseProblem, View};
 pub use file::{check_replaceable, replace as replace_file};

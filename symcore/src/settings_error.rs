@@ -35,6 +35,12 @@ pub enum SettingsError {
     /// A target of labels was given with the loss of this name, which gives no probabilities.
     #[error("the {0} loss does not suit classes: leave the loss out, or use logistic")]
     ClassLoss(String),
+    /// A shape was demanded of a target of this many classes, whose equations are links of a chain.
+    #[error(
+        "increasing, decreasing and range need a target of numbers or of two classes: with {0}, \
+         no one equation is a class's probability"
+    )]
+    ClassShape(usize),
     /// Sparse regression would have more terms than it can take.
     #[error(
         "these settings make {count} terms from {inputs} input(s) at degree {degree}, and there may \

@@ -63,3 +63,12 @@ fn dates_and_times_are_read_from_the_sheet_that_is_shown() {
         assert_eq!((&values[..], found.to_string().as_str()), (&expected[..], scale));
     }
 }
+
+/// openpyxl wrote it. `t` is `mm:ss`, `lap` is `m:ss.00`, `long` is `[mm]:ss`, and `helper` is hidden.
+#[test]
+fn stopwatch_times_are_seconds_and_hidden_columns_are_left_out() {
+    let (data, notes) = Reader::new().dataset("tests/files/stopwatch.xlsx", &["s"]).unwrap();
+    assert_eq!(data.inputs().names(), ["t", "lap", "long"]);
+    assert_eq!(data.inputs().row(7), [320.0, 320.5, 128_000.0]);
+    assert!(notes.contains(&Note::HiddenColumn("helper".to_owned())), "{notes:?}");
+}

@@ -12,7 +12,7 @@ use crate::classes::Logits;
 use crate::matrix::{Matrix, from_tensor, to_tensor};
 use crate::projection::{Layers, Layout};
 use crate::symbolic::State;
-use crate::tensor::{Columns, check_forms, to_host};
+use crate::tensor::{Columns, check_forms, finite_or_nan, to_host};
 use crate::{Error, Scale, SymbolicConfig};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -164,8 +164,8 @@ impl Equations {
         let input = Scale::undo(&config.input_scales, input);
         if let Some((layout, layers)) = self.projections() {
             let values = self.values(layers.encode(input.clone(), layout), |_| true)?;
-            let output =
-                layers.decode(Tensor::cat(values.into_iter().flatten().collect(), 1), input);
+            let values = finite_or_nan(Tensor::cat(values.into_iter().flatten().collect(), 1));
+            let output = layers.decode(values, input);
             return mask.apply(Scale::apply(&config.output_scales, output));
         }
 
@@ -184,7 +184,7 @@ impl Equations {
             filled = output + 1;
         }
         pieces.extend(zeros(widths.outputs - filled));
-        Ok(if pieces.len() == 1 { pieces.remove(0) } else { Tensor::cat(pieces, 1) })
+        Ok(finite_or_nan(if pieces.len() == 1 { pieces.remove(0) } else { Tensor::cat(pieces, 1) }))
     }
 
     /// The value of each chosen equation whose place is wanted, as `[rows, 1]`.

@@ -35,7 +35,7 @@ def with_excel(code: str, cells: list[str], row: list[float]) -> float:
         book.set_user_input(0, 2, ironcalc.column_number_from_name(cell.rstrip("2")), str(value))
     book.set_user_input(0, 1, 1, code)
     book.evaluate()
-    return float(str(book.get_cell_value(0, 1, 1)))
+    return float(str(book.get_cell_value(0, 1, 1)).replace("#N/A", "nan"))
 
 
 def main() -> None:

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use integration_tests::assert_near;
 use rand::{RngExt, SeedableRng};
 use symdistill::{
-    Dataset, Equation, Logistic, Model, Rng, Search, SparseRegression, Split, SquaredError, Table,
+    Dataset, Equation, Logistic, Model, Pick, Rng, Search, SparseRegression, Split, SquaredError,
+    Table,
 };
 
 fn points(
@@ -96,7 +97,11 @@ fn held_out_rows_may_lack_a_class() {
         Dataset::labelled([("x", x)], "y", &labels).unwrap().split(0.1, Split::Last).unwrap();
     let mut model = fitted(&old);
     model.validate(&new, &Logistic).unwrap();
-    assert!(model.fronts().iter().all(|front| front.chosen().held_out_loss.unwrap() < 0.1));
+    let [first, second] = [0, 1].map(|place| model.fronts()[place].chosen().clone());
+    assert_eq!((first.equation.target(), second.held_out_loss), ("y=c", None));
+    assert!(first.held_out_loss.unwrap() < 0.1);
+    model.choose(Pick::HeldOut).unwrap();
+    assert_eq!(model.fronts()[1].chosen(), &second);
 }
 
 #[test]
@@ -114,4 +119,52 @@ fn what_cannot_fit_classes_says_so() {
         ),
     ];
     errors.iter().for_each(|(error, cause)| assert!(error.contains(cause), "{error}"));
+}
+
+/// Ten rows each of `a`, `b` and `c`, along `x`. The input `z` is a poorer guide.
+fn three_bands() -> Dataset {
+    let x = Vec::from_iter((0..30).map(f64::from));
+    let z = Vec::from_iter(x.iter().map(|x| x + 4.0 * (x * x).sin()));
+    let labels = Vec::from_iter(x.iter().map(|x| ["a", "b", "c"][*x as usize / 10]));
+    Dataset::labelled([("x", x), ("z", z)], "y", &labels).unwrap()
+}
+
+#[test]
+fn a_class_that_was_never_fitted_has_its_row_of_confusion() {
+    let (old, new) = three_bands().split(0.4, Split::Last).unwrap();
+    let confusion = fitted(&old).classifier().unwrap().confusion(&new).unwrap();
+    assert_eq!(confusion.unknown, ["c"]);
+    assert_eq!(confusion.counts, [[0, 0], [0, 2], [0, 10]]);
+}
+
+#[test]
+fn classes_keep_to_their_own_inputs() {
+    let model = fitted(&three_bands().with_inputs_for("y", ["z"]).unwrap());
+    let used = std::collections::BTreeSet::from_iter(model.equations().flat_map(Equation::columns));
+    assert_eq!(Vec::from_iter(used), ["z"]);
+}
+
+#[test]
+fn a_shape_is_refused_for_a_chain() {
+    let message = Search::new().increasing("x").run(&three_bands()).unwrap_err().to_string();
+    assert!(message.contains("two classes"), "{message}");
+}
+
+#[test]
+fn a_group_may_have_only_one_class() {
+    for own in [0..5, 25..30] {
+        let group = |row: usize| if own.contains(&row) { "one" } else { ["p", "q"][row % 2] };
+        let data = three_bands().with_groups("g", &Vec::from_iter((0..30).map(group))).unwrap();
+        let classifier = fitted(&data).classifier().unwrap();
+        assert!(classifier.confusion(&data).unwrap().accuracy > 0.9);
+    }
+}
+
+#[test]
+fn the_unicode_forms_of_a_label_are_one() {
+    let labels = ["Zürich", "Bern", "Zu\u{308}rich", "Bern"];
+    let data = Dataset::labelled([("x", [1.0, 2.0, 3.0, 4.0])], "y", &labels).unwrap();
+    assert_eq!(data.classes().unwrap(), ["Bern", "Zürich"]);
+    let data = data.with_groups("site", &labels).unwrap();
+    assert_eq!(data.inputs().column("site=Zürich").unwrap(), [1.0, 0.0, 1.0, 0.0]);
 }

@@ -179,6 +179,23 @@ fn a_spreadsheet_reads_labels_and_columns_past_z() {
 }
 
 #[test]
+#[ignore = "needs python3 with IronCalc"]
+fn a_spreadsheet_knows_labels_and_booleans_that_it_keeps_as_values() {
+    let labels = ["0.50", "02", "True", "2024-03-01", "north"];
+    let data = Dataset::new([("on", [1.0; 5])], [("y", [1.0; 5])]).unwrap();
+    let data = data.with_category("g", &labels).unwrap();
+    let values = |text: &str, cell: &str, cells: &[&str]| {
+        let code = Equation::parse_for("y", text, &data).unwrap().export(Format::Excel);
+        let rows = Vec::from_iter(cells.iter().map(|own| [own]));
+        python("excel", [json!({"code": code, "names": [cell], "rows": rows})])
+    };
+    let sum = "`g=0.50` + 2*`g=02` + 3*`g=True` + 4*`g=2024-03-01` + 5*`g=north`";
+    assert_eq!(values(sum, "B2", &labels), "1.0\n2.0\n3.0\n4.0\n5.0\n");
+    assert_eq!(values(sum, "B2", &["'0.50", "south", ""]), "1.0\nnan\nnan\n");
+    assert_eq!(values("step(on) + 2*max(on, 0.5)", "A2", &["TRUE", "FALSE"]), "3.0\n1.0\n");
+}
+
+#[test]
 #[ignore = "needs python3 with SymPy and NumPy"]
 fn a_constant_has_a_value_for_each_row_in_numpy() {
     let code = Equation::parse("y", "3", &["x"]).unwrap().export(Format::NumPy);

@@ -17,7 +17,7 @@ fn a_file_of_version_1_loads() {
         [1.0000001 * 3.0 - 3.0, 2.5 * (1.0 / (1.0 + 4.0)) + 1.0 / 3.0]
     );
     assert_eq!(model.fronts()[0].members().len(), 3);
-    assert_eq!(model.to_json(), VERSION_1.replace("\"version\": 1", "\"version\": 2"));
+    assert_eq!(model.to_json(), VERSION_1.replace("\"version\": 1", "\"version\": 3"));
 }
 
 #[test]
@@ -51,7 +51,7 @@ fn a_failed_save_leaves_nothing_behind() {
 #[test]
 fn a_damaged_file_is_refused_with_the_cause() {
     for (from, to, cause) in [
-        ("\"version\": 1", "\"version\": 3", "format version 3"),
+        ("\"version\": 1", "\"version\": 4", "format version 4"),
         ("symdistill-model", "other", "its format is \"other\""),
         ("\"chosen\": 5", "\"chosen\": 4", "lacks its chosen member"),
         ("\"loss\": 0.25", "\"loss\": 99.0", "no better than a simpler one"),

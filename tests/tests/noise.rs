@@ -282,3 +282,35 @@ fn a_search_that_is_cut_short_still_fits_all_rows() {
     let dot = |u: &[f64]| a.iter().zip(u).map(|(a, u)| a * u).sum::<f64>();
     assert_near(at(&model.fronts()[0], 1.0), dot(y) / dot(a), 1e-6);
 }
+
+#[test]
+fn a_target_may_span_the_whole_range_of_f64() {
+    let x = Vec::from_iter((0..41).map(|row| 17.5 * f64::from(row)));
+    let model = Search::new().run(&Rows::on("exp(-a)", vec![x]).data()).unwrap().model;
+    assert_eq!(model.equation().to_string(), "exp(-a)");
+
+    let (x, y) = ([1.0, 2.0, 3.0, 4.0, 5.0, 6.0], [1.0, 1e-170, 1e-200, 0.0, 0.0, 0.0]);
+    let data = Dataset::new([("x", x)], [("y", y)]).unwrap();
+    assert!(Search::new().max_rounds(2).run(&data).unwrap().model.fronts()[0].chosen().loss < 0.2);
+}
+
+#[test]
+fn a_weight_that_drowns_all_the_others_is_named() {
+    let data = Rows::curve("2*a", 1.0..5.0, 4).noisy(0.1).data().with_smooth_errors();
+    let message = data.clone().with_error_bars("s", [1.0, 1e-200, 1.0, 1.0]).unwrap_err();
+    assert!(message.to_string().starts_with("row 2 of column \"s\" is 1e-200,"), "{message}");
+    let weighted = data.with_weights("w", [1e300, 1e-300, 1e-300, 1e-300]).unwrap();
+    assert!(Search::new().run(&weighted).unwrap_err().to_string().starts_with("1 row(s) have"));
+}
+
+#[test]
+fn stray_rows_are_set_aside_only_in_the_data_that_had_them() {
+    let mut rows = Rows::curve("2*a", 1.0..5.0, 30).noisy(0.05);
+    let other = rows.data();
+    rows.target[7] = 90.0;
+    let model = Search::new().max_rounds(2).run(&rows.data()).unwrap().model;
+    let saved = symdistill::Model::from_json(&model.to_json()).unwrap();
+    let front = &saved.fronts()[0];
+    assert_eq!(front.stray_rows(), [7]);
+    assert_eq!([&rows.data(), &other].map(|data| front.kept_rows(data).len()), [29, 30]);
+}

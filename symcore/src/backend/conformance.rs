@@ -96,9 +96,9 @@ impl<'a> Suite<'a> {
     fn domains(&self) -> Result<(), Nonconformance> {
         let undefined = [
             "log(a - 0.5)",
-            "exp(log(a - a))",
+            "log(a - a)",
             "sqrt(a - 0.5)",
-            "1/(1/(a - a))",
+            "1/(a - a)",
             "(a - 0.5)^1.5",
             "asin(2*a)",
             "min(sqrt(-a), 1)",

@@ -8,7 +8,7 @@ use std::sync::Arc;
 pub use conformance::{Nonconformance, check_backend};
 
 use crate::cancel::Cancel;
-use crate::data::{DataError, Dataset, Sample};
+use crate::data::{DataError, Dataset, Poles, Sample};
 use crate::expr::Expr;
 use crate::loss::Loss;
 use crate::operator::Op;
@@ -89,7 +89,8 @@ impl Task {
         loss: Arc<dyn Loss>,
         operators: impl IntoIterator<Item = Op>,
     ) -> Result<Self, DataError> {
-        let sample = Sample::whole(data, target, &*loss)?;
+        let mut sample = Sample::whole(data, target, &*loss)?;
+        sample.poles = Poles::Undefined;
         let mut distinct: Vec<Op> = Vec::new();
         for op in operators {
             if !distinct.contains(&op) {
@@ -97,6 +98,11 @@ impl Task {
             }
         }
         Ok(Self { sample, loss, operators: distinct })
+    }
+
+    /// Lets formulas take their limits at poles.
+    pub(crate) fn allow_limits(&mut self) {
+        self.sample.poles = Poles::Infinite;
     }
 
     /// All the rows that count. The sample of every job is drawn from them.

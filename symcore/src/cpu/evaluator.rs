@@ -7,9 +7,9 @@ use fearless_simd::{Level, dispatch};
 
 use super::kernels;
 use super::tape::{Operand, Sources, Step, Tape};
-use crate::data::{BLOCK, Block, Column};
+use crate::data::{BLOCK, Block, Column, Poles};
 use crate::expr::Expr;
-use crate::operator::Unary;
+use crate::operator::{Binary, Unary};
 
 thread_local! {
     /// Each thread lends the same memory to one evaluator after another, so it stays in cache.
@@ -25,6 +25,7 @@ pub(crate) struct Evaluator<'a> {
     /// The block that the slots hold.
     block: Option<usize>,
     has_new_parameters: bool,
+    poles: Poles,
     level: Level,
 }
 
@@ -36,11 +37,16 @@ impl<'a> Evaluator<'a> {
         if slots.len() < 2 * tape.steps.len() {
             slots.resize(2 * tape.steps.len(), Block::ZERO);
         }
-        let level = Level::new();
+        let (poles, level) = (Poles::Infinite, Level::new());
         let mut evaluator =
-            Self { tape, inputs, slots, block: None, has_new_parameters: true, level };
+            Self { tape, inputs, slots, block: None, has_new_parameters: true, poles, level };
         evaluator.set_parameters(expr.parameters());
         evaluator
+    }
+
+    pub(super) fn with_poles(mut self, poles: Poles) -> Self {
+        self.poles = poles;
+        self
     }
 
     pub(crate) fn set_parameters(&mut self, parameters: &[f64]) {
@@ -72,7 +78,7 @@ impl<'a> Evaluator<'a> {
             }
         };
         let rows = Rows { inputs: self.inputs, block };
-        forward(self.level, &self.tape, rows, changed, &mut self.slots);
+        forward(self.level, &self.tape, rows, changed, self.poles, &mut self.slots);
         rows.read(self.tape.result, &self.slots)
     }
 
@@ -84,6 +90,22 @@ impl<'a> Evaluator<'a> {
         let (values, adjoints) = self.slots.split_at_mut(self.tape.steps.len());
         dispatch!(self.level, _ => backward(self.level, &self.tape, rows, values, seed, adjoints));
         adjoints
+    }
+
+    /// A bound on the rounding error, times `seed`, on the block that was last run forwards.
+    ///
+    /// It is ε·Σ|v·∂f/∂v| over the steps v that depend on a parameter: a running error analysis.
+    pub(super) fn rounding(&mut self, seed: &Block) -> Block {
+        self.backward(seed);
+        let (tape, mut bound) = (&self.tape, Block::ZERO);
+        let (values, adjoints) = self.slots.split_at(tape.steps.len());
+        for slot in (tape.parameters..values.len()).filter(|&slot| tape.is_active(slot)) {
+            for (row, sum) in bound.iter_mut().enumerate() {
+                let error = f64::EPSILON * (values[slot][row] * adjoints[slot][row]).abs();
+                *sum += if error.is_finite() { error } else { 0.0 };
+            }
+        }
+        bound
     }
 }
 
@@ -110,7 +132,15 @@ impl<'a> Rows<'a> {
 }
 
 #[inline(always)]
-fn forward(level: Level, tape: &Tape, rows: Rows, changed: Sources, values: &mut [Block]) {
+fn forward(
+    level: Level,
+    tape: &Tape,
+    rows: Rows,
+    changed: Sources,
+    poles: Poles,
+    values: &mut [Block],
+) {
+    let has_no_poles = poles == Poles::Undefined;
     for (slot, (step, sources)) in tape.steps.iter().enumerate().skip(tape.parameters) {
         if !sources.overlaps(changed) {
             continue;
@@ -120,9 +150,23 @@ fn forward(level: Level, tape: &Tape, rows: Rows, changed: Sources, values: &mut
         match step {
             Step::Parameter => {}
             Step::Literal(value) => out.fill(*value),
-            Step::Unary(primitive, a) => kernels::unary(level, *primitive, read(a), out),
+            Step::Unary(primitive, a) => {
+                let a = read(a);
+                kernels::unary(level, *primitive, a, out);
+                if has_no_poles && *primitive == Unary::Log {
+                    kernels::undefine(out, |row| a[row] == 0.0);
+                }
+            }
             Step::Binary(primitive, a, b) => {
-                kernels::binary(level, *primitive, read(a), read(b), out);
+                let (a, b) = (read(a), read(b));
+                kernels::binary(level, *primitive, a, b, out);
+                match primitive {
+                    Binary::Div if has_no_poles => kernels::undefine(out, |row| b[row] == 0.0),
+                    Binary::Pow if has_no_poles => {
+                        kernels::undefine(out, |row| (a[row] == 0.0) & (b[row] < 0.0));
+                    }
+                    _ => {}
+                }
             }
             Step::Native(operator, operands) => {
                 let arguments = operands.each_ref().map(|operand| &read(operand)[..]);

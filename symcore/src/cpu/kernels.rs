@@ -133,11 +133,20 @@ pub(super) fn binary(level: Level, primitive: Binary, a: &Block, b: &Block, out:
         Binary::Add => fill(out, |row| a[row] + b[row]),
         Binary::Sub => fill(out, |row| a[row] - b[row]),
         Binary::Mul => fill(out, |row| a[row] * b[row]),
-        Binary::Div => fill(out, |row| Binary::Div.value(a[row], b[row])),
+        Binary::Div => fill(out, |row| a[row] / b[row]),
         Binary::Min => fill(out, |row| Binary::Min.value(a[row], b[row])),
         Binary::Max => fill(out, |row| Binary::Max.value(a[row], b[row])),
         Binary::Pow => pow(level, a, b, out),
     }
+}
+
+/// Makes `out` NaN on the rows where it is at a pole.
+#[inline(always)]
+pub(super) fn undefine(out: &mut Block, is_pole: impl Fn(usize) -> bool) {
+    // All ones is a NaN, and setting them is cheaper than choosing.
+    update(out, |row, value| {
+        f64::from_bits(value.to_bits() | u64::from(is_pole(row)).wrapping_neg())
+    });
 }
 
 /// Adds `seed · slope` to an adjoint.

@@ -4,7 +4,7 @@ use fearless_simd::{Level, Simd, dispatch};
 
 use super::evaluator::Evaluator;
 use super::kernels::{any, dot, fill};
-use crate::data::{Block, Sample};
+use crate::data::{Block, Poles, Sample};
 use crate::expr::Expr;
 use crate::linear::{Quadratic, Triangle};
 use crate::loss::Loss;
@@ -38,11 +38,34 @@ type Visit<'a> = &'a mut dyn FnMut(&Block, &[Block]);
 
 impl<'a> Objective<'a> {
     pub(crate) fn new(expr: &'a Expr, sample: &'a Sample, loss: &'a dyn Loss) -> Self {
-        Self { evaluator: Evaluator::new(expr, &sample.inputs), sample, loss, level: Level::new() }
+        let evaluator = Evaluator::new(expr, &sample.inputs).with_poles(sample.poles);
+        Self { evaluator, sample, loss, level: Level::new() }
     }
 
     pub(crate) fn value(&mut self, parameters: &[f64]) -> f64 {
         self.sweep(parameters, None)
+    }
+
+    /// The most that rounding in the expression can have lowered the [value](Self::value).
+    ///
+    /// Where digits cancel, as in `a*(1 - exp(-t/b))` for a huge `b`, a formula is a staircase
+    /// whose steps can be made to fit the noise.
+    pub(crate) fn rounding(&mut self, parameters: &[f64]) -> f64 {
+        let Self { evaluator, sample, loss, .. } = self;
+        evaluator.set_parameters(parameters);
+        let mut working = Working { scale: Block::ZERO, residual: Block::ZERO };
+        let blocks = sample.target.blocks().iter().zip(sample.weights.blocks());
+        let of_block = |(block, (targets, weights))| {
+            working.any_loss(
+                (*loss, sample.poles),
+                [evaluator.forward(block), targets, weights],
+                true,
+            );
+            let errors = evaluator.rounding(&working.scale);
+            let rows = errors.iter().zip(working.residual.iter());
+            rows.map(|(error, residual)| error * (error + 2.0 * residual.abs())).sum::<f64>()
+        };
+        blocks.enumerate().map(of_block).sum()
     }
 
     /// Fills `model` with the Gauss–Newton model of the loss, and returns the loss.
@@ -105,7 +128,11 @@ impl<'a> Objective<'a> {
                 total += working.squared_error(simd, [predictions, targets, scale]);
                 scale
             } else {
-                total += working.any_loss(*loss, [predictions, targets, weights], visit.is_some());
+                total += working.any_loss(
+                    (*loss, sample.poles),
+                    [predictions, targets, weights],
+                    visit.is_some(),
+                );
                 &working.scale
             };
             if !total.is_finite() {
@@ -131,10 +158,21 @@ impl Working {
         dot(simd, residual, residual)
     }
 
-    fn any_loss(&mut self, loss: &dyn Loss, rows: [&Block; 3], with_model: bool) -> f64 {
+    fn any_loss(
+        &mut self,
+        (loss, poles): (&dyn Loss, Poles),
+        rows: [&Block; 3],
+        with_model: bool,
+    ) -> f64 {
         let [predictions, targets, weights] = rows;
-        if !predictions.iter().all(|prediction| prediction.is_finite()) {
-            return f64::INFINITY;
+        let mut predictions = *predictions;
+        if any(|row| !predictions[row].is_finite()) {
+            for (value, &target) in predictions.iter_mut().zip(targets.iter()) {
+                *value = loss.link().saturated(*value, target);
+            }
+            if poles == Poles::Undefined || any(|row| !predictions[row].is_finite()) {
+                return f64::INFINITY;
+            }
         }
         let mut total = 0.0;
         for (row, &weight) in weights.iter().enumerate() {

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::labels::{in_one_form, spelled};
 use super::{DataError, Dataset, Table, Weighting};
 
 pub(super) const MOST_CLASSES: usize = 100;
@@ -32,9 +33,10 @@ impl Dataset {
         target: &str,
         labels: &[impl AsRef<str>],
     ) -> Result<Self, DataError> {
-        let classes = Vec::from_iter(BTreeSet::from_iter(labels.iter().map(AsRef::as_ref)));
+        let labels = in_one_form(labels);
+        let classes = Vec::from_iter(BTreeSet::from_iter(labels.iter().copied()));
         let place = |label: &str| classes.partition_point(|class| *class < label) as f64;
-        let places = Vec::from_iter(labels.iter().map(|label| place(label.as_ref())));
+        let places = Vec::from_iter(labels.iter().map(|label| place(label)));
         let mut data = Self::new(inputs, [(target, places)])?;
         check_count(target, classes.len())?;
         data.classes = Some(classes.into_iter().map(str::to_owned).collect());
@@ -46,15 +48,37 @@ impl Dataset {
         self.classes.as_deref()
     }
 
-    /// The label of each row, if the target of this name has labels.
-    pub(crate) fn labels_of(&self, target: &str) -> Result<Vec<&str>, DataError> {
+    /// The label of each row, if the target of this name has labels. One that is among the `known`
+    /// is spelled as it is there.
+    pub(crate) fn labels_of<'a>(
+        &'a self,
+        target: &str,
+        known: &'a [String],
+    ) -> Result<Vec<&'a str>, DataError> {
         let classes = self.classes().ok_or_else(|| DataError::NotLabels(target.to_owned()))?;
-        Ok(self
-            .targets
-            .column(target)?
-            .iter()
-            .map(|&place| classes[place as usize].as_str())
-            .collect())
+        let known = Vec::from_iter(known.iter().map(String::as_str));
+        let classes = Vec::from_iter(classes.iter().map(|own| spelled(own, &known).unwrap_or(own)));
+        Ok(self.targets.column(target)?.iter().map(|&place| classes[place as usize]).collect())
+    }
+
+    /// A group whose rows are all of earlier classes says nothing on a question, but needs
+    /// constants for it. Its rows get the usual answer, and together the weight of a doubt.
+    fn with_every_group(mut self, usual: f64) -> Result<Self, DataError> {
+        let (Some(groups), Weighting::Weights(weights)) = (self.groups(), self.weighting()) else {
+            return Ok(self);
+        };
+        let (mut weights, mut answers) = (weights.to_vec(), self.targets.columns()[0].to_vec());
+        for (input, _) in self.schema.levels(groups) {
+            let indicator = &self.inputs.columns()[input];
+            let rows = Vec::from_iter((0..self.rows()).filter(|&row| indicator[row] != 0.0));
+            if rows.iter().all(|&row| weights[row] == 0.0) {
+                for &row in &rows {
+                    (weights[row], answers[row]) = (DOUBTED_ROWS / rows.len() as f64, usual);
+                }
+            }
+        }
+        self.targets = Table::new([(&self.targets.names()[0], answers)])?;
+        self.with_weights("", weights)
     }
 }
 
@@ -109,11 +133,14 @@ impl Chain {
     /// The rows for one question, with a target such as `species=setosa` that is 1 or 0. Those of
     /// earlier classes have no weight.
     pub(crate) fn question(&self, place: usize, data: &Dataset) -> Result<Dataset, DataError> {
-        let labels = data.labels_of(&self.target)?;
+        let labels = data.labels_of(&self.target, &self.labels)?;
         let answers =
             Vec::from_iter(labels.iter().map(|label| f64::from(*label == self.labels[place])));
         let name = format!("{}={}", self.target, self.labels[place]);
-        let question = data.clone().with_targets([(name, answers)])?;
+        let mut question = data.clone().with_targets([(name.clone(), answers)])?;
+        question
+            .inputs_for
+            .extend(data.inputs_for.get(&self.target).map(|own| (name, own.clone())));
         if place == 0 {
             return Ok(question);
         }
@@ -140,7 +167,7 @@ impl Chain {
                 name,
                 Vec::from_iter(answers.iter().map(|&own| values[own as usize])),
             )])?;
-            Ok(question)
+            question.with_every_group(yes / rows.len() as f64)
         };
         (0..self.labels.len() - 1).map(doubted).collect()
     }

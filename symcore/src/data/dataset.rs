@@ -6,7 +6,11 @@ use std::sync::Arc;
 use super::table::check_length;
 use super::{Column, DataError, Inputs, Source, Table};
 use crate::loss::{Link, Loss};
+use crate::numbers::median;
 use crate::units::{Balance, Unit};
+
+/// The least error bar, as a share of the median one.
+const LEAST_BAR: f64 = 1e-12;
 
 /// Inputs, one or more targets and optional row weights, all finite. Clones share the values.
 ///
@@ -30,7 +34,8 @@ pub struct Dataset {
     /// The inputs that a search leaves alone.
     pub(super) hidden: Vec<usize>,
     /// For a target that may not use all the others, those that it may.
-    inputs_for: BTreeMap<String, Vec<usize>>,
+    pub(super) inputs_for: BTreeMap<String, Vec<usize>>,
+    pub(super) keeps_forms_apart: bool,
     units: BTreeMap<String, Unit>,
     weighting: Weighting,
     independence: Independence,
@@ -87,6 +92,7 @@ impl Dataset {
             groups: None,
             hidden: Vec::new(),
             inputs_for: BTreeMap::new(),
+            keeps_forms_apart: false,
             units: BTreeMap::new(),
             weighting: Weighting::Equal,
             independence: Independence::Full,
@@ -143,6 +149,22 @@ impl Dataset {
         check_length(name, sigma.len(), self.rows())?;
         let valid = |sigma: f64| sigma.is_finite() && sigma > 0.0;
         require(name, sigma, valid, "an error bar must be finite and above 0")?;
+        // Bars that follow the target may span any number of decades.
+        let target = &self.targets.columns()[0];
+        let relative = Vec::from_iter(sigma.iter().zip(&**target).map(|(bar, y)| bar / y.abs()));
+        let [least, least_relative] =
+            [sigma, &relative].map(|bars| LEAST_BAR * median(bars.iter().copied()));
+        let is_lost = |&row: &usize| {
+            sigma[row] < least && (relative[row] < least_relative || target[row] == 0.0)
+        };
+        if let Some(row) = (0..sigma.len()).find(is_lost) {
+            let requirement = format!(
+                "beside an error bar under {LEAST_BAR:e} of the usual one, the other rows are lost \
+                 in rounding"
+            );
+            let (column, value) = (name.to_owned(), sigma[row]);
+            return Err(DataError::Value { row, column, value, requirement });
+        }
         Ok(Self { weighting: Weighting::ErrorBars(Column::new(sigma)), ..self })
     }
 
@@ -220,7 +242,9 @@ impl Dataset {
         match &self.weighting {
             Weighting::Equal => Ok(selected),
             Weighting::Weights(weights) => selected.with_weights("", &*weights.select(rows)),
-            Weighting::ErrorBars(sigma) => selected.with_error_bars("", &*sigma.select(rows)),
+            Weighting::ErrorBars(sigma) => {
+                Ok(Self { weighting: Weighting::ErrorBars(sigma.select(rows)), ..selected })
+            }
         }
     }
 

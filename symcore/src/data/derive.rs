@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::dataset::require;
+use super::labels::in_one_form;
 use super::table::check_length;
 use super::{Column, DataError, Dataset, Source};
 use crate::cpu;
@@ -34,20 +35,32 @@ impl Dataset {
     }
 
     /// Adds a column of labels. Each different label becomes an input called `name=label`, which
-    /// is 1 on its rows and otherwise 0.
+    /// is 1 on its rows and otherwise 0. Unicode's forms of one text are one label.
     ///
     /// A [`Template`](crate::Template) can give a constant one value for each label.
     pub fn with_category(self, name: &str, labels: &[impl AsRef<str>]) -> Result<Self, DataError> {
         check_length(name, labels.len(), self.rows())?;
-        let levels: BTreeSet<&str> = labels.iter().map(AsRef::as_ref).collect();
+        let labels = match self.keeps_forms_apart {
+            true => labels.iter().map(AsRef::as_ref).collect(),
+            false => in_one_form(labels),
+        };
+        let levels = BTreeSet::from_iter(labels.iter().copied());
         if levels.len() > MOST_LEVELS {
             return Err(DataError::Levels { column: name.to_owned(), levels: levels.len() });
         }
         levels.into_iter().try_fold(self, |data, level| {
-            let values = Vec::from_iter(labels.iter().map(|own| f64::from(own.as_ref() == level)));
+            let values = Vec::from_iter(labels.iter().map(|own| f64::from(*own == level)));
             let source = Source::Level { category: name.to_owned(), label: level.to_owned() };
             data.with_input(&format!("{name}={level}"), &values, source)
         })
+    }
+
+    /// Lets further categories keep Unicode's forms apart, for a search that
+    /// [release 0.2.0 began](crate::Search::resumes_0_2).
+    #[doc(hidden)]
+    pub fn with_forms_apart(mut self, keeps_forms_apart: bool) -> Self {
+        self.keeps_forms_apart = keeps_forms_apart;
+        self
     }
 
     /// Says how a column's numbers were made from dates, such as `days since 2024-03-01`.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::labels::matching;
 use super::{Column, DataError, Table};
 use crate::expr::{Expr, MAX_NODES, Node};
 
@@ -90,44 +91,6 @@ impl Inputs {
                 Ok(Column::new(&Vec::from_iter(table.labels(category)?.iter().map(indicator))))
             }
             (column, _) => column.cloned(),
-        }
-    }
-}
-
-/// The level that is spelled like the label, or else the only one that has its value.
-fn matching<'a>(label: &str, levels: &[&'a str]) -> Option<&'a str> {
-    levels.iter().copied().find(|level| *level == label).or_else(|| {
-        let value = value_of(label)?;
-        let mut equal = levels.iter().copied().filter(|level| value_of(level) == Some(value));
-        equal.next().filter(|_| equal.next().is_none())
-    })
-}
-
-/// Programs spell one label as `1` or `1.0`, as `0.5` or `0,5`, and as `TRUE` or `True`.
-fn value_of(label: &str) -> Option<f64> {
-    if let Ok(boolean) = label.to_ascii_lowercase().parse::<bool>() {
-        return Some(boolean.into());
-    }
-    let could_be_thousands = label.split_once(',').is_some_and(|(_, rest)| rest.len() == 3);
-    let value: f64 = label.replacen(',', ".", 1).parse().ok()?;
-    // Longer serial numbers would be rounded to one another.
-    (!could_be_thousands && value.abs() < 1e15).then_some(value)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::matching;
-
-    #[test]
-    fn a_label_matches_by_spelling_and_then_by_value() {
-        let levels = ["5e-1", "1", "2.1", "2.10", "false", "north"];
-        for (label, level) in
-            [("0.5", "5e-1"), ("0,5", "5e-1"), ("1.0", "1"), ("2.10", "2.10"), ("FALSE", "false")]
-        {
-            assert_eq!(matching(label, &levels), Some(level));
-        }
-        for label in ["2.100", "1,000", "North", "3", ""] {
-            assert_eq!(matching(label, &levels), None);
         }
     }
 }

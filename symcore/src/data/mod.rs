@@ -5,6 +5,7 @@ mod column;
 mod dataset;
 mod derive;
 mod inputs;
+pub(crate) mod labels;
 mod sample;
 mod split;
 mod table;
@@ -14,6 +15,7 @@ pub(crate) use column::{BLOCK, Block, Column, is_far_from_zero, range};
 pub use dataset::Dataset;
 pub(crate) use dataset::{Independence, Weighting};
 pub(crate) use inputs::{Inputs, Source};
+pub(crate) use sample::Poles;
 pub use sample::Sample;
 pub use split::Split;
 pub use table::Table;
@@ -64,7 +66,7 @@ pub enum DataError {
         found: usize,
     },
     /// A value is NaN, infinite, or not allowed in its column.
-    #[error("row {} of column {column:?} is {value}, but {requirement}", row + 1)]
+    #[error("row {} of column {column:?} is {}, but {requirement}", row + 1, brief(*value))]
     Value {
         /// The row.
         row: usize,
@@ -167,4 +169,9 @@ pub enum DataError {
         /// Its largest absolute value.
         largest: f64,
     },
+}
+
+/// With an exponent where plain digits would fill a line.
+fn brief(value: f64) -> String {
+    format!("{value:?}").trim_end_matches(".0").to_owned()
 }

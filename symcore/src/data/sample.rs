@@ -16,6 +16,16 @@ pub struct Sample {
     pub(crate) root_weights: Column,
     /// `None` stands for all rows in order.
     origin: Option<Arc<[usize]>>,
+    pub(crate) poles: Poles,
+}
+
+/// What a division by 0 or the logarithm of 0 is, on a row that is fitted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Poles {
+    /// A search proposes no formula that needs a limit, which spreadsheets and gradients lack.
+    Undefined,
+    /// A formula that the user gave may, as `exp(b*log(dose))` does at dose 0.
+    Infinite,
 }
 
 impl Sample {
@@ -24,6 +34,7 @@ impl Sample {
         target: Column,
         mut weights: Vec<f64>,
         origin: Option<Arc<[usize]>>,
+        poles: Poles,
     ) -> Self {
         // Dividing by the largest first keeps the sum from overflowing.
         let largest = weights.iter().copied().fold(0.0, f64::max);
@@ -31,7 +42,7 @@ impl Sample {
         weights.iter_mut().for_each(|weight| *weight = *weight / largest / total);
         let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
         let [weights, root_weights] = [weights, roots].map(|values| Column::padded(&values, 0.0));
-        Self { inputs, target, weights, root_weights, origin }
+        Self { inputs, target, weights, root_weights, origin, poles }
     }
 
     /// Every row that counts, weighted as the data and the loss require.
@@ -49,10 +60,15 @@ impl Sample {
                 sigma.iter().map(|sigma| (least / sigma).powf(degree)).collect()
             }
         };
-        let whole = Self::new(data.inputs().columns().to_vec(), target, weights, None);
+        let inputs = data.inputs().columns().to_vec();
+        let whole = Self::new(inputs, target, weights, None, Poles::Infinite);
         if whole.weights.contains(&0.0) {
             let counted = (0..whole.rows()).filter(|&row| whole.weights[row] > 0.0);
-            return Ok(whole.select(&counted.map(|row| (row, 1.0)).collect::<Vec<_>>()));
+            // A weight may be too small beside the largest for f64 to hold their ratio.
+            return match Vec::from_iter(counted.map(|row| (row, 1.0))) {
+                counted if counted.len() < 2 => Err(DataError::TooFewWeights(counted.len())),
+                counted => Ok(whole.select(&counted)),
+            };
         }
         Ok(whole)
     }
@@ -63,7 +79,7 @@ impl Sample {
             chosen.iter().map(|&(row, factor)| (row, factor * self.weights[row])).unzip();
         let inputs = self.inputs.iter().map(|column| column.select(&rows)).collect();
         let origin = rows.iter().map(|&row| self.origin(row)).collect();
-        Self::new(inputs, self.target.select(&rows), weights, Some(origin))
+        Self::new(inputs, self.target.select(&rows), weights, Some(origin), self.poles)
     }
 
     /// Gives up its own copy of each input that `other` has too.
@@ -81,7 +97,8 @@ impl Sample {
         };
         let inputs = self.inputs.iter().enumerate().map(input).collect();
         let origin = Some(rows.iter().map(|&row| self.origin(row)).collect());
-        Self::new(inputs, self.target.select(rows), Vec::new(), origin).weighted_as(self, rows)
+        Self::new(inputs, self.target.select(rows), Vec::new(), origin, self.poles)
+            .weighted_as(self, rows)
     }
 
     /// A [part](Self::part), with the weights that its `rows` have in this `whole`.
@@ -93,7 +110,13 @@ impl Sample {
 
     /// The same rows, with these weights in place of their own.
     pub(crate) fn with_weights(&self, weights: impl Iterator<Item = f64>) -> Self {
-        Self::new(self.inputs.clone(), self.target.clone(), weights.collect(), self.origin.clone())
+        Self::new(
+            self.inputs.clone(),
+            self.target.clone(),
+            weights.collect(),
+            self.origin.clone(),
+            self.poles,
+        )
     }
 
     /// With the target on the scale of the formula, before `link`. Rows that have no value there

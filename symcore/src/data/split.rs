@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 
+use super::labels::in_one_form;
 use super::table::check_length;
 use super::{DataError, Dataset};
 use crate::numbers::Rng;
@@ -41,7 +42,7 @@ impl Split<'_> {
                 check_length("of groups", labels.len(), count)?;
                 let mut groups = BTreeMap::<_, Vec<usize>>::new();
                 (0..)
-                    .zip(labels)
+                    .zip(in_one_form(labels))
                     .for_each(|(row, label)| groups.entry(label).or_default().push(row));
                 groups.into_values().collect()
             }

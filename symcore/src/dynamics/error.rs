@@ -29,8 +29,12 @@ pub enum DynamicsError {
     /// There are this many states, which is none or more than [`MOST_STATES`].
     #[error("a system has from 1 to {MOST_STATES} states, velocities included, and this has {0}")]
     States(usize),
-    /// Two rows of one run have the same time.
-    #[error("rows {} and {}{} both have the time {time}", rows[0] + 1, rows[1] + 1, of(run))]
+    /// Rows of one run have the same time, and are neither replicates nor the two sides of a jump.
+    #[error(
+        "rows {} and {}{} both have the time {time}, and the rows seem to be of several \
+         trajectories: name the column of runs, or if they are replicates, give their means",
+        rows[0] + 1, rows[1] + 1, of(run)
+    )]
     RepeatedTime {
         /// The label of the run, if there are labels.
         run: Option<String>,

@@ -11,8 +11,8 @@ use ivp::status::Status;
 
 use super::error::Breakdown;
 use super::signal::Signal;
+use super::stops::stops;
 use crate::expr::Expr;
-use crate::numbers::median;
 
 /// Errors are relative down to this share of a state's size at the start.
 const SMALLEST_SHARE: f64 = 1e-6;
@@ -72,44 +72,51 @@ impl Integrator<'_> {
         if !scaled.slopes(0.0, &log.last).iter().all(|slope| slope.is_finite()) {
             return None;
         }
-        // A longer step could pass over a pulse of an input.
-        let spacings = self.forcings.iter().filter_map(|forcing| match forcing {
-            Forcing::Measured(signal) if signal.times().len() > 1 => {
-                Some(median(signal.times().array_windows().map(|[a, b]| b - a)))
+        let (mut turns, mut steps) = (EXPLICIT_TURNS, 0);
+        for end in stops(self.rates, self.forcings, scaled.origin, scaled.span) {
+            match self.advance(scaled, log, end, (&mut turns, &mut steps))? {
+                Status::Success => {}
+                halted => return Some(halted),
             }
-            _ => None,
-        });
-        let longest = spacings.fold(1.0, |least, own| f64::min(least, own / scaled.span.abs()));
+        }
+        Some(Status::Success)
+    }
+
+    /// Up to this share of the span. The two methods take turns, and the one that got further for
+    /// its work then has the longer turn.
+    fn advance(
+        &self,
+        scaled: &Scaled,
+        log: &mut Log,
+        end: f64,
+        (turns, steps): (&mut [usize; 2], &mut usize),
+    ) -> Option<Status> {
         // Radau's method changes each entry of these, so they cannot be one number.
         let [relative, absolute] = [1.0, SMALLEST_SHARE]
             .map(|share| move || vec![share * self.tolerance; self.rates.len()].into());
-
-        // The two take turns, and the one that got further for its work then has the longer turn.
-        let (mut turns, mut steps) = (EXPLICIT_TURNS, 0);
-        while steps < self.most_steps {
+        while *steps < self.most_steps {
             let (from, start) = (log.share, log.last.clone());
-            let explicit = DOPRI5::builder().max_steps(turns[0]).max_step(longest);
-            let explicit = explicit.stiff_test(usize::MAX).build();
+            let explicit = DOPRI5::builder().max_steps(turns[0]).stiff_test(usize::MAX).build();
             let explicit =
-                explicit.solve(scaled, from, &start, 1.0, relative(), absolute(), Some(log));
+                explicit.solve(scaled, from, &start, end, relative(), absolute(), Some(log));
             let explicit = explicit.ok()?.status;
             if explicit.is_success() {
                 return Some(explicit);
             }
             let (middle, start) = (log.share, log.last.clone());
-            let implicit = RADAU::builder().max_steps(turns[1]).max_step(longest);
-            let implicit = implicit.first_step(log.step.min(1.0 - middle)).build();
+            let implicit = RADAU::builder().max_steps(turns[1]);
+            let implicit = implicit.first_step(log.step.min(end - middle)).build();
             let implicit =
-                implicit.solve(scaled, middle, &start, 1.0, relative(), absolute(), Some(log));
+                implicit.solve(scaled, middle, &start, end, relative(), absolute(), Some(log));
             match (explicit, implicit.ok()?.status) {
                 (_, Status::Success) => return Some(Status::Success),
                 (Status::NeedLargerNMax, _) | (_, Status::NeedLargerNMax) if log.share > from => {}
                 _ => return None,
             }
             let paces = [(middle - from) / turns[0] as f64, (log.share - middle) / turns[1] as f64];
-            steps += turns[0] + IMPLICIT_COST * turns[1];
+            *steps += turns[0] + IMPLICIT_COST * turns[1];
             let is_stiff = paces[1] > IMPLICIT_COST as f64 * paces[0];
-            turns = if is_stiff { STIFF_TURNS } else { EXPLICIT_TURNS };
+            *turns = if is_stiff { STIFF_TURNS } else { EXPLICIT_TURNS };
         }
         Some(Status::NeedLargerNMax)
     }

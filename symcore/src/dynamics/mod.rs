@@ -20,6 +20,7 @@
 // Each layer uses only those before it.
 mod error;
 mod record;
+mod replicates;
 mod signal;
 mod variables;
 
@@ -33,6 +34,7 @@ mod trajectory;
 
 mod discovery;
 mod starts;
+mod stops;
 
 mod given;
 mod members;

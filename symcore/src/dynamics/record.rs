@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::error::DynamicsError;
 use crate::data::DataError;
+use crate::data::labels::in_one_form;
 use crate::units::Unit;
 
 /// Two rows show a rate, but cannot tell it from noise.
@@ -12,7 +13,7 @@ const FEWEST_ROWS: usize = 3;
 /// States that were measured in time, in one run or several.
 ///
 /// The rows may be in any order and at uneven times. NaN is a gap, and a row without a time is
-/// left out.
+/// left out. Measurements of one run at one time count as their mean.
 ///
 /// ```
 /// use symcore::dynamics::Record;
@@ -26,7 +27,7 @@ const FEWEST_ROWS: usize = 3;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Record {
     time: String,
-    columns: BTreeMap<String, Vec<f64>>,
+    pub(super) columns: BTreeMap<String, Vec<f64>>,
     states: Vec<String>,
     inputs: Vec<String>,
     /// The distinct labels, and for each row the place of its own among them.
@@ -97,7 +98,8 @@ impl Record {
                 distinct.len() - 1
             })
         };
-        let places = Vec::from_iter(labels.into_iter().map(|label| place(label.as_ref())));
+        let labels = Vec::from_iter(labels);
+        let places = Vec::from_iter(in_one_form(&labels).into_iter().map(&mut place));
         self.check_length("the runs", places.len())?;
         Ok(Self { runs: Some((distinct, places)), ..self })
     }
@@ -192,9 +194,6 @@ impl Record {
     fn put_in_order(&self, Run { label, rows }: &mut Run) -> Result<(), DynamicsError> {
         let (times, run) = (self.times(), label.clone());
         rows.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
-        if let Some(&[a, b]) = rows.array_windows().find(|[a, b]| times[*a] == times[*b]) {
-            return Err(DynamicsError::RepeatedTime { run, rows: [a, b], time: times[a] });
-        }
         let states = Vec::from_iter(self.states.iter().flat_map(|name| self.column(name)));
         let has_state = |row: &usize| states.iter().any(|values| !values[*row].is_nan());
         let count = rows.iter().filter(|row| has_state(row)).count();

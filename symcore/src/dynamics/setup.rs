@@ -127,7 +127,8 @@ impl Dynamics {
         self.check(record)?;
         let (search, budget) = (&self.search, &Budget::start(&self.search)?);
         let (variables, formulas) = self.variables(record)?;
-        let course = &Course::new(record, variables)?;
+        let record = record.with_means()?;
+        let course = &Course::new(&record, variables)?;
         let solution = |found, names| {
             budget.install(|| {
                 Solution::new((course, search, self.pick), found, names, || budget.elapsed())

@@ -1,5 +1,8 @@
 //! A quantity that is known at some times, and drawn smoothly between them.
 
+/// An interval that is this many times shorter and steeper than the next is a jump.
+const JUMP: f64 = 20.0;
+
 /// Cubic between its points, and constant beyond them.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Signal {
@@ -17,6 +20,16 @@ impl Signal {
 
     pub(super) fn times(&self) -> &[f64] {
         &self.times
+    }
+
+    /// Its times within a range, but for those in the middle of a level stretch.
+    pub(super) fn changes(&self, from: f64, to: f64) -> impl Iterator<Item = f64> {
+        let [first, end] = [from, to].map(|bound| self.times.partition_point(|own| *own < bound));
+        let changes = |point: &usize| {
+            let near = &self.values[point.saturating_sub(1)..self.values.len().min(point + 2)];
+            near.iter().any(|value| *value != near[0])
+        };
+        (first..end).filter(changes).map(|point| self.times[point])
     }
 
     pub(super) fn at(&self, time: f64) -> f64 {
@@ -41,7 +54,7 @@ impl Signal {
     }
 
     /// That of a parabola through three points. Beside a level stretch it is 0, so that a setting
-    /// that was switched does not overshoot.
+    /// that was switched does not overshoot, and beside a jump it is that of the other side.
     fn slope(&self, point: usize) -> f64 {
         let (t, y) = (&self.times, &self.values);
         let chord = |left: usize| (y[left + 1] - y[left]) / (t[left + 1] - t[left]);
@@ -52,7 +65,15 @@ impl Signal {
         let (first, second) = (chord(left), chord(left + 1));
         let bend = (second - first) / (t[left + 2] - t[left]);
         let slope = first + bend * ((t[point] - t[left]) + (t[point] - t[left + 1]));
-        if first == 0.0 || second == 0.0 { 0.0 } else { slope }
+        let [before, after] = [left, left + 1].map(|left| t[left + 1] - t[left]);
+        let (short, long) = if before < after { (first, second) } else { (second, first) };
+        let is_jump =
+            JUMP * before.min(after) < before.max(after) && short.abs() > JUMP * long.abs();
+        match () {
+            () if first == 0.0 || second == 0.0 => 0.0,
+            () if is_jump => long,
+            () => slope,
+        }
     }
 }
 

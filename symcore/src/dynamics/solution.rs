@@ -152,7 +152,12 @@ fn model(
         grid.forcings.iter().map(|cubics| Vec::from_iter(cubics.iter().map(|own| own[0])));
     let ranges = states.chain(forcings).map(|values| range(&values).into());
     let ranges = course.variables.names.iter().cloned().zip(ranges).collect();
-    let rows = FittedRows { count: course.record.rows(), stray: Vec::new(), ranges };
+    let rows = FittedRows {
+        count: course.record.rows(),
+        stray: Vec::new(),
+        stray_targets: Vec::new(),
+        ranges,
+    };
     let front = |state: usize| {
         let members = Vec::from_iter(all.iter().map(|own| own.rates[state].clone()));
         let mut front = Front::new(members.clone(), members[..likely].to_vec(), 0.0)?;

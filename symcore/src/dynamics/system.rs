@@ -13,6 +13,8 @@ use crate::model::Model;
 
 const TOLERANCE: f64 = 1e-10;
 const MOST_STEPS: usize = 10_000_000;
+/// The share of the interval before it that a jump of an input takes.
+const JUMP_SHARE: f64 = 1e-8;
 
 /// A rate for each state.
 ///
@@ -68,6 +70,11 @@ impl System {
         &self.variables.time
     }
 
+    /// How its times were [made from dates](super::Record::with_time_scale), if they were.
+    pub fn time_scale(&self) -> Option<&str> {
+        self.equations.first()?.time_scale(self.time())
+    }
+
     /// The names of the states, and under order 2 then those of their velocities.
     pub fn states(&self) -> &[String] {
         &self.variables.names[..self.variables.states]
@@ -78,17 +85,26 @@ impl System {
         self.variables.forcings().iter().map(String::as_str).filter(|name| *name != self.time())
     }
 
-    /// Takes the course of its inputs from a table, which has the time and any of them.
+    /// Takes the course of its inputs from a table, which has the time and any of them. Two rows
+    /// at one time are a jump from the first's values to the second's.
     pub fn driven_by(mut self, table: &Table) -> Result<Self, DynamicsError> {
         let times = table.column(self.time())?;
         let mut rows = Vec::from_iter((0..table.rows()).filter(|&row| times[row].is_finite()));
         rows.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
-        if let Some(&[a, b]) = rows.array_windows().find(|[a, b]| times[*a] == times[*b]) {
-            return Err(DynamicsError::RepeatedTime { run: None, rows: [a, b], time: times[a] });
+        if let Some(&[a, _, c]) = rows.array_windows().find(|[a, _, c]| times[*a] == times[*c]) {
+            return Err(DynamicsError::RepeatedTime { run: None, rows: [a, c], time: times[a] });
+        }
+        let mut knots = Vec::from_iter(rows.iter().map(|&row| times[row]));
+        for place in 1..knots.len() {
+            if knots[place - 1] == knots[place] {
+                let gap = knots[place] - knots[place.saturating_sub(2)];
+                knots[place - 1] = (knots[place] - JUMP_SHARE * gap).next_down();
+            }
         }
         for (name, values) in table.iter() {
             if self.inputs().any(|input| input == name) {
-                let signal = Signal::new(rows.iter().map(|&row| (times[row], values[row])));
+                let signal =
+                    Signal::new(knots.iter().zip(&rows).map(|(&at, &row)| (at, values[row])));
                 let empty = || DynamicsError::FewValues { column: name.to_owned(), run: None };
                 self.signals.insert(name.to_owned(), signal.ok_or_else(empty)?);
             }

@@ -68,6 +68,16 @@ impl Expr {
         })
     }
 
+    /// With each formula operator replaced by its definition.
+    pub(crate) fn inlined(&self) -> Self {
+        self.fold(|view: View<Self>| match view {
+            View::Custom(operator, arguments) if let Some(formula) = operator.formula() => {
+                formula.body().composed(&arguments)
+            }
+            other => Self::assemble(other),
+        })
+    }
+
     /// Built again from its leaves, so that it is as its own text would be read.
     pub(crate) fn rebuilt(&self) -> Self {
         self.fold(Self::assemble)

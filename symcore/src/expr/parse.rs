@@ -238,8 +238,9 @@ impl<'a> Parser<'a> {
         let Some(blanks) = &mut self.blanks else {
             return Err(self.error(at, ParseProblem::UnknownInput(blank.name().to_owned())));
         };
-        blanks.push(blank);
-        Ok(Expr::input(self.inputs.len() + blanks.len() - 1))
+        let place = blanks.iter().position(|own| *own == blank).unwrap_or(blanks.len());
+        blanks.extend((place == blanks.len()).then_some(blank));
+        Ok(Expr::input(self.inputs.len() + place))
     }
 
     /// The rest of a call of something that is no operator.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::Front;
+use super::{FittedRows, Front};
 use crate::backend::Job;
 use crate::cancel::Cancel;
 use crate::cpu;
@@ -67,7 +67,12 @@ impl Front {
     /// The rows of `data` that count, less the [stray](Self::stray_rows) ones if it is the data that
     /// was fitted.
     pub fn kept_rows(&self, data: &Dataset) -> Vec<usize> {
-        let strays = if self.fitted_rows() == Some(data.rows()) { self.stray_rows() } else { &[] };
+        let target = data.targets().column(self.target()).unwrap_or_default();
+        let is_fitted = |rows: &&FittedRows| {
+            let mut kept = rows.stray.iter().zip(&rows.stray_targets);
+            rows.count == data.rows() && kept.all(|(&row, value)| target.get(row) == Some(value))
+        };
+        let strays = self.rows.as_ref().filter(is_fitted).map_or(&[][..], |rows| &rows.stray);
         data.counted_rows().into_iter().filter(|row| strays.binary_search(row).is_err()).collect()
     }
 }

@@ -21,7 +21,7 @@ pub enum IntervalError {
     /// The noise or the covariance of the equation for this target is not known.
     #[error(
         "the equation for {0:?} has no intervals. They need the learned or the squared loss, more \
-         rows than constants, constants as they were fitted, and a model file of version 2"
+         rows than constants, constants as they were fitted, and a model file of version 2 or later"
     )]
     Unknown(String),
     /// The table lacks a column.

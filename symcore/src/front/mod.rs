@@ -41,6 +41,10 @@ pub(crate) struct FittedRows {
     pub count: usize,
     /// In increasing order.
     pub stray: Vec<usize>,
+    /// The target on those rows, which tells this dataset from another of its length. Version 2
+    /// did not keep it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stray_targets: Vec<f64>,
     /// The lowest and highest value on the other rows, of each column that an equation needs.
     pub ranges: BTreeMap<String, [f64; 2]>,
 }

@@ -104,10 +104,11 @@ impl Interval {
         along(self.low).hull(along(self.high))
     }
 
-    /// `None` if the primitive may have no value somewhere in it.
+    /// `None` if the primitive may have a pole or no value somewhere in it.
     fn unary(self, primitive: Unary) -> Option<Self> {
         let has_gap = match primitive {
             Unary::Tan => self.meets(FRAC_PI_2, PI),
+            Unary::Log => self.low <= 0.0,
             _ => [self.low, self.high].iter().any(|&end| primitive.value(end).is_nan()),
         };
         (!has_gap).then(|| match primitive {

@@ -1,7 +1,10 @@
 //! The function between a formula and its prediction.
 
 use crate::expr::{Expr, Node};
-use crate::operator::{Op, Unary};
+use crate::operator::{Binary, Op, Unary};
+
+/// The log-odds beyond which f64 rounds a probability to 1.
+const SURE: f64 = 37.0;
 
 /// The function between a formula and its prediction.
 ///
@@ -25,8 +28,31 @@ impl Link {
 
     /// The formula, given the prediction.
     pub fn inside(self, prediction: Expr) -> Expr {
-        let (forwards, backwards) = self.shapes();
-        unwrapped(&prediction, &forwards).unwrap_or_else(|| wrapped(prediction, &backwards))
+        self.argument(&prediction).unwrap_or_else(|| wrapped(prediction, &self.shapes().1))
+    }
+
+    /// The formula, if the prediction is written as the link around it.
+    pub(crate) fn argument(self, prediction: &Expr) -> Option<Expr> {
+        unwrapped(prediction, &self.shapes().0)
+    }
+
+    /// The prediction with the link written as this module writes it, if it has another spelling.
+    /// Inverting that by arithmetic would lose the rows whose probability rounds to 1.
+    pub(crate) fn respelled(self, prediction: Expr) -> Expr {
+        let is_other = self == Self::Sigmoid && self.argument(&prediction).is_none();
+        let log_odds = is_other.then(|| log_odds(&prediction.inlined())).flatten();
+        log_odds.map_or(prediction, |log_odds| self.around(log_odds))
+    }
+
+    /// The formula's value, made finite where the prediction is a certainty that the target bears
+    /// out: a probability of 0 or 1, or a rate of 0.
+    pub(crate) fn saturated(self, value: f64, target: f64) -> f64 {
+        match (self, value) {
+            (Self::Sigmoid, f64::INFINITY) if target > 0.5 => SURE,
+            (Self::Sigmoid, f64::NEG_INFINITY) if target < 0.5 => -SURE,
+            (Self::Exp, f64::NEG_INFINITY) if target == 0.0 => -SURE,
+            _ => value,
+        }
     }
 
     /// The link and its inverse, each with one place for its argument.
@@ -48,6 +74,36 @@ impl Link {
             Self::Exp => prediction.ln(),
             Self::Sigmoid => (prediction / (1.0 - prediction)).ln(),
         }
+    }
+}
+
+/// Of `a/(a + b)`, where each of those is 1 or an exponential, and of 1 less such a probability.
+fn log_odds(probability: &Expr) -> Option<Expr> {
+    let sides = |expr: &Expr, primitive: Binary| {
+        let is_applied = expr.nodes()[expr.root()] == Node::Apply(primitive.into());
+        is_applied.then(|| [0, 1].map(|side| expr.subtree(expr.arguments(expr.root())[side])))
+    };
+    let is_one = |expr: &Expr| expr.nodes().len() == 1 && expr.evaluate(&[]) == 1.0;
+    if let Some([_, complement]) = sides(probability, Binary::Sub).filter(|[a, _]| is_one(a)) {
+        return log_odds(&complement).map(negated);
+    }
+    let [yes, all] = sides(probability, Binary::Div)?;
+    let is_yes = |term: &Expr| *term == yes || is_one(term) && is_one(&yes);
+    let [first, second] = sides(&all, Binary::Add)?;
+    let no = if is_yes(&first) { second } else { is_yes(&second).then_some(first)? };
+    match [&yes, &no].map(|term| Link::Exp.argument(term)) {
+        [Some(yes), Some(no)] => Some(yes - no),
+        [Some(yes), None] if is_one(&no) => Some(yes),
+        [None, Some(no)] if is_one(&yes) => Some(negated(no)),
+        _ => None,
+    }
+}
+
+/// Without a double minus sign.
+fn negated(expr: Expr) -> Expr {
+    match expr.nodes()[expr.root()] {
+        Node::Apply(Op::Unary(Unary::Neg)) => expr.subtree(expr.root() - 1),
+        _ => -expr,
     }
 }
 

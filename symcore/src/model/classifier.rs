@@ -1,5 +1,7 @@
 //! The classes that a model's equations give.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use crate::data::{Chain, DataError, Dataset, Table};
 use crate::equation::{Equation, Format};
 use crate::expr::Expr;
@@ -38,8 +40,10 @@ pub struct Classifier {
 #[non_exhaustive]
 pub struct Confusion {
     /// A row for each true class and a column for each predicted one, both in the order of
-    /// [`Classifier::classes`].
+    /// [`Classifier::classes`]. Then comes a row for each of the `unknown`.
     pub counts: Vec<Vec<usize>>,
+    /// The true classes that the classifier was not fitted to, and so never gives.
+    pub unknown: Vec<String>,
     /// The share of rows whose class was right. A row without a prediction is wrong.
     pub accuracy: f64,
 }
@@ -47,12 +51,22 @@ pub struct Confusion {
 impl Classifier {
     /// There must be an answer to each question.
     pub(super) fn new(chain: &Chain, answers: &[&Equation]) -> Self {
-        let log_odds = |answer: &Equation| Link::Sigmoid.inside(answer.expr().clone());
-        let against = |log_odds: Expr| Expr::integer(1) + log_odds.unary(Unary::Exp);
+        // From log-odds, a small chance keeps its digits on either side.
+        let one = || Expr::integer(1);
+        let times = |share: Expr, (answer, is_yes): (&Expr, bool)| {
+            let chance = match (Link::Sigmoid.argument(answer), is_yes) {
+                (Some(log_odds), _) => {
+                    let against = if is_yes { -log_odds } else { log_odds };
+                    return share / (one() + against.unary(Unary::Exp));
+                }
+                (None, true) => answer.clone(),
+                (None, false) => one() - answer.clone(),
+            };
+            if share == one() { chance } else { share * chance }
+        };
         let probability = |(place, label): (usize, &String)| {
-            let earlier = answers[..place].iter().map(|own| against(log_odds(own)));
-            let own = answers.get(place).map(|own| against(-log_odds(own)));
-            let expr = earlier.chain(own).fold(Expr::integer(1), |share, odds| share / odds);
+            let asked = answers.iter().enumerate().take(place + 1);
+            let expr = asked.map(|(own, answer)| (answer.expr(), own == place)).fold(one(), times);
             let inputs = answers[0].schema().clone();
             (label.clone(), Equation::new(&format!("P({label})"), expr, inputs))
         };
@@ -99,17 +113,21 @@ impl Classifier {
 
     /// Compares its classes with those of the labelled rows that count.
     pub fn confusion(&self, data: &Dataset) -> Result<Confusion, DataError> {
-        let (labels, predicted) = (data.labels_of(self.target())?, self.places(data.inputs())?);
-        let (rows, classes) = (data.counted_rows(), self.classes.len());
-        let mut counts = vec![vec![0; classes]; classes];
+        let labels = data.labels_of(self.target(), &self.classes)?;
+        let (rows, predicted) = (data.counted_rows(), self.places(data.inputs())?);
+        let mut unknown = BTreeSet::from_iter(rows.iter().map(|&row| labels[row]));
+        unknown.retain(|label| !self.classes.iter().any(|class| class == label));
+        let all = self.classes.iter().map(String::as_str).chain(unknown.iter().copied());
+        let (places, classes) = (BTreeMap::from_iter(all.zip(0..)), self.classes.len());
+        let mut counts = vec![vec![0; classes]; places.len()];
         for &row in &rows {
-            let actual = self.classes.binary_search_by(|class| class.as_str().cmp(labels[row]));
-            if let Some((actual, predicted)) = actual.ok().zip(predicted[row]) {
-                counts[actual][predicted] += 1;
+            if let Some(predicted) = predicted[row] {
+                counts[places[labels[row]]][predicted] += 1;
             }
         }
+        let unknown = unknown.into_iter().map(str::to_owned).collect();
         let right: usize = (0..classes).map(|class| counts[class][class]).sum();
-        Ok(Confusion { counts, accuracy: right as f64 / rows.len() as f64 })
+        Ok(Confusion { counts, unknown, accuracy: right as f64 / rows.len() as f64 })
     }
 
     /// Each of the [probabilities](Self::probabilities) in another language, and then the class, if

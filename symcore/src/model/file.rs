@@ -19,7 +19,7 @@ use crate::operator::{Formula, Op};
 use crate::plugin::PluginError;
 
 const FORMAT: &str = "symdistill-model";
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 const MAX_BYTES: u64 = 256 << 20;
 
 /// A model file that cannot be read or written.

@@ -50,7 +50,7 @@ impl Model {
         loss: &dyn Loss,
     ) -> Result<Self, DataError> {
         self.chain = Some(chain);
-        self.measure(data, loss, |member, loss| member.loss = loss)?;
+        self.measure(data, loss, |member, loss| member.loss = loss.unwrap_or(member.loss))?;
         Ok(self)
     }
 
@@ -94,9 +94,16 @@ impl Model {
     }
 
     /// Chooses by another rule in every front. If one has no such member, nothing changes.
+    ///
+    /// A classifier's front that no held-out row reached keeps its choice under [`Pick::HeldOut`].
     pub fn choose(&mut self, pick: Pick) -> Result<(), PickError> {
-        self.fronts.iter().try_for_each(|front| front.pick(pick).map(drop))?;
-        self.fronts.iter_mut().try_for_each(|front| front.choose(pick))
+        let is_unreached = |place: usize, front: &Front| {
+            self.chain.is_some() && place > 0 && front.pick(pick) == Err(PickError::NotValidated)
+        };
+        let fronts = self.fronts.iter_mut().enumerate();
+        let mut fronts = Vec::from_iter(fronts.filter(|(place, own)| !is_unreached(*place, own)));
+        fronts.iter().try_for_each(|(_, front)| front.pick(pick).map(drop))?;
+        fronts.iter_mut().try_for_each(|(_, front)| front.choose(pick))
     }
 
     /// [Gives](Front::set_constants) the chosen equation of each front other constants.
@@ -128,9 +135,9 @@ impl Model {
     }
 
     /// Gives each member its [`held_out_loss`](Member::held_out_loss), on rows that the search did
-    /// not see.
+    /// not see. A classifier's front gets none if fewer than two of them are of its class or a later one.
     pub fn validate(&mut self, held_out: &Dataset, loss: &dyn Loss) -> Result<(), DataError> {
-        self.measure(held_out, loss, |member, loss| member.held_out_loss = Some(loss))
+        self.measure(held_out, loss, |member, loss| member.held_out_loss = loss)
     }
 
     /// Gives each member its [`teacher_loss`](Member::teacher_loss), against a teacher's
@@ -140,14 +147,14 @@ impl Model {
         taught: &Dataset,
         loss: &dyn Loss,
     ) -> Result<(), DataError> {
-        self.measure(taught, loss, |member, loss| member.teacher_loss = Some(loss))
+        self.measure(taught, loss, |member, loss| member.teacher_loss = loss)
     }
 
     fn measure(
         &mut self,
         data: &Dataset,
         loss: &dyn Loss,
-        record: fn(&mut Member, f64),
+        record: fn(&mut Member, Option<f64>),
     ) -> Result<(), DataError> {
         let mut losses = Vec::new();
         for (place, front) in self.fronts.iter().enumerate() {
@@ -158,8 +165,8 @@ impl Model {
             };
             rows.iter().try_for_each(|rows| rows.check_for(loss))?;
             for member in front.all() {
-                losses
-                    .push(rows.as_ref().map_or(Ok(0.0), |rows| member.equation.loss(rows, loss))?);
+                let own = rows.as_ref().map(|rows| member.equation.loss(rows, loss));
+                losses.push(own.transpose()?);
             }
         }
         let members = self.fronts.iter_mut().flat_map(Front::all_mut);

@@ -1,7 +1,8 @@
 //! The closed set of functions that the simplifier, the evaluator and the renderers know.
 //!
 //! The scalar methods here define what each one means. Outside its domain a primitive is NaN, and
-//! NaN in gives NaN out. Overflow gives an infinity, so `1/(1 + exp(1000))` is 0.
+//! NaN in gives NaN out. Overflow and poles give infinities, as in IEEE 754, so `1/(1 + exp(1000))`
+//! and `exp(log(0))` are 0.
 
 /// A primitive of one argument.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -12,7 +13,7 @@ pub enum Unary {
     Sqrt,
     /// The exponential function.
     Exp,
-    /// The natural logarithm, above 0.
+    /// The natural logarithm, from 0 up.
     Log,
     /// The sine, in radians.
     Sin,
@@ -43,9 +44,9 @@ pub enum Binary {
     Sub,
     /// `a * b`
     Mul,
-    /// `a / b`, where `b` is not 0.
+    /// `a / b`, unless both are 0.
     Div,
-    /// `a ^ b`. A negative base needs a whole exponent, and 0 needs one that is not negative.
+    /// `a ^ b`. A negative base needs a whole exponent.
     Pow,
     /// The smaller argument.
     Min,
@@ -97,7 +98,6 @@ impl Unary {
             Self::Neg => -a,
             Self::Sqrt => a.sqrt(),
             Self::Exp => a.exp(),
-            Self::Log if a == 0.0 => f64::NAN,
             Self::Log => a.ln(),
             Self::Sin => a.sin(),
             Self::Cos => a.cos(),
@@ -154,9 +154,8 @@ impl Binary {
             Self::Add => a + b,
             Self::Sub => a - b,
             Self::Mul => a * b,
-            // All ones is a NaN, and setting them is cheaper than choosing.
-            Self::Div => f64::from_bits((a / b).to_bits() | u64::from(b == 0.0).wrapping_neg()),
-            Self::Pow if a.is_nan() || b.is_nan() || (a == 0.0 && b < 0.0) => f64::NAN,
+            Self::Div => a / b,
+            Self::Pow if a.is_nan() || b.is_nan() => f64::NAN,
             Self::Pow => a.powf(b),
             Self::Min if a < b || a.is_nan() => a,
             Self::Max if a > b || a.is_nan() => a,

@@ -69,7 +69,10 @@ impl Form {
         {
             return Err(mistake(format!("it has no constant {name:?} to start or bound")));
         }
-        let (size, expr) = (written.nodes().len(), link.inside(written));
+        // The checkpoints of a search hold their formulas in the template's own spelling.
+        let is_searched = blanks.iter().any(|blank| matches!(blank, Blank::Part { .. }));
+        let size = written.nodes().len();
+        let expr = link.inside(if is_searched { written } else { link.respelled(written) });
         let mut form =
             Self { pieces: vec![], parts: vec![], constants: vec![], bounds: vec![], size };
         let mut part_names = Vec::new();

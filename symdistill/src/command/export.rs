@@ -28,7 +28,7 @@ pub struct Arguments {
     /// The language to print
     #[arg(long, value_name = "LANGUAGE")]
     to: Language,
-    /// Print only the equation for this target [default: every target, in order]
+    /// Print only the equation for this target, or a probability such as P(setosa) [default: every target, in order]
     #[arg(long, value_name = "NAME")]
     target: Option<String>,
     /// Print the partial derivative by this input; repeat it for higher ones
@@ -68,23 +68,13 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
         Language::Mathml => Format::MathMl,
         Language::Dot => Format::Dot,
     };
-    let fronts = match &arguments.target {
-        None => model.fronts(),
-        Some(name) => std::slice::from_ref(front_for(&model, name)?),
-    };
-    let equations = fronts.iter().map(|front| equation(arguments, front, console));
-    let equations: Vec<Equation> = equations.collect::<Result<_, _>>()?;
+    let (equations, classifier) = equations(arguments, &model, console)?;
     let columns = equations.iter().flat_map(|own| own.columns().into_iter().chain([own.target()]));
     for column in BTreeSet::from_iter(columns) {
         let scale = model.equation().time_scale(column);
         console.notes(scale.map(|scale| format!("{column:?} is in {scale}")));
     }
-    let classifier = model
-        .classifier()
-        .filter(|_| arguments.target.is_none() && arguments.derivative.is_empty());
-    let classifier = classifier.and_then(|own| own.with_equations(&equations));
-    let shown = classifier.as_ref().map_or(&equations[..], Classifier::probabilities);
-    for equation in shown.iter().filter(|_| format == Format::Excel) {
+    for equation in equations.iter().filter(|_| format == Format::Excel) {
         let cells = equation.cells().into_iter().map(|(name, cell)| format!("{name:?} in {cell}"));
         let cells = Some(Vec::from_iter(cells).join(", ")).filter(|cells| !cells.is_empty());
         console
@@ -97,15 +87,53 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
         (_, Some(Ok(system))) => system.numpy(),
         _ => format.export(&equations),
     };
+    format.check(&text)?;
     Ok(writeln!(out, "{text}")?)
 }
 
-fn equation(arguments: &Arguments, front: &Front, console: &Console) -> Result<Equation, Failure> {
-    let mut inputs = arguments.derivative.iter();
-    let exact = inputs.try_fold(front.chosen().equation.clone(), |own, by| own.derivative(by))?;
+/// What is to be printed, and the classifier if that is all of one.
+///
+/// A classifier's outputs are the probabilities of its classes. The links of its chain are exported
+/// only under their own names.
+fn equations(
+    arguments: &Arguments,
+    model: &Model,
+    console: &Console,
+) -> Result<(Vec<Equation>, Option<Classifier>), Failure> {
+    let is_wanted = |name: &str| arguments.target.as_ref().is_none_or(|target| target == name);
+    let derived = |equation: &Equation| {
+        arguments.derivative.iter().try_fold(equation.clone(), |own, by| own.derivative(by))
+    };
+    let mut known = Vec::new();
+    if let Some(classifier) = model.classifier() {
+        let link =
+            |front: &Front| rounded(arguments, front.chosen().equation.clone(), front, console);
+        let links = Vec::from_iter(model.fronts().iter().map(link));
+        let classifier = classifier.with_equations(&links).unwrap_or(classifier);
+        let all = classifier.probabilities();
+        let wanted = all.iter().filter(|own| is_wanted(own.target())).map(derived);
+        let wanted: Vec<Equation> = wanted.collect::<Result<_, _>>()?;
+        known.extend(all.iter().map(|own| own.target().to_owned()));
+        if !wanted.is_empty() {
+            let is_whole = arguments.target.is_none() && arguments.derivative.is_empty();
+            return Ok((wanted, is_whole.then_some(classifier)));
+        }
+    }
+    let mut equations = Vec::new();
+    for front in model.fronts().iter().filter(|front| is_wanted(front.target())) {
+        equations.push(rounded(arguments, derived(&front.chosen().equation)?, front, console));
+    }
+    known.extend(model.fronts().iter().map(|front| front.target().to_owned()));
+    match arguments.target.clone().filter(|_| equations.is_empty()) {
+        Some(name) => Err(Failure::UnknownOutput { name, known }),
+        None => Ok((equations, None)),
+    }
+}
+
+fn rounded(arguments: &Arguments, exact: Equation, front: &Front, console: &Console) -> Equation {
     let Some(digits) = arguments.digits.map(usize::from) else {
         let is_typeset = matches!(arguments.to, Language::Latex | Language::Mathml);
-        return Ok(if is_typeset { digits::rounded(&exact, front, TYPESET_DIGITS) } else { exact });
+        return if is_typeset { digits::rounded(&exact, front, TYPESET_DIGITS) } else { exact };
     };
     let rounded = digits::rounded(&exact, front, digits);
     if rounded != exact.rounded(digits) {
@@ -114,12 +142,5 @@ fn equation(arguments: &Arguments, front: &Front, console: &Console) -> Result<E
             exact.target()
         ));
     }
-    Ok(rounded)
-}
-
-fn front_for<'a>(model: &'a Model, name: &str) -> Result<&'a Front, Failure> {
-    model.fronts().iter().find(|front| front.target() == name).ok_or_else(|| {
-        let known = model.fronts().iter().map(|front| front.target().to_owned()).collect();
-        Failure::UnknownOutput { name: name.to_owned(), known }
-    })
+    rounded
 }

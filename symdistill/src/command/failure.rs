@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use symcore::dynamics::DynamicsError;
 use symcore::{
     CheckpointError, DataError, Error, IntervalError, ModelError, NoDerivative, PickError,
-    PluginError, SettingsError,
+    PluginError, SettingsError, TooLong,
 };
 
 use super::options::TableOptions;
@@ -57,6 +57,8 @@ pub enum Failure {
     Model(#[from] ModelError),
     #[error(transparent)]
     Derivative(#[from] NoDerivative),
+    #[error("{0}: pick a shorter equation, round it with --digits, or export to another language")]
+    TooLong(#[from] TooLong),
     #[error(transparent)]
     Plot(#[from] PlotError),
     #[error("cannot write the output: {0}")]

@@ -54,20 +54,29 @@ struct Prepared {
     remarks: Remarks,
 }
 
-fn prepare(arguments: &Arguments, console: &Console) -> Result<Prepared, Failure> {
-    let Arguments { table, roles, results, prior, .. } = arguments;
+fn search(arguments: &Arguments, console: &Console) -> Result<Search, Failure> {
+    let Arguments { table, roles, results, .. } = arguments;
     let mut settings = arguments.search.settings()?;
     arguments.grammar.apply(&mut settings.grammar);
-    prior.apply(&mut settings.prior)?;
+    arguments.prior.apply(&mut settings.prior)?;
     settings.seed.take_from(&roles.seed);
     // The report says how many rounds repeat the run.
     settings.whole_rounds |= results.report.is_some();
-    let search = search_from(settings.clone())?;
+    let search = search_from(settings)?;
     if console.leads() {
-        results.check(table, settings.checkpoint.as_ref(), roles)?;
+        results.check(table, search.settings().checkpoint.as_ref(), roles)?;
     }
+    Ok(search.set(console.cluster.clone(), Search::cluster))
+}
+
+fn prepare(search: Search, arguments: &Arguments, console: &Console) -> Result<Prepared, Failure> {
+    let (Arguments { table, roles, prior, .. }, settings) = (arguments, search.settings().clone());
     let (template, seed) = (settings.prior.template.as_ref(), settings.seed);
-    let rows = roles.rows(table, template, &prior.unit, seed, console)?;
+    let is_0_2 = search.resumes_0_2();
+    console.notes(is_0_2.then_some(
+        "an earlier release began this checkpoint, so the table is read by that release's rules",
+    ));
+    let rows = roles.rows(table, template, &prior.unit, (seed, is_0_2), console)?;
     let mut remarks = Remarks::new(seed, &roles.table.missing);
     if let Some((line, names)) = prior.reading(template, &rows.data)? {
         remarks.lines.push(line);
@@ -81,12 +90,13 @@ fn prepare(arguments: &Arguments, console: &Console) -> Result<Prepared, Failure
         remarks.lines.extend(lines);
         remarks.keys.insert("forest".to_owned(), account);
     }
-    let search = search.set(console.cluster.clone(), Search::cluster);
     Ok(Prepared { search, rows, forest, remarks })
 }
 
 pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Result<(), Failure> {
-    let Prepared { search, rows, forest, remarks } = console.agree(prepare(arguments, console))?;
+    let search = console.agree(search(arguments, console))?;
+    let Prepared { search, rows, forest, remarks } =
+        console.agree(prepare(search, arguments, console))?;
     let data = forest.as_ref().map_or(&rows.data, |forest| forest.cleaned().data());
     let search = search.cancel(cancel_on_signal(console));
     let result = {

@@ -147,7 +147,9 @@ pub fn json(
             "chain": classifier.chain(),
             "accuracy": confusion.accuracy,
             "confusion": confusion.counts,
-            "held_out_accuracy": held_out.map(|own| own.accuracy),
+            "held_out_accuracy": held_out.as_ref().map(|own| own.accuracy),
+            "held_out_confusion": held_out.as_ref().map(|own| &own.counts),
+            "held_out_only": held_out.as_ref().map(|own| &own.unknown),
         });
     }
     Ok(writeln!(out, "{object}")?)

@@ -1,7 +1,7 @@
 //! `symdistill simulate`
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use symcore::dynamics::{DynamicsError, System};
 use symcore::{Model, Table};
@@ -10,7 +10,6 @@ use super::console::Console;
 use super::failure::Failure;
 use super::options::{PickOption, TableOptions, assignment};
 use super::predict::{inert, io_error};
-use crate::table::Reader;
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -28,9 +27,9 @@ pub struct Arguments {
     /// The value of each state at the start. The time is 0 unless it is among them, and an input that is among them stays constant
     #[arg(long, required = true, value_name = "NAME=X,...")]
     from: Vec<String>,
-    /// The time to end at, which may be before the start
+    /// The time or the date to end at, which may be before the start
     #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
-    to: f64,
+    to: String,
     /// The time between rows [default: a 200th of the whole]
     #[arg(long, value_name = "TIME")]
     step: Option<f64>,
@@ -47,16 +46,30 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     let mut model = Model::load(&arguments.model)?;
     arguments.pick.apply(&mut model)?;
     let mut system = System::of(&model)?;
-    let mut from = values(&arguments.from)?;
-    let start =
-        from.extract_if(.., |(name, _)| name == system.time()).last().map_or(0.0, |own| own.1);
-    let scale = model.equation().time_scale(system.time());
-    console.notes(scale.map(|scale| format!("{:?} is in {scale}", system.time())));
+    let (reader, time) = (arguments.options.reader_for(&model), system.time().to_owned());
+    let scale = reader.scale_for(system.time_scale())?;
+    console.notes(system.time_scale().map(|_| format!("{time:?} is in {scale}")));
+    let number = |option, text: &str, may_be_date: bool| {
+        let number = text.parse().ok().or_else(|| scale.number(text).filter(|_| may_be_date));
+        number.ok_or_else(|| {
+            let dates = system.time_scale().filter(|_| may_be_date);
+            let dates = dates.map_or(String::new(), |_| format!(", or a date to count in {scale}"));
+            Failure::Invalid { option, reason: format!("{text:?} is not a number{dates}") }
+        })
+    };
+    let (mut from, mut start, end) = (Vec::new(), 0.0, number("--to", arguments.to.trim(), true)?);
+    for (name, text) in assignments(&arguments.from)? {
+        match number("--from", &text, name == time)? {
+            value if name == time => start = value,
+            value => from.push((name, value)),
+        }
+    }
     if let Some(path) = &arguments.inputs {
-        let inputs = inputs(path, (&system, scale), arguments.options.reader_for(&model), console)?;
+        let (inputs, notes) = reader.forcings(path, &system)?;
+        console.notes(notes);
         system = system.driven_by(&inputs)?;
     }
-    let result = system.simulate(from, &times(start, arguments.to, arguments.step)?);
+    let result = system.simulate(from, &times(start, end, arguments.step)?);
     match &result {
         Ok(table) => write(table, out)?,
         Err(DynamicsError::BlowUp { so_far, .. }) => write(so_far, out)?,
@@ -66,7 +79,7 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
 }
 
 /// A name may itself have a comma, so one counts only after a value.
-fn values(lists: &[String]) -> Result<Vec<(String, f64)>, Failure> {
+fn assignments(lists: &[String]) -> Result<Vec<(String, String)>, Failure> {
     let mut values = Vec::new();
     for mut rest in lists.iter().map(|list| list.trim()) {
         while !rest.is_empty() {
@@ -101,27 +114,6 @@ fn times(start: f64, end: f64, step: Option<f64>) -> Result<Vec<f64>, Failure> {
         format!("{time:.14e}").parse().ok().filter(|_| index > 0).unwrap_or(time)
     };
     Ok((0..(count * (1.0 - 1e-9)).ceil() as u32).map(time).chain([end]).collect())
-}
-
-/// `scale` is how the model's times were made from dates, if they were.
-fn inputs(
-    path: &Path,
-    (system, scale): (&System, Option<&str>),
-    reader: Reader,
-    console: &Console,
-) -> Result<Table, Failure> {
-    let (time, scale) = (system.time(), scale.and_then(|scale| scale.parse().ok()));
-    let mut sheet = reader.expecting([time]).read(path)?;
-    let times = match scale {
-        Some(scale) => sheet.dates(time, scale)?.0,
-        None => sheet.take_numbers(time)?,
-    };
-    let mut columns = vec![(time, times)];
-    for name in Vec::from_iter(system.inputs().filter(|name| sheet.position(name).is_ok())) {
-        columns.push((name, sheet.take_numbers(name)?));
-    }
-    console.notes(sheet.take_notes());
-    Ok(Table::new(columns)?)
 }
 
 fn write(table: &Table, out: &mut impl Write) -> Result<(), Failure> {

@@ -131,7 +131,7 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
         .set(arguments.normalise, SparseRegression::normalise);
     results.check(table, None, roles)?;
     let seed = roles.seed.unwrap_or_default();
-    let rows = roles.rows(table, None, &[], seed, console)?;
+    let rows = roles.rows(table, None, &[], (seed, false), console)?;
     let all = rows.data.counted_rows().len();
     let Attempt { rows, steps, fit } = in_time(arguments, &regression, &rows, console)?;
 

@@ -165,6 +165,7 @@ impl FittedForest {
         let taught = real
             .clone()
             .with_targets([(only_target(real)?.0, self.trees.predict(real.inputs())?)])?;
+        let taught = if search.resumes_0_2() { taught } else { taught.with_smooth_errors() };
         // What would stop the refit, such as a template, should not wait for the search.
         if let Err(error @ Error::Settings(_)) = search.refit(real, []) {
             return Err(error);

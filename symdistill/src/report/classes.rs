@@ -25,6 +25,21 @@ pub(crate) fn accuracy(confusion: &Confusion, rows: &str) -> String {
     format!("On the {rows} rows, {:.1}% get the right class.", 100.0 * confusion.accuracy)
 }
 
+/// A sentence on each class that only held-out rows have, and on each front that they miss.
+#[cfg(feature = "command")]
+pub(crate) fn beyond_validation(model: &symcore::Model, held_out: &Dataset) -> Vec<String> {
+    let confusion = model.classifier().and_then(|own| own.confusion(held_out).ok());
+    let unknown = confusion.into_iter().flat_map(|own| own.unknown).map(|class| {
+        format!("every row of the class {class:?} is held out, so the equations never give it")
+    });
+    let missed = model.fronts().iter().filter(|own| own.chosen().held_out_loss.is_none());
+    let missed = missed.map(|front| {
+        let target = front.target();
+        format!("too few held-out rows bear on {target:?} for it to have a held-out loss")
+    });
+    unknown.chain(missed).collect()
+}
+
 /// With a heading on each row and column.
 pub(crate) fn cells(classifier: &Classifier, confusion: &Confusion) -> Vec<Vec<String>> {
     let classes = classifier.classes();
@@ -33,7 +48,8 @@ pub(crate) fn cells(classifier: &Classifier, confusion: &Confusion) -> Vec<Vec<S
     let row = |(class, counts): (&String, &Vec<usize>)| {
         [class.clone()].into_iter().chain(counts.iter().map(usize::to_string)).collect()
     };
-    [header].into_iter().chain(classes.iter().zip(&confusion.counts).map(row)).collect()
+    let rows = classes.iter().chain(&confusion.unknown).zip(&confusion.counts);
+    [header].into_iter().chain(rows.map(row)).collect()
 }
 
 impl Plot {

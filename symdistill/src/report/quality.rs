@@ -32,10 +32,8 @@ impl Quality {
         let (data, equation) = (&model.rows_for(place, data)?, &front.chosen().equation);
         let has_several = equation.columns().len() + equation.categories().len() > 1;
         let is_ranked = has_several && grouped_form(front.chosen()).is_none();
-        // The numbers of the stray rows mean nothing in other data.
-        let strays =
-            if front.fitted_rows() == Some(data.rows()) { front.stray_rows() } else { &[] };
-        let rows = front.kept_rows(data);
+        let (rows, mut strays) = (front.kept_rows(data), data.counted_rows());
+        strays.retain(|row| rows.binary_search(row).is_err());
         let [predicted, actual] = [
             &front.chosen().equation.predict(data.inputs())?,
             data.targets().column(front.target())?,
@@ -48,7 +46,7 @@ impl Quality {
         let noise =
             front.chosen().noise.filter(|_| r_squared < 1.0).zip(sizes.get(sizes.len() / 2));
         Ok(Self {
-            strays: strays.to_vec(),
+            strays,
             importances: if is_ranked { front.importances(data)? } else { Vec::new() },
             is_of_classes,
             r_squared,

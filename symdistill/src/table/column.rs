@@ -1,9 +1,16 @@
 //! The cells of one column, and what they say about its decimal mark.
 
+use std::collections::HashSet;
+
 use super::error::TableError;
 use super::moment::{self, Moment};
 use super::number::{Cell, Mark, boolean, plain, ungrouped};
 use super::record::Stored;
+use super::settings::Settings;
+
+/// Words that start like numbers are labels if there are this few, on this many rows each.
+const MOST_NUMERIC_LABELS: usize = 12;
+const LEAST_ROWS_PER_LABEL: usize = 3;
 
 /// What is known of the decimal mark of a whole table.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,6 +45,7 @@ pub(super) struct Column {
     /// Those of the words that are `true` or `false`.
     booleans: usize,
     pub has_durations: bool,
+    pub is_hidden: bool,
     /// The first row that is a formula without a value.
     unsaved: Option<usize>,
     /// The first cell that is text, and its row.
@@ -64,6 +72,7 @@ impl Column {
             words: 0,
             booleans: 0,
             has_durations: false,
+            is_hidden: false,
             unsaved: None,
             first_word: None,
             dates: Vec::new(),
@@ -74,12 +83,12 @@ impl Column {
         }
     }
 
-    pub(super) fn push(&mut self, text: &str, stored: Stored, row: usize, decimal: Option<Mark>) {
+    pub(super) fn push(&mut self, text: &str, stored: Stored, row: usize, settings: &Settings) {
         match stored {
-            Stored::Text => self.push_text(text, row, decimal),
+            Stored::Text => self.push_text(text, row, settings),
             Stored::Unsaved => {
                 self.unsaved.get_or_insert(row);
-                self.push_text("", row, decimal);
+                self.push_text("", row, settings);
             }
             Stored::Number(number) | Stored::Seconds(number) => {
                 self.has_durations |= matches!(stored, Stored::Seconds(_));
@@ -92,8 +101,8 @@ impl Column {
         }
     }
 
-    fn push_text(&mut self, text: &str, row: usize, decimal: Option<Mark>) {
-        let number = plain(text, decimal);
+    fn push_text(&mut self, text: &str, row: usize, settings: &Settings) {
+        let number = plain(text, settings.decimal);
         let (cell, quoted) = (Cell::read(&number), || (row, text.chars().take(60).collect()));
         if let Some(labels) = &mut self.labels {
             labels.push(if matches!(cell, Cell::Missing) { "" } else { text }.to_owned());
@@ -108,7 +117,8 @@ impl Column {
                 self.words += 1;
                 self.booleans += usize::from(boolean(text).is_some());
                 self.first_word.get_or_insert_with(quoted);
-                match Moment::read(text) {
+                let zoneless = text.split_once('[').filter(|_| settings.is_0_2);
+                match Moment::read(zoneless.map_or(text, |(clock, _)| clock)) {
                     Some(moment) => self.dates.push((row, moment)),
                     None => _ = self.first_other.get_or_insert_with(quoted),
                 }
@@ -158,14 +168,20 @@ impl Column {
         !self.is_numeric() && (first || 2 * self.dates.len() > self.words)
     }
 
-    /// Numbers with a unit behind them, such as `3.2 kg`, are mistakes and no labels.
+    /// Numbers with a unit behind them, such as `3.2 kg`, are mistakes, and so are dates that cannot
+    /// be read. But a few that recur, such as `10 mg` and `18-25`, are labels.
     pub(super) fn has_labels(&self) -> bool {
         let is_measure = |(_, word): &(usize, String)| {
             word.trim_start_matches(['-', '$', '€', '£', '<', '>', ' '])
                 .starts_with(|c: char| c.is_ascii_digit())
         };
-        let has_words = self.first_word.as_ref().is_some_and(|first| !is_measure(first));
-        self.is_boolean() || has_words && !self.is_numeric() && !self.has_dates()
+        let recur = |labels: &Vec<String>| {
+            let distinct = HashSet::<&String>::from_iter(labels).len();
+            distinct <= MOST_NUMERIC_LABELS.min(labels.len() / LEAST_ROWS_PER_LABEL)
+        };
+        let has_names = self.first_word.as_ref().is_some_and(|first| !is_measure(first));
+        let has_levels = || 2 * self.dates.len() < self.words && self.labels.iter().any(recur);
+        self.is_boolean() || !self.is_numeric() && (has_names && !self.has_dates() || has_levels())
     }
 
     /// The dates with their rows, if it has nothing else.
@@ -177,7 +193,7 @@ impl Column {
         }
     }
 
-    fn is_boolean(&self) -> bool {
+    pub(super) fn is_boolean(&self) -> bool {
         self.booleans > 0 && self.booleans == self.words + self.numbers
     }
 

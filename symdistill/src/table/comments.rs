@@ -44,12 +44,19 @@ impl Comments {
 }
 
 /// The names in a comment, as NumPy and gnuplot write them, if it has one for each column.
-pub(super) fn names(comment: &[String], width: usize, wanted: &[String]) -> Option<Vec<String>> {
+///
+/// `may_name` says whether a mark that stands alone may be the first name.
+pub(super) fn names(
+    comment: &[String],
+    width: usize,
+    wanted: &[String],
+    may_name: bool,
+) -> Option<Vec<String>> {
     let (first, others) = comment.split_first()?;
     let bare = first.trim_start_matches('#').trim_start();
     let is_name = wanted.contains(first) || bare.starts_with("of ");
     let first = match bare {
-        "" if others.len() == width => None,
+        "" if others.len() == width || !(may_name || is_name) => None,
         _ if is_name || bare.is_empty() => Some(first.clone()),
         _ => Some(bare.to_owned()),
     };

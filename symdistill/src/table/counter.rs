@@ -1,28 +1,47 @@
 //! Columns that only count the rows. In a sorted table one follows the target, and displaces the law.
 //!
-//! Their values cannot be told from a time in whole steps, so the name decides.
+//! Their values cannot be told from a time in whole steps, nor the name `pipe_ID` from a diameter.
+//! So it takes both.
 
-const NAMES: [&str; 12] = [
-    "",
-    "index",
-    "idx",
-    "row",
-    "rowid",
-    "rownames",
-    "row number",
-    "row no",
-    "no",
-    "nr",
-    "obs",
-    "unnamed",
-];
+use super::column::Column;
 
-/// Such as `id`, `sample_id`, `#`, pandas' `Unnamed: 0` and R's `...1`.
-pub(super) fn has_name_of_one(name: &str) -> bool {
-    let lower = name.to_lowercase();
-    let words = lower.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
-    let words = Vec::from_iter(words);
-    words.last() == Some(&"id") || NAMES.contains(&words.join(" ").as_str())
+/// What pandas, R and databases call row numbers, and nothing else is called.
+const SURE_NAMES: [&str; 8] =
+    ["#", "unnamed: 0", "...1", "rowid", "rownames", "row number", "row no", "row no."];
+const LIKELY_NAMES: [&str; 7] = ["index", "idx", "row", "no", "nr", "obs", "record"];
+/// Rows may have been deleted since they were numbered, but this share of the steps is still 1.
+const LEAST_SINGLE_STEPS: f64 = 0.5;
+
+pub(super) fn numbers_the_rows(Column { name, values, .. }: &Column) -> bool {
+    let single = steps(values).filter(|step| *step == 1.0).count() as f64;
+    let mostly_counts = single > LEAST_SINGLE_STEPS * steps(values).count() as f64;
+    rises_in_whole_steps(values)
+        && (SURE_NAMES.contains(&&*name.to_lowercase()) || has_likely_name(name) && mostly_counts)
+}
+
+/// Whether it could be one all the same.
+pub(super) fn may_number_the_rows(Column { name, values, .. }: &Column) -> bool {
+    counts(values) || has_likely_name(name) && rises_in_whole_steps(values)
+}
+
+/// Release 0.2.0 went by the letters of the name alone.
+pub(super) fn numbered_the_rows_in_0_2(Column { name, values, .. }: &Column) -> bool {
+    let name = words(&name.to_lowercase(), char::is_alphabetic);
+    let is_named = |name: &str| {
+        ["", "unnamed"].iter().chain(&SURE_NAMES).any(|own| *own == name) || has_likely_name(name)
+    };
+    rises_in_whole_steps(values) && name != "record" && is_named(&name)
+}
+
+/// Such as `id`, `sample_id` and `No.`, but not the gas `NO`.
+fn has_likely_name(name: &str) -> bool {
+    let words = words(&name.to_lowercase(), char::is_alphanumeric);
+    name != "NO" && (words.rsplit(' ').next() == Some("id") || LIKELY_NAMES.contains(&&*words))
+}
+
+/// With one space between them.
+fn words(name: &str, is_in_word: fn(char) -> bool) -> String {
+    Vec::from_iter(name.split(|c| !is_in_word(c)).filter(|word| !word.is_empty())).join(" ")
 }
 
 fn steps(values: &[f64]) -> impl Iterator<Item = f64> {
@@ -30,8 +49,7 @@ fn steps(values: &[f64]) -> impl Iterator<Item = f64> {
     present().zip(present().skip(1)).map(|(before, after)| after - before)
 }
 
-/// Rows may have been deleted since they were numbered.
-pub(super) fn rises_in_whole_steps(values: &[f64]) -> bool {
+fn rises_in_whole_steps(values: &[f64]) -> bool {
     steps(values).next().is_some() && steps(values).all(|step| step >= 1.0 && step.fract() == 0.0)
 }
 

@@ -15,7 +15,7 @@ impl Sheet {
     /// that they are on. That is `scale`, with what it leaves open filled in.
     pub fn dates(&self, name: &str, scale: TimeScale) -> Result<(Vec<f64>, TimeScale), TableError> {
         let dates = self.moments(name, scale)?;
-        let scale = scale.suited_to(dates.iter().map(|(_, moment)| *moment));
+        let scale = self.completed(scale, dates.iter().map(|(_, moment)| *moment));
         let mut values = vec![f64::NAN; self.rows()];
         for &(row, moment) in dates {
             values[row - 1] = scale.count(moment).ok_or_else(|| TableError::UnlikeOrigin {
@@ -26,6 +26,15 @@ impl Sheet {
             })?;
         }
         Ok((values, scale))
+    }
+
+    fn completed(
+        &self,
+        scale: TimeScale,
+        moments: impl Iterator<Item = Moment> + Clone,
+    ) -> TimeScale {
+        let scale = if self.is_0_2 { scale } else { scale.or_from_zero(moments.clone()) };
+        scale.suited_to(moments)
     }
 
     /// Times of day that run past midnight may mean the hour, or the time that has passed. Only an
@@ -61,7 +70,7 @@ impl Sheet {
         let others =
             self.columns.iter().filter(|own| own.has_dates() && together.contains(&own.name));
         let moments = others.flat_map(|own| own.dates().unwrap_or_default()).map(|(_, own)| *own);
-        let shared = self.time_scale.suited_to(moments.filter(|own| Some(own.kind) == kind));
+        let shared = self.completed(self.time_scale, moments.filter(|own| Some(own.kind) == kind));
         let (values, scale) = self.dates(name, shared)?;
         self.notes.push(Note::Dates { column: name.to_owned(), scale });
         self.time_scales.push((name.to_owned(), scale));

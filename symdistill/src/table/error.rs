@@ -122,7 +122,7 @@ pub enum TableError {
     /// A column that is read as dates has something else, or a date such as `01/02/2024`.
     #[error(
         "row {row} of column {column:?} is {text:?}, which is not a date or time with only one \
-         reading: write it like 2024-12-31 or 2024-12-31 23:59"
+         reading: write it like 2024-12-31, 2024-12-31 23:59, 2024-12-31 23:59+01:00 or 36:00:00"
     )]
     NotADate {
         /// The first such row.

@@ -22,7 +22,8 @@ impl<P: AsRef<Path>> Origin for P {
     }
 }
 
-/// Named columns in memory. Every row is data, so none is taken for a title, units or totals.
+/// Named columns in memory. All of it is data, so nothing is taken for a title, units, totals or
+/// row numbers.
 #[derive(Clone, Debug, Default)]
 pub struct Frame(pub Vec<(String, Cells)>);
 
@@ -50,17 +51,22 @@ impl Cells {
             Self::Numbers(values) => {
                 for (row, &value) in (1..).zip(values) {
                     if value.is_nan() {
-                        column.push("", Stored::Text, row, None);
+                        column.push("", Stored::Text, row, settings);
                     } else {
                         // Only labels and the message about a first cell need the digits.
                         let text = (keeps_labels || row == 1).then(|| value.to_string());
-                        column.push(&text.unwrap_or_default(), Stored::Number(value), row, None);
+                        column.push(
+                            &text.unwrap_or_default(),
+                            Stored::Number(value),
+                            row,
+                            settings,
+                        );
                     }
                 }
             }
             Self::Texts(texts) => {
                 for (row, text) in (1..).zip(texts) {
-                    column.push(text.trim(), Stored::Text, row, settings.decimal);
+                    column.push(text.trim(), Stored::Text, row, settings);
                 }
                 column.labels = keeps_labels.then(|| texts.clone());
             }

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use symcore::{MOST_COLUMNS, Unit};
 
 use super::comments::{self, Comments};
+use super::counter;
 use super::error::TableError;
 use super::moment::Moment;
 use super::note::Note;
@@ -40,10 +41,13 @@ impl Heading {
         let remarks = rows.iter_mut().enumerate().filter(|(_, row)| is_comment(row));
         let remarks = Vec::from_iter(remarks.map(|(place, row)| (place, std::mem::take(row))));
 
-        let (header, names) = find(&rows, &remarks, &settings.expected)
+        // Between spaces, a comment's mark would pass for a name and shift all the others.
+        let may_name = !source.is_aligned() || are_numbered(&rows) || settings.is_0_2;
+        let (header, names) = find(&rows, (&remarks, may_name), &settings.expected)
             .ok_or_else(|| source.error("the table is empty"))?;
         let title = rows[..header].iter().find(|row| filled(row) > 0);
-        let mut notes = Vec::from_iter(title.map(|row| Note::Title(row.concat())));
+        let mut notes =
+            Vec::from_iter(title.map(|row| Note::Title(row.join(" ").trim().to_owned())));
         let Some(mut names) = names else {
             notes.push(Note::NoHeader);
             let extent = |row: &Row| row.iter().rposition(|cell| !cell.is_empty());
@@ -53,10 +57,13 @@ impl Heading {
             source.start_data(records.split_off(header));
             return Ok(Self { names, comments, notes });
         };
-        let next = (header + 1..rows.len()).find(|&row| filled(&rows[row]) > 0);
-        let units = next.filter(|&row| are_units(&rows[row], &rows[row + 1..]));
-        notes.extend(units.map(|row| Note::Units(rows[row].clone())));
-        let data = units.unwrap_or(header) + 1;
+        let mut data = header + 1;
+        while let Some(row) = (data..rows.len()).find(|&row| filled(&rows[row]) > 0)
+            && are_units(&rows[row], &rows[row + 1..], data > header + 1)
+        {
+            notes.push(Note::Units(rows[row].clone()));
+            data = row + 1;
+        }
         if have_names(&rows[data..], names.len(), source.may_split_numbers()) {
             names.insert(0, String::new());
         }
@@ -86,13 +93,17 @@ fn top(source: &mut Source) -> Result<Vec<Record>, TableError> {
 ///
 /// The header is the first full row that has a wanted name, or else the first full row. A comment
 /// above that stands in for it.
-fn find(rows: &[Row], remarks: &[(usize, Row)], wanted: &[String]) -> Option<(usize, Option<Row>)> {
+fn find(
+    rows: &[Row],
+    (remarks, may_name): (&[(usize, Row)], bool),
+    wanted: &[String],
+) -> Option<(usize, Option<Row>)> {
     let widest = rows.iter().map(|row| filled(row)).max()?;
     let is_full = |row: &Row| 2 * filled(row) > widest;
     let first = rows.iter().position(is_full)?;
     let above = remarks.iter().rev().filter(|(place, _)| *place < first);
     let mut commented = above.filter_map(|(place, comment)| {
-        Some((*place, comments::names(comment, rows[first].len(), wanted)?))
+        Some((*place, comments::names(comment, rows[first].len(), wanted, may_name)?))
     });
     let plain = |place: usize| (place, rows[place].clone());
     let named = |is_same: fn(&str, &str) -> bool| {
@@ -132,6 +143,12 @@ fn is_numeric(column: usize, rows: &[Row]) -> bool {
         > cells().filter(|cell| matches!(cell, Cell::Word)).count()
 }
 
+/// Whether the first column counts the rows.
+fn are_numbered(rows: &[Row]) -> bool {
+    let numbers = rows.iter().filter_map(|row| row.first()?.parse().ok());
+    counter::counts(&Vec::from_iter(numbers))
+}
+
 /// Whether each row starts with a name of its own, which R and pandas give no cell of the header.
 fn have_names(rows: &[Row], columns: usize, may_split_numbers: bool) -> bool {
     let rows = || rows.iter().filter(|row| filled(row) > 0);
@@ -146,9 +163,16 @@ fn have_names(rows: &[Row], columns: usize, may_split_numbers: bool) -> bool {
 
 /// Whether the row has words above columns of numbers, and no number there but a 1 beside real
 /// units. Otherwise it is a row of data, and any word in it is a mistake.
-fn are_units(row: &[String], below: &[Row]) -> bool {
-    let (above_numbers, above_text): (Vec<_>, Vec<_>) =
-        row.iter().enumerate().partition(|(column, _)| is_numeric(*column, below));
+///
+/// Loggers write a further row, such as `Avg` or `Max`, and then one such word is enough.
+fn are_units(row: &[String], below: &[Row], follows_units: bool) -> bool {
+    let is_dated = |column: usize| {
+        let last = below.iter().rev().find_map(|row| row.get(column).filter(|own| !own.is_empty()));
+        last.is_some_and(|cell| Moment::read(cell).is_some())
+            && !row[column].starts_with(|c: char| c.is_ascii_digit())
+    };
+    let (above_numbers, above_text): (Vec<_>, Vec<_>) = (row.iter().enumerate())
+        .partition(|(column, _)| is_numeric(*column, below) || is_dated(*column));
     let cells = above_numbers.into_iter().map(|(_, cell)| cell);
     let (words, others): (Vec<&String>, Vec<&String>) = cells.partition(|cell| is_word(cell));
     let is_clearly_unit =
@@ -165,7 +189,7 @@ fn are_units(row: &[String], below: &[Row]) -> bool {
     };
     // Unknown words, such as `days` and `ppm`, could also be remarks in a row of data.
     let is_wordy = |word: &&String| *word == "-" || word.starts_with(char::is_alphabetic);
-    let could_be_units = words.len() >= 2
+    let could_be_units = words.len() >= if follows_units { 1 } else { 2 }
         && words.iter().all(is_wordy)
         && above_text.iter().all(|(_, cell)| ["", "-"].contains(&cell.as_str()));
     (could_be_units || words.iter().any(is_clearly_unit))

@@ -1,14 +1,20 @@
 //! Tables that are laid out for the eye: columns aligned by spaces, and Markdown.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::comments::has_mark;
 
 /// What stands between aligned columns, at the least. The wider one lets a cell have spaces.
 const GAPS: [&str; 2] = [" ", "  "];
 
 /// Splits lines into cells.
-#[derive(Clone, Copy)]
 pub(super) enum Lines {
-    Aligned { columns: usize },
+    Aligned {
+        columns: usize,
+        /// The characters that each cell takes up on one line of data.
+        cells: Vec<Range<usize>>,
+    },
     Markdown(Place),
 }
 
@@ -35,15 +41,19 @@ impl Lines {
         };
         let best = GAPS.into_iter().rev().filter_map(commonest).max_by_key(|(_, lines)| *lines);
         let (columns, _) = best.filter(|(_, lines)| 2 * lines >= sample.len())?;
-        Some(Self::Aligned { columns })
+        let cells = sample.iter().map(|line| places(line)).find(|own| own.len() == columns);
+        Some(Self::Aligned { columns, cells: cells.unwrap_or_default() })
     }
 
     /// The cells of the next line, unless it is no part of the table.
     pub(super) fn cells(&mut self, line: &str) -> Result<Option<Vec<String>>, &'static str> {
-        let line = line.trim();
+        let (whole, line) = (line, line.trim());
         match self {
             Self::Aligned { .. } if line.is_empty() || is_rule(line) => Ok(None),
-            Self::Aligned { columns } => {
+            Self::Aligned { cells, .. } if has_mark(line) && is_misaligned(whole, cells) => {
+                Ok(Some(split(line, GAPS[1]).into_iter().map(str::to_owned).collect()))
+            }
+            Self::Aligned { columns, .. } => {
                 let line = line.replace('\t', GAPS[1]);
                 let mut splits = GAPS.into_iter().map(|gap| split(&line, gap));
                 let cells = splits.find(|cells| cells.len() == *columns);
@@ -65,6 +75,30 @@ impl Lines {
             },
         }
     }
+}
+
+/// The characters that each word of a line takes up.
+fn places(line: &str) -> Vec<Range<usize>> {
+    let (characters, mut end) = (Vec::from_iter(line.chars()), 0);
+    let runs = characters.chunk_by(|a, b| a.is_whitespace() == b.is_whitespace());
+    let place = |run: &[char]| {
+        end += run.len();
+        (!run[0].is_whitespace()).then_some(end - run.len()..end)
+    };
+    runs.filter_map(place).collect()
+}
+
+/// Whether a comment has both wide and narrow gaps, and some word is not above the cell that it
+/// would name. Its narrow gaps are then within names, as in `st. dev`.
+fn is_misaligned(comment: &str, cells: &[Range<usize>]) -> bool {
+    let names = comment.trim().trim_start_matches('#');
+    let is_mixed = (2..split(names, GAPS[0]).len()).contains(&split(names, GAPS[1]).len());
+    // From the right, since the mark may or may not be a name.
+    let is_astray = |(word, column): (Range<usize>, usize)| {
+        column > 0 && word.end <= cells[column - 1].end
+            || cells.get(column + 1).is_some_and(|next| word.start >= next.start)
+    };
+    is_mixed && places(comment).into_iter().rev().zip((0..cells.len()).rev()).any(is_astray)
 }
 
 /// A line that is drawn under the header.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
@@ -22,6 +23,9 @@ pub(super) struct Moment {
 }
 
 impl Moment {
+    /// The start of the times of day. They may run on past 24:00.
+    pub(super) const MIDNIGHT: Self = Self { kind: Kind::TimeOfDay, clock: DateTime::ZERO };
+
     /// ISO 8601, and the looser spellings that have only one reading.
     pub(super) fn read(text: &str) -> Option<Self> {
         if !resembles_one(text) {
@@ -30,25 +34,38 @@ impl Moment {
         Self::iso(text).or_else(|| {
             let (first, rest) = text.split_once([' ', 'T']).unwrap_or((text, ""));
             if first.contains(':') && !text.contains(['+', '-']) {
-                let clock = Date::ZERO.to_datetime(padded(text).parse().ok()?);
-                return Some(Self { kind: Kind::TimeOfDay, clock });
+                let clock = Self::MIDNIGHT.clock.checked_add(elapsed(text)?).ok()?;
+                return Some(Self { clock, ..Self::MIDNIGHT });
             }
-            let time = if rest.is_empty() { "00:00" } else { rest.trim_start() };
-            let time = padded(time).replace("UTC", "Z").replace(' ', "");
-            Self::iso(&format!("{}T{time}", date(first)?))
+            let (day, time) = match (date(first)?, rest.trim_start()) {
+                (day, "") => (day, "00:00".to_owned()),
+                (day, time) if ends_the_day(time) => {
+                    (day.tomorrow().ok()?, format!("00{}", &time[2..]))
+                }
+                (day, time) => (day, padded(time)),
+            };
+            Self::iso(&format!("{day}T{}", time.replace("UTC", "Z").replace(' ', "")))
         })
     }
 
+    /// A time that a zone's clocks skip or repeat has no one reading, unless it has an offset too.
     fn iso(text: &str) -> Option<Self> {
         let pieces = Pieces::parse(text).ok()?;
         let clock = pieces.date().to_datetime(pieces.time().unwrap_or_default());
-        Some(match pieces.to_numeric_offset() {
-            Some(offset) => {
-                let clock = Offset::UTC.to_datetime(offset.to_timestamp(clock).ok()?);
-                Self { kind: Kind::Utc, clock }
-            }
-            None => Self { kind: Kind::Local, clock },
-        })
+        let instant = match pieces.to_numeric_offset() {
+            Some(offset) => offset.to_timestamp(clock),
+            None => match pieces.to_time_zone().ok()? {
+                Some(zone) => zone.to_ambiguous_timestamp(clock).unambiguous(),
+                None => return Some(Self { kind: Kind::Local, clock }),
+            },
+        };
+        Some(Self { kind: Kind::Utc, clock: Offset::UTC.to_datetime(instant.ok()?) })
+    }
+
+    /// Whether it is a time that a stopwatch shows, and a working day's clock does not.
+    pub(super) fn seems_elapsed(self) -> bool {
+        let hours = self.seconds_since(Self::MIDNIGHT) / 3600.0;
+        self.kind == Kind::TimeOfDay && !(1.0..24.0).contains(&hours)
     }
 
     pub(super) fn seconds_since(self, origin: Self) -> f64 {
@@ -62,7 +79,10 @@ impl fmt::Display for Moment {
             Kind::Local if self.clock.time() == Time::midnight() => self.clock.date().fmt(f),
             Kind::Local => self.clock.fmt(f),
             Kind::Utc => write!(f, "{}Z", self.clock),
-            Kind::TimeOfDay => self.clock.time().fmt(f),
+            Kind::TimeOfDay => {
+                let hours = self.clock.duration_since(Self::MIDNIGHT.clock).as_hours();
+                write!(f, "{hours:02}{}", &self.clock.time().to_string()[2..])
+            }
         }
     }
 }
@@ -86,6 +106,26 @@ fn date(text: &str) -> Option<Date> {
     Date::new(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?).ok()
 }
 
+/// The time since 00:00. Of two numbers, the first is the hour, unless the second has decimals and
+/// so is the seconds. Past `24:00` that cannot be told, and all three are needed.
+fn elapsed(text: &str) -> Option<SignedDuration> {
+    let (first, rest) = text.split_once(':')?;
+    let (count, is_short) = (first.parse::<u16>().ok()?.into(), !rest.contains(':'));
+    let (whole, rest) = match () {
+        () if is_short && rest.contains(['.', ',']) => {
+            (SignedDuration::from_mins(count), format!("00:00:{rest}"))
+        }
+        () if is_short && count >= 24 && !ends_the_day(text) => return None,
+        () => (SignedDuration::from_hours(count), format!("00:{rest}")),
+    };
+    Some(whole + rest.parse::<Time>().ok()?.duration_since(Time::midnight()))
+}
+
+fn ends_the_day(time: &str) -> bool {
+    let rest = time.strip_prefix("24:00").map(|rest| rest.trim_start_matches([':', '.', '0']));
+    rest.is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
+}
+
 /// Spreadsheets write `9:05`.
 fn padded(time: &str) -> String {
     if time.find(':') == Some(1) { format!("0{time}") } else { time.to_owned() }
@@ -107,6 +147,13 @@ mod tests {
             ("2024-03-01 00:30:00 -0500", "2024-03-01T05:30:00Z"),
             ("2024-03-01 00:30:00 UTC", "2024-03-01T00:30:00Z"),
             ("9:05:30", "09:05:30"),
+            ("136:09:14", "136:09:14"),
+            ("24:00", "24:00:00"),
+            ("75:01.5", "01:15:01.5"),
+            ("2024-02-29 24:00", "2024-03-01"),
+            ("2024-03-31T01:00[Europe/Paris]", "2024-03-31T00:00:00Z"),
+            ("2024-03-31T03:00[Europe/Paris]", "2024-03-31T01:00:00Z"),
+            ("2024-10-27T02:30+01:00[Europe/Paris]", "2024-10-27T01:30:00Z"),
         ] {
             let moment = Moment::read(text).unwrap();
             assert_eq!((moment.to_string().as_str(), Moment::read(iso)), (iso, Some(moment)));
@@ -117,7 +164,10 @@ mod tests {
             "1.3.24",
             "2023-02-29",
             "2024-03-01 1:30 PM",
-            "25:00:00",
+            "45:10",
+            "2024-03-01 24:30",
+            "2024-10-27T02:30[Europe/Paris]",
+            "2024-03-01T12:00[Europe/Atlantis]",
             "12:00:00+01:00",
         ] {
             assert_eq!(Moment::read(text), None, "{text}");

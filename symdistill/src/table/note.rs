@@ -23,6 +23,21 @@ pub enum Note {
     Units(Vec<String>),
     /// From this row on, the table is left out as totals.
     Totals(usize),
+    /// This row is labelled as one of totals, but its numbers are not, so it is read as data.
+    NotTotals(usize),
+    /// Text below the data is left out. This is the start of it.
+    Footer(String),
+    /// A workbook hides this column, so it is not an input.
+    HiddenColumn(String),
+    /// This column has no cells, and is not an input.
+    Empty(String),
+    /// Two labels differ only in their case, and are kept apart.
+    Case {
+        /// The column.
+        column: String,
+        /// The labels.
+        labels: [String; 2],
+    },
     /// Rows that a workbook hides, by a filter or by hand, are read like the others.
     Hidden {
         /// How many.
@@ -47,7 +62,7 @@ pub enum Note {
     Nameless,
     /// This column numbers the rows, and is not an input.
     RowNumber(String),
-    /// This column counts the rows, which are sorted by a target. It may be a time, so it is an input.
+    /// This column rises as a count of the rows would, and those are sorted by a target. It may be a time, so it is an input.
     MaybeRowNumber(String),
     /// A column of text is not an input.
     Text {
@@ -81,6 +96,21 @@ impl fmt::Display for Note {
             Self::Totals(row) => {
                 write!(f, "from row {row} on, the table sums up the rows above, and is left out")
             }
+            Self::NotTotals(row) => write!(
+                f,
+                "row {row} is labelled like totals, but does not sum up the rows above, so it is data"
+            ),
+            Self::Footer(text) => {
+                write!(f, "what stands below the data is left out, from {text:?} on")
+            }
+            Self::HiddenColumn(column) => {
+                write!(f, "column {column:?} is hidden, and is left out unless it is asked for")
+            }
+            Self::Empty(column) => write!(f, "column {column:?} is empty, and is left out"),
+            Self::Case { column, labels: [first, second] } => write!(
+                f,
+                "column {column:?} has both {first:?} and {second:?}, which count as two labels"
+            ),
             Self::Hidden { count, row } => write!(
                 f,
                 "{count} row(s) that the sheet hides are read too, first row {row}: to leave them \

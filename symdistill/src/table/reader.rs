@@ -92,6 +92,13 @@ impl Reader {
         self
     }
 
+    /// Reads as release 0.2.0 did, which a search that [it began](symcore::Search::checkpoint) needs.
+    #[cfg(feature = "command")]
+    pub(crate) fn as_in_0_2(mut self, is_0_2: bool) -> Self {
+        self.settings.is_0_2 = is_0_2;
+        self
+    }
+
     /// All columns, with every row in its place.
     pub fn read(&self, origin: impl Origin) -> Result<Sheet, TableError> {
         origin.sheet(self)
@@ -125,7 +132,7 @@ impl Reader {
 
     /// The columns that these equations of one model need to predict, with every row in its place.
     ///
-    /// Dates are read as they were for the fit, as far as no [`time_scale`](Self::time_scale) is set.
+    /// Dates are read as they were for the fit, but for an origin that is [set](Self::time_scale).
     pub fn table(
         &self,
         origin: impl Origin,
@@ -138,11 +145,7 @@ impl Reader {
         let mut columns = Vec::new();
         for name in numbers {
             let fitted = equations.iter().find_map(|own| own.time_scale(name));
-            let scale = self.settings.time_scale.or(fitted.unwrap_or_default().parse()?);
-            let has_dates = fitted.is_some() || scale.is_complete() && sheet.has_dates(name)?;
-            let values =
-                if has_dates { sheet.dates(name, scale)?.0 } else { sheet.take_numbers(name)? };
-            columns.push((name, values));
+            columns.push((name, self.values(&mut sheet, name, fitted)?));
         }
         let mut table = match columns.is_empty() {
             true => Table::without_columns(sheet.rows()),
@@ -152,5 +155,40 @@ impl Reader {
             table = table.with_labels(name, sheet.labels(name)?)?;
         }
         Ok((table, sheet.take_notes()))
+    }
+
+    /// The time, and those inputs of a model's system that the table has, for it to be
+    /// [driven by](symcore::dynamics::System::driven_by). The time may be dates, if it was for the fit.
+    #[cfg(feature = "dynamics")]
+    pub fn forcings(
+        &self,
+        origin: impl Origin,
+        system: &symcore::dynamics::System,
+    ) -> Result<(Table, Vec<Note>), TableError> {
+        let mut sheet = self.clone().expecting([system.time()]).read(origin)?;
+        let fitted = system.time_scale().filter(|_| !sheet.shows_numbers(system.time()));
+        let times = self.values(&mut sheet, system.time(), fitted)?;
+        let mut columns = vec![(system.time(), times)];
+        for name in Vec::from_iter(system.inputs().filter(|name| sheet.position(name).is_ok())) {
+            columns.push((name, sheet.take_numbers(name)?));
+        }
+        Ok((Table::new(columns)?, sheet.take_notes()))
+    }
+
+    /// The scale on which new dates are read, for a column that was `fitted` on this one.
+    pub fn scale_for(&self, fitted: Option<&str>) -> Result<TimeScale, TableError> {
+        Ok(self.settings.time_scale.for_model_on(fitted.unwrap_or_default().parse()?))
+    }
+
+    /// A column for a model that was `fitted` to its dates on this scale, or else to its numbers.
+    fn values(
+        &self,
+        sheet: &mut Sheet,
+        name: &str,
+        fitted: Option<&str>,
+    ) -> Result<Vec<f64>, TableError> {
+        let scale = self.scale_for(fitted)?;
+        let has_dates = fitted.is_some() || scale.is_complete() && sheet.has_dates(name)?;
+        if has_dates { Ok(sheet.dates(name, scale)?.0) } else { sheet.take_numbers(name) }
     }
 }

@@ -1,6 +1,6 @@
 //! Which columns of a sheet are inputs, and which of its rows are complete.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use symcore::DataError;
 
@@ -29,7 +29,7 @@ impl Selection {
 }
 
 impl Sheet {
-    /// The columns of numbers that have no role yet, but for row numbers. Dates count only if
+    /// The columns of numbers that have no role yet, but for hidden ones and a file's row numbers. Dates count only if
     /// there are none.
     pub(crate) fn other_inputs(
         &mut self,
@@ -41,6 +41,10 @@ impl Sheet {
             let name = column.name.clone();
             if name.is_empty() {
                 self.notes.extend((!column.is_empty()).then_some(Note::Nameless));
+            } else if column.is_hidden {
+                self.notes.extend((!column.is_empty()).then_some(Note::HiddenColumn(name)));
+            } else if column.is_empty() {
+                self.notes.push(Note::Empty(name));
             } else if column.is_numeric() {
                 inputs.push(column);
             } else if column.has_dates() && column.dates().is_ok() {
@@ -54,8 +58,9 @@ impl Sheet {
             inputs.append(&mut dates);
         }
         self.notes.extend(dates.iter().map(|column| Note::UnusedDates(column.name.clone())));
-        let is_counter = |column: &Column| {
-            counter::has_name_of_one(&column.name) && counter::rises_in_whole_steps(&column.values)
+        let is_counter = |column: &Column| match self.is_0_2 {
+            true => counter::numbered_the_rows_in_0_2(column),
+            false => self.is_file && counter::numbers_the_rows(column),
         };
         // With nothing else to predict from, the target is a sequence.
         if inputs.len() > 1 && !inputs.iter().all(|column| is_counter(column)) {
@@ -65,7 +70,7 @@ impl Sheet {
         let is_sorted_target =
             |column: &Column| targets.contains(&column.name) && counter::is_sorted(&column.values);
         if inputs.len() > 1 && self.columns.iter().any(is_sorted_target) {
-            let doubtful = inputs.iter().filter(|column| counter::counts(&column.values));
+            let doubtful = inputs.iter().filter(|column| counter::may_number_the_rows(column));
             self.notes.extend(doubtful.map(|column| Note::MaybeRowNumber(column.name.clone())));
         }
         inputs.iter().map(|column| column.name.clone()).collect()
@@ -107,8 +112,18 @@ impl Sheet {
             *values = places.iter().map(|&row| values[row]).collect();
         }
         let kept = |own: &[String]| places.iter().map(|&row| own[row].clone()).collect();
+        let cases = Vec::from_iter(labels.iter().filter_map(|(name, own)| cases(name, own)));
         let labels = labels.iter().map(|(_, own)| kept(own)).collect();
-        self.notes.extend(note);
+        self.notes.extend(note.into_iter().chain(cases));
         Ok(Selection { numbers, labels, places })
     }
+}
+
+/// A note on the first two labels that differ only in their case.
+fn cases(column: &str, labels: &[String]) -> Option<Note> {
+    let mut seen = HashMap::new();
+    BTreeSet::from_iter(labels).into_iter().find_map(|label| {
+        let labels = [seen.insert(label.to_lowercase(), label)?.clone(), label.clone()];
+        Some(Note::Case { column: column.to_owned(), labels })
+    })
 }

@@ -15,6 +15,8 @@ pub(super) struct Settings {
     pub time_scale: TimeScale,
     pub expected: Vec<String>,
     pub labels: Vec<String>,
+    /// Set to read a table as release 0.2.0 did, which a checkpoint from then needs.
+    pub is_0_2: bool,
 }
 
 impl Settings {
@@ -22,9 +24,13 @@ impl Settings {
         self.labels.iter().any(|own| is_alike(own, name))
     }
 
+    /// Python's names, such as `latin_1` and `utf-8-sig`, are the web's but for their punctuation.
     pub(super) fn encoding(&self) -> Result<Option<&'static Encoding>, String> {
         let named = |name: &String| {
-            Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| {
+            let dashed = name.to_lowercase().replace('_', "-").replace("-sig", "");
+            let spellings = [name, &dashed, &dashed.replace('-', ""), &dashed.replace("16-", "16")];
+            let known = |own: &&String| Encoding::for_label_no_replacement(own.as_bytes());
+            spellings.iter().find_map(known).ok_or_else(|| {
                 format!("there is no encoding {name:?}; some are windows-1252, shift_jis and gbk")
             })
         };

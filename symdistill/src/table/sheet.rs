@@ -1,18 +1,16 @@
-//! Sorts the rows of a source into a header, data and totals, and keeps the data by column.
+//! The columns of a table that has been read.
 
 use std::collections::HashMap;
 
 use symcore::DataError;
 
+use super::body::Body;
 use super::column::{Column, Marks};
 use super::error::TableError;
-use super::heading::Heading;
 use super::note::Note;
-use super::record::{Record, Stored};
-use super::settings::{Gaps, Settings, is_alike};
+use super::settings::{Settings, is_alike};
 use super::source::Source;
 use super::time_scale::TimeScale;
-use super::totals;
 
 /// The columns of a table, as a [`Reader`](super::Reader) found them.
 #[derive(Debug)]
@@ -23,26 +21,16 @@ pub struct Sheet {
     rows: usize,
     /// The rows, from 0, that are empty or are totals. All their values are missing.
     pub(super) void: Vec<usize>,
-    /// The rows of data, from 1, that a workbook hides.
-    hidden: Vec<usize>,
+    /// Nothing is guessed about columns that come from memory.
+    pub(super) is_file: bool,
+    pub(super) is_0_2: bool,
     /// What all columns together say about the decimal mark.
     marks: Marks,
-    missing: Gaps,
     /// What the user said about dates.
     pub(super) time_scale: TimeScale,
     /// That of each column of dates that has been selected.
     pub(crate) time_scales: Vec<(String, TimeScale)>,
     pub(super) notes: Vec<Note>,
-}
-
-/// The rows that are held back, since what they are depends on whether data follows.
-#[derive(Default)]
-struct Tail {
-    /// `None` for an empty row. The others are labelled as totals.
-    records: Vec<Option<Record>>,
-    labelled: usize,
-    /// Whether such a label has turned out to be among the data.
-    has_labelled_data: bool,
 }
 
 impl Sheet {
@@ -65,9 +53,9 @@ impl Sheet {
             columns,
             rows,
             void: Vec::new(),
-            hidden: Vec::new(),
+            is_file: false,
+            is_0_2: settings.is_0_2,
             marks: Marks { given: settings.decimal, ..Marks::default() },
-            missing: settings.missing.clone(),
             time_scale: settings.time_scale,
             time_scales: Vec::new(),
             notes: Vec::new(),
@@ -75,90 +63,11 @@ impl Sheet {
     }
 
     pub(super) fn read(mut source: Source, settings: &Settings) -> Result<Self, TableError> {
-        let Heading { names, comments, notes } = Heading::read(&mut source, settings)?;
-        let columns = names.iter().map(|name| Column::new(name, settings.has_labels(name)));
-        let mut sheet = Self { notes, ..Self::of_columns(columns.collect(), settings)? };
+        let Body { columns, void, notes, .. } = Body::read(&mut source, settings)?;
+        let mut sheet = Self { void, notes, is_file: true, ..Self::of_columns(columns, settings)? };
         sheet.marks.prefers_comma = source.has_semicolons();
-        let (mut tail, mut remarks) = (Tail::default(), Vec::new());
-        while let Some(record) = source.next()? {
-            match record.cells.get(0).map(str::trim_start) {
-                Some(first) if comments.include(first, record.cells.len()) => {
-                    remarks.push(first.chars().take(60).collect());
-                }
-                _ => sheet.add(record, &mut tail)?,
-            }
-        }
-        let count = remarks.len();
-        sheet.notes.extend(remarks.into_iter().next().map(|text| Note::Comments { count, text }));
-        let totals = sheet.end(tail)?;
-        sheet.notes.extend(totals.map(|row| Note::Totals(row + 1)));
-        let count = sheet.hidden.len();
-        sheet.notes.extend(sheet.hidden.first().map(|&row| Note::Hidden { count, row }));
         sheet.columns.iter().for_each(|column| column.add_to(&mut sheet.marks));
         Ok(sheet)
-    }
-
-    fn add(&mut self, record: &Record, tail: &mut Tail) -> Result<(), TableError> {
-        let has_label = totals::has_label(&record.cells);
-        tail.labelled += usize::from(has_label);
-        if record.is_blank() {
-            tail.records.push(None);
-            return Ok(());
-        } else if has_label && tail.labelled <= totals::MOST_ROWS {
-            tail.records.push(Some(record.clone()));
-            return Ok(());
-        }
-        for held in tail.records.drain(..) {
-            tail.has_labelled_data |= held.is_some();
-            self.push(held.as_ref())?;
-        }
-        self.push(Some(record))
-    }
-
-    /// Gives the first row of any totals.
-    fn end(&mut self, mut tail: Tail) -> Result<Option<usize>, TableError> {
-        while tail.records.pop_if(|record| record.is_none()).is_some() {}
-        let labelled = tail.records.iter().position(Option::is_some).map(|place| self.rows + place);
-        let totals = labelled.filter(|_| !tail.has_labelled_data);
-        for held in &tail.records {
-            self.push(held.as_ref().filter(|_| totals.is_none()))?;
-        }
-        if labelled.is_some() || !totals::ends_in_sums(&self.columns) {
-            return Ok(totals);
-        }
-        let last = self.rows - 1;
-        self.columns.iter_mut().for_each(|column| column.values[last] = f64::NAN);
-        self.void.push(last);
-        Ok(Some(last))
-    }
-
-    fn push(&mut self, record: Option<&Record>) -> Result<(), TableError> {
-        match record {
-            Some(record) => self.check_width(&record.cells)?,
-            None => self.void.push(self.rows),
-        }
-        self.rows += 1;
-        self.hidden.extend(record.is_some_and(|record| record.is_hidden).then_some(self.rows));
-        let mut cells = record.into_iter().flat_map(|record| &record.cells);
-        let mut stored = record.into_iter().flat_map(|record| &record.stored).copied();
-        for column in &mut self.columns {
-            let (text, stored) = match (cells.next().unwrap_or("").trim(), stored.next()) {
-                (text, _) if self.missing.include(text) => ("", Stored::Text),
-                (text, stored) => (text, stored.unwrap_or_default()),
-            };
-            column.push(text, stored, self.rows, self.marks.given);
-        }
-        Ok(())
-    }
-
-    fn check_width(&self, record: &csv::StringRecord) -> Result<(), TableError> {
-        // A delimiter at the end of a line adds no column.
-        let is_short = self.columns.iter().skip(record.len()).any(|column| !column.name.is_empty());
-        if is_short || record.iter().skip(self.columns.len()).any(|cell| !cell.trim().is_empty()) {
-            let names = self.names().map(str::to_owned).collect();
-            return Err(TableError::Ragged { row: self.rows + 1, found: record.len(), names });
-        }
-        Ok(())
     }
 
     /// The header, from left to right.
@@ -202,6 +111,13 @@ impl Sheet {
     /// Whether a column has words, or true and false, rather than numbers or dates.
     pub fn has_labels(&self, name: &str) -> Result<bool, TableError> {
         Ok(self.columns[self.position(name)?].has_labels())
+    }
+
+    /// Whether a column is one of numbers that the file does not hide.
+    #[cfg(feature = "dynamics")]
+    pub(crate) fn shows_numbers(&self, name: &str) -> bool {
+        let column = self.position(name).map(|place| &self.columns[place]);
+        column.is_ok_and(|own| own.is_numeric() && !own.is_hidden)
     }
 
     /// The name as the header has it, if only one column is called so in another case.

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::error::TableError;
+use super::lines::Lines;
 use super::record::Record;
 use super::settings::Settings;
 use super::text::Text;
@@ -24,7 +25,7 @@ enum Rows {
 impl Source {
     pub(super) fn open(path: &Path, settings: &Settings) -> Result<Self, TableError> {
         let rows = match (is_workbook(path), settings.sheet.as_deref()) {
-            (true, sheet) => Rows::Cells(Box::new(Worksheet::open(path, sheet)?)),
+            (true, sheet) => Rows::Cells(Box::new(Worksheet::open(path, sheet, settings.is_0_2)?)),
             (false, None) => Rows::Text(
                 Text::open(path, settings).map_err(|error| TableError::file(path, error))?,
             ),
@@ -44,6 +45,15 @@ impl Source {
 
     pub(super) fn is_text(&self) -> bool {
         matches!(self.rows, Rows::Text(_))
+    }
+
+    pub(super) fn is_aligned(&self) -> bool {
+        matches!(self.rows, Rows::Text(Text::Lines { lines: Lines::Aligned { .. }, .. }))
+    }
+
+    /// Whether a workbook hides the column in this place.
+    pub(super) fn hides(&self, column: usize) -> bool {
+        matches!(&self.rows, Rows::Cells(sheet) if sheet.hides(column))
     }
 
     pub(super) fn has_semicolons(&self) -> bool {

@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
 use csv::StringRecord;
+use encoding_rs::UTF_8;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::dialect::{self, Dialect};
@@ -29,7 +30,13 @@ impl Text {
             Box::new(File::open(path)?)
         };
         let encoding = settings.encoding().map_err(io::Error::other)?;
-        let decoded = DecodeReaderBytesBuilder::new().encoding(encoding).build(bytes);
+        // UTF-8 passes through, since decoding it would replace bad bytes without a word.
+        let decoded = DecodeReaderBytesBuilder::new()
+            .encoding(encoding.filter(|own| *own != UTF_8 || settings.is_0_2))
+            .utf8_passthru(!settings.is_0_2)
+            .bom_override(!settings.is_0_2)
+            .strip_bom(!settings.is_0_2)
+            .build(bytes);
         let (mut rest, mut start, mut plain) = (BufReader::new(decoded), Vec::new(), 0);
         while plain < SAMPLE_BYTES
             && let length @ 1.. = rest.read_until(b'\n', &mut start)?
@@ -41,7 +48,10 @@ impl Text {
         let found = || dialect::find(&sample, &settings.expected);
         let delimiter = match settings.delimiter.map_or_else(found, Dialect::Delimited) {
             Dialect::Delimited(delimiter) => delimiter,
-            Dialect::Lines(lines) => {
+            Dialect::Lines(mut lines) => {
+                if let (Lines::Aligned { cells, .. }, true) = (&mut lines, settings.is_0_2) {
+                    cells.clear();
+                }
                 let reader = Box::new(Cursor::new(start).chain(rest));
                 return Ok(Self::Lines { reader, lines, number: 0 });
             }

@@ -25,7 +25,8 @@ const LEAST_SPAN: f64 = 3.0;
 /// The unit in which dates are counted, and their origin: `days since 2024-03-01`.
 ///
 /// Either may be left out, as in `hours` or `since 2024-03-01T12:00Z`, and then follows from the
-/// dates. The origin is the earliest. The unit is the largest of days, hours, minutes and seconds
+/// dates. The origin is the earliest, or 00:00 for the times of a stopwatch, which start before
+/// 01:00 or reach 24:00. The unit is the largest of days, hours, minutes and seconds
 /// that they span three of, or are all whole numbers of. Others are `milliseconds`, `weeks`, and
 /// `years` of 365.25 days.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,7 +46,7 @@ pub struct TimeScaleError(String);
 
 impl TimeScale {
     /// With what it leaves open taken from `other`.
-    pub(super) fn or(self, other: Self) -> Self {
+    fn or(self, other: Self) -> Self {
         Self { unit: self.unit.or(other.unit), origin: self.origin.or(other.origin) }
     }
 
@@ -61,6 +62,18 @@ impl TimeScale {
         self.or(Self { unit: Some(unit), origin: Some(first) })
     }
 
+    /// Counted from 00:00 if it has no origin, and the moments seem to be a stopwatch's.
+    pub(super) fn or_from_zero(self, mut moments: impl Iterator<Item = Moment>) -> Self {
+        let origin = moments.any(Moment::seems_elapsed).then_some(Moment::MIDNIGHT);
+        self.or(Self { unit: None, origin })
+    }
+
+    /// The scale on which a model that was fitted on `fitted` takes new dates. Only the origin may
+    /// differ, since another unit would change what its constants mean.
+    pub(super) fn for_model_on(self, fitted: Self) -> Self {
+        Self { unit: fitted.unit.or(self.unit), ..self.or(fitted) }
+    }
+
     pub(super) fn is_complete(self) -> bool {
         self.unit.is_some() && self.origin.is_some()
     }
@@ -68,6 +81,11 @@ impl TimeScale {
     /// Its unit, for a [dataset that has units](symcore::Dataset::with_unit).
     pub fn unit(self) -> Option<Unit> {
         format!("{}*s", UNITS[self.unit?].1).parse().ok()
+    }
+
+    /// The number for a date or a time, if the scale has a unit and an origin of its kind.
+    pub fn number(self, date: &str) -> Option<f64> {
+        self.count(Moment::read(date.trim())?)
     }
 
     /// `None` if the origin is another kind of moment.

@@ -33,13 +33,14 @@ pub(super) struct Worksheet {
 }
 
 impl Worksheet {
-    pub(super) fn open(path: &Path, sheet: Option<&str>) -> Result<Self, TableError> {
+    pub(super) fn open(path: &Path, sheet: Option<&str>, is_0_2: bool) -> Result<Self, TableError> {
         let failure = |error| TableError::file(path, error);
         let mut book = calamine::open_workbook_auto(path).map_err(failure)?;
         let (name, values) = chosen(&mut book, path, sheet)?;
         let unsaved = unsaved(&mut book, &name, &values).map_err(failure)?;
-        let layout =
+        let mut layout =
             Layout::read(&mut book, path, &name).map_err(|error| TableError::file(path, error))?;
+        layout.durations.retain(|_| !is_0_2);
 
         let corners = [values.start(), values.end(), unsaved.start(), unsaved.end()];
         let span = |of: fn((u32, u32)) -> u32| {
@@ -62,7 +63,12 @@ impl Worksheet {
         let row = self.rows.next()?;
         let (cells, stored): (Vec<String>, _) =
             self.columns.clone().map(|column| self.cell(row, column)).unzip();
-        Some(Record { cells: cells.into(), stored, is_hidden: self.layout.hides(row) })
+        Some(Record { cells: cells.into(), stored, is_hidden: self.layout.hides_row(row) })
+    }
+
+    /// Whether the column in this place of a record is hidden.
+    pub(super) fn hides(&self, place: usize) -> bool {
+        self.columns.clone().nth(place).is_some_and(|column| self.layout.hides_column(column))
     }
 
     fn cell(&self, row: u32, column: u32) -> (String, Stored) {
@@ -70,7 +76,10 @@ impl Worksheet {
         let row = above.filter(|(_, last)| row <= **last).map_or(row, |((_, first), _)| *first);
         match self.unsaved.get_value((row, column)) {
             Some(formula) if !formula.is_empty() => (format!("={formula}"), Stored::Unsaved),
-            _ => read(self.values.get_value((row, column)).unwrap_or(&Data::Empty)),
+            _ => read(
+                self.values.get_value((row, column)).unwrap_or(&Data::Empty),
+                self.layout.durations.contains(&(row, column)),
+            ),
         }
     }
 }
@@ -147,13 +156,13 @@ fn unsaved(
 }
 
 /// The text is what the cell would be in a CSV file.
-fn read(cell: &Data) -> (String, Stored) {
+fn read(cell: &Data, is_duration: bool) -> (String, Stored) {
     let seconds = |seconds: f64| (seconds.to_string(), Stored::Seconds(seconds));
     match cell {
         Data::Float(number) => (number.to_string(), Stored::Number(*number)),
         Data::Bool(value) => (value.to_string().to_uppercase(), Stored::Text),
         // It is saved in days, which hold few numbers of seconds exactly.
-        Data::DateTime(days) if days.is_duration() => {
+        Data::DateTime(days) if is_duration || days.is_duration() => {
             seconds((days.as_f64() * 86_400e6).round() / 1e6)
         }
         Data::DurationIso(text) if let Ok(duration) = text.parse::<SignedDuration>() => {

@@ -92,3 +92,52 @@ fn labels_that_a_formula_uses_cannot_be_held_out() {
         assert!(desk.run(&arguments, 2).1.contains("no value for one that is held out"));
     }
 }
+
+#[test]
+fn a_few_recurring_doses_or_ranges_are_classes() {
+    for labels in [["10 mg", "20 mg", "40 mg"], ["18-25", "26-40", "41-65"]] {
+        let classes = &kinds(labels).json("--target kind --rounds 1")["classes"];
+        assert_eq!(classes["labels"], json!(labels));
+    }
+}
+
+#[test]
+fn exports_of_classes_are_of_their_probabilities() {
+    let desk = Desk::with("");
+    desk.write("m.json", std::fs::read("../tests/files/classes-v2.json").unwrap());
+    let names = ["sepal_length", "sepal_width", "petal_length", "petal_width"];
+    let at = |length: f64, options: &str| {
+        let out = desk.run(&format!("export m.json --to text {options}"), 0).0;
+        let parse = |line| symdistill::Expr::parse(line, &names).unwrap();
+        Vec::from_iter(out.lines().map(|line| parse(line).evaluate(&[6.0, 3.0, length, 1.7])))
+    };
+    let slopes = at(3.0, "--derivative petal_length");
+    let chords = at(3.001, "--digits 17").into_iter().zip(at(2.999, "--digits 17"));
+    assert_eq!(slopes.len(), 3);
+    for (slope, (after, before)) in slopes.iter().zip(chords) {
+        assert!(((after - before) / 0.002 / slope - 1.0).abs() < 1e-4, "{slope}");
+    }
+    assert_eq!(at(3.0, "--target P(virginica)"), at(3.0, "--digits 17")[2..]);
+}
+
+#[test]
+fn a_class_that_is_all_held_out_gets_a_note() {
+    let options = "--target kind --rounds 1 --validate 0.4 --split last";
+    let (out, notes) = kinds(["low", "mid", "top"]).run(&format!("fit t.csv {options}"), 0);
+    assert!(notes.contains("\"top\" is held out") && out.contains("\n  top "), "{notes}{out}");
+}
+
+#[test]
+fn a_number_that_rows_are_held_out_by_stays_an_input() {
+    let desk = Desk::with(crate::desk::product());
+    assert_eq!(desk.best("--target y --validate 0.2 --group b"), "2*a*b");
+}
+
+#[test]
+fn a_formula_too_long_for_a_spreadsheet_is_refused() {
+    let row = |row: u32| format!("site {},{row},{}\n", row % 180, f64::from(row + 1).sqrt());
+    let desk = Desk::with(String::from("g,x,y\n") + &String::from_iter((0..360).map(row)));
+    desk.run("fit t.csv --target y --formula a[g]*x --output m.json", 0);
+    let (out, message) = desk.run("export m.json --to excel", 2);
+    assert!(out.is_empty() && message.contains("at most 8192"), "{message}");
+}

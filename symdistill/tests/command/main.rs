@@ -7,6 +7,7 @@ mod desk;
 mod dynamics;
 #[cfg(unix)]
 mod files;
+mod instruments;
 mod labels;
 #[cfg(target_os = "linux")]
 mod long_runs;

@@ -257,3 +257,34 @@ fn a_model_remembers_what_stood_for_a_missing_value() {
     desk.run("fit t.csv --target y --missing=-999 --output m.json", 0);
     assert_eq!(desk.run("predict m.json t.csv", 0).0, "y\n2.0\n4.0\n\"\"\n6.0\n8.0\n");
 }
+
+#[test]
+fn a_model_of_dates_keeps_its_unit_and_takes_dates_to_simulate() {
+    let row = |day: i32| format!("2024-03-{:02},{}\n", day + 1, 50.0 * 0.9f64.powi(day));
+    let desk = Desk::with(String::from("when,y\n") + &String::from_iter((0..20).map(row)));
+    let last = |arguments: &str| {
+        let out = desk.run(arguments, 0).0;
+        out.trim().rsplit([',', '\n']).next().unwrap().parse::<f64>().unwrap()
+    };
+    desk.run("fit t.csv --target y --formula a*exp(-k*when) --output m.json", 0);
+    assert!((last("predict m.json t.csv --time-scale hours") / 6.754_258_6 - 1.0).abs() < 1e-7);
+
+    desk.run("dynamics t.csv --time when --formula y=-k*y --output s.json", 0);
+    let end = last("simulate s.json --from when=2024-03-11,y=100 --to 2024-03-13");
+    assert!((end - 81.0).abs() < 1e-3, "{end}");
+}
+
+/// Release 0.2.0 wrote it after one round, with `NO2` and the row `SD` left out.
+#[test]
+fn a_checkpoint_goes_on_with_the_table_that_it_began_with() {
+    let desk = Desk::with(
+        "state,NO2,x,y\nAL,10,1,2.1\nCO,20,2,3.9\nIA,40,3,6.2\nMT,80,4,7.9\nSD,90,5,30\n",
+    );
+    desk.write("state", std::fs::read("tests/files/misread-v2.bin").unwrap());
+    let options = "--target y --islands 2 --population 4 --checkpoint state";
+    for rounds in [1, 2] {
+        let json = desk.json(&format!("{options} --rounds {rounds}"));
+        assert_eq!(json["rounds"], rounds);
+        assert!(json["outputs"][0]["best"]["loss"].as_f64().unwrap() < 0.02, "{json}");
+    }
+}

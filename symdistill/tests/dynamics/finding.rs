@@ -126,10 +126,22 @@ fn a_bad_record_names_its_fault() {
         let record = Record::new(("t", t), [("x", vec![1.0; t.len()])]).unwrap();
         rounds(0).run(&record.with_runs(runs.split(' ')).unwrap()).unwrap_err()
     };
-    assert_eq!(
-        fault(&[0.0, 1.0, 2.0, 0.0, 1.0, 0.0], "a a a b b b").to_string(),
-        "rows 4 and 6 of the run \"b\" both have the time 0"
-    );
     let short = fault(&[0.0, 1.0, 2.0, 0.0, 1.0], "a a a b b");
     assert!(matches!(short, DynamicsError::ShortRun { run: Some(run), rows: 2, .. } if run == "b"));
+}
+
+#[test]
+fn rows_at_one_time_are_replicates_unless_they_are_two_trajectories() {
+    let t = Vec::from_iter(times(20, 0.25).into_iter().flat_map(|t| [t, t]));
+    let rate = |second_start: f64| {
+        let value = |(row, t): (usize, &f64)| {
+            [3.0, second_start][row % 2] * (-0.7 * t).exp() + 0.02 * (row.pow(3) as f64).sin()
+        };
+        let record =
+            Record::new(("t", &t[..]), [("x", Vec::from_iter(t.iter().enumerate().map(value)))]);
+        let solution = rounds(0).formula("x", "-k*x").run(&record.unwrap())?;
+        Ok(solution.outcome.model.fronts()[0].chosen().constants[0].value)
+    };
+    assert!((rate(3.0).unwrap() - 0.7).abs() < 0.01);
+    assert!(matches!(rate(4.0), Err(DynamicsError::RepeatedTime { rows: [0, 1], .. })));
 }

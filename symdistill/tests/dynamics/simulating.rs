@@ -70,3 +70,31 @@ fn an_input_is_constant_or_follows_a_table_and_no_pulse_is_missed() {
     assert!((end(&tank, &[("h", 1.0)], 1000.0).unwrap() - 2.0).abs() < 1e-6);
     assert!(matches!(end(&tank, &[("h", 1.0)], 1001.0), Err(DynamicsError::InputEnds { .. })));
 }
+
+#[test]
+fn a_short_dose_is_not_stepped_over() {
+    let tank = system(&[("dx/dt", "u - x")], &["x", "u"]);
+    // Switched within a millisecond, and at once.
+    for delay in [1e-3, 0.0] {
+        let t = [0.0, 12.0, 12.0 + delay, 13.0, 13.0 + delay, 1000.0];
+        let dose = Table::new([("t", t), ("u", [0.0, 0.0, 1.0, 1.0, 0.0, 0.0])]).unwrap();
+        let driven = tank.clone().driven_by(&dose).unwrap();
+        let path = driven.simulate([("x", 0.0)], &[0.0, 13.0, 1000.0]).unwrap();
+        assert!((path.column("x").unwrap()[1] - (1.0 - (-1f64).exp())).abs() < 1e-7 + delay);
+    }
+}
+
+#[test]
+fn nor_is_a_pulse_in_a_formula() {
+    let root = std::f64::consts::PI.sqrt();
+    for (rate, end, total) in [
+        ("exp(-(t - 50)^2)", 100.0, root),
+        ("exp(-(t + 37.1)^2*1e4)", -1e4, -0.01 * root),
+        ("0.001*t + exp(-(t - 71.3)^2*100)", 100.0, 5.0 + 0.1 * root),
+        ("step(t - 12)*step(12.5 - t)", 1000.0, 0.5),
+    ] {
+        let path = system(&[("dx/dt", rate)], &["x", "t"]).simulate([("x", 0.0)], &[0.0, end]);
+        let found = path.unwrap().column("x").unwrap()[1];
+        assert!((found / total - 1.0).abs() < 1e-6, "{rate}: {found}");
+    }
+}

@@ -35,7 +35,12 @@ pub fn evaluate(equation: &Equation, input: Tensor<2>) -> Result<Tensor<2>, Erro
     if found != next.start {
         return Err(Error::Width { expected: next.start, found });
     }
-    Columns::new(input, &places).evaluate(equation, &|_| None)
+    Columns::new(input, &places).evaluate(equation, &|_| None).map(finite_or_nan)
+}
+
+/// As in `predict`, an equation that ends at an infinity has no value.
+pub(crate) fn finite_or_nan(values: Tensor<2>) -> Tensor<2> {
+    values.clone().mask_fill(values.is_inf(), f32::NAN)
 }
 
 pub(crate) fn to_host<const D: usize>(tensor: &Tensor<D>) -> Result<Vec<f64>, Error> {

@@ -15,7 +15,7 @@ pub(super) fn unary(primitive: Unary, a: Tensor<2>) -> Tensor<2> {
             let overflows = a.clone().detach().exp().is_inf();
             a.mask_fill(overflows.clone(), 0.0).exp().mask_fill(overflows, f32::INFINITY)
         }
-        Unary::Log => without_zero(a).log(),
+        Unary::Log => a.log(),
         Unary::Sin => a.sin(),
         Unary::Cos => a.cos(),
         Unary::Tan => a.tan(),
@@ -42,15 +42,16 @@ pub(super) fn binary(primitive: Binary, a: Tensor<2>, b: Tensor<2>) -> Tensor<2>
         Binary::Add => a + b,
         Binary::Sub => a - b,
         Binary::Mul => a * b,
-        Binary::Div => a / without_zero(b),
+        Binary::Div => a / b,
         Binary::Pow => {
             let is_zero = a.clone().equal_scalar(0.0);
             let vanishes = is_zero.clone().bool_and(b.clone().greater_scalar(0.0));
             let pole = is_zero.clone().bool_and(b.clone().lower_scalar(0.0));
-            let undefined = pole.bool_or(first_is_nan()).bool_or(b.clone().is_nan());
+            let undefined = first_is_nan().bool_or(b.clone().is_nan());
             a.mask_fill(is_zero, 1.0)
                 .powf(b)
                 .mask_fill(vanishes, 0.0)
+                .mask_fill(pole, f32::INFINITY)
                 .mask_fill(undefined, f32::NAN)
         }
         Binary::Min => b.clone().mask_where(a.clone().lower(b).bool_or(first_is_nan()), a),
@@ -62,8 +63,7 @@ pub(super) fn binary(primitive: Binary, a: Tensor<2>, b: Tensor<2>) -> Tensor<2>
 pub(super) fn power(base: Tensor<2>, exponent: f64) -> Tensor<2> {
     let raise = |base| keeping_nan(base, |base| base.powf_scalar(exponent));
     match exponent {
-        ..0.0 => raise(without_zero(base)),
-        ..1.0 => flat_at_zero(base, raise),
+        0.0..1.0 => flat_at_zero(base, raise),
         2.0 => base.square(),
         _ => raise(base),
     }
@@ -81,9 +81,4 @@ fn flat_at_zero(a: Tensor<2>, root: impl Fn(Tensor<2>) -> Tensor<2>) -> Tensor<2
     }
     let is_zero = a.clone().equal_scalar(0.0);
     root(a.mask_fill(is_zero.clone(), 1.0)).mask_fill(is_zero, 0.0)
-}
-
-/// Zero is outside the domain of what follows, which would otherwise give an infinity.
-fn without_zero(a: Tensor<2>) -> Tensor<2> {
-    a.clone().mask_fill(a.equal_scalar(0.0), f32::NAN)
 }

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::fingerprint::{Fingerprint, checksum};
 use super::migration::migrated;
 use super::run::State;
+use super::search::Search;
 use super::workers::encode;
 use crate::error::CheckpointError;
 use crate::file;
@@ -37,10 +38,7 @@ impl Saved {
     }
 
     /// `None` if there is no such file yet.
-    pub(crate) fn read(
-        path: &Path,
-        expected: &Fingerprint,
-    ) -> Result<Option<Self>, CheckpointError> {
+    pub(crate) fn read(path: &Path) -> Result<Option<Self>, CheckpointError> {
         let bytes = match std::fs::read(path) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
             other => other.map_err(|cause| CheckpointError::Io { path: path.to_owned(), cause })?,
@@ -65,9 +63,32 @@ impl Saved {
             let old = ciborium::from_reader(body).map_err(|error| unreadable(&error))?;
             migrated(old).deserialized().map_err(|error| unreadable(&error))?
         };
-        match saved.fingerprint.differences(expected) {
+        Ok(Some(saved))
+    }
+
+    pub(crate) fn matching(self, expected: &Fingerprint) -> Result<Self, CheckpointError> {
+        match self.fingerprint.differences(expected) {
             Some(differences) => Err(CheckpointError::Different(differences)),
-            None => Ok(Some(saved)),
+            None => Ok(self),
+        }
+    }
+}
+
+impl Search {
+    /// Whether its checkpoint was begun by release 0.2.0 or an earlier one. Those made other
+    /// datasets of some tables and teachers, and a search can go on only with its own.
+    ///
+    /// In a cluster, every process must ask.
+    #[doc(hidden)]
+    pub fn resumes_0_2(&self) -> bool {
+        let Some(path) = &self.settings.checkpoint else { return false };
+        let is_old =
+            || matches!(Saved::read(path), Ok(Some(own)) if own.fingerprint.predates_0_3());
+        match &self.cluster {
+            Some(cluster) => {
+                cluster.all_gather(&[u8::from(cluster.rank() == 0 && is_old())])[0] == [1]
+            }
+            None => is_old(),
         }
     }
 }

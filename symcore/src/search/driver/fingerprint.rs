@@ -10,6 +10,8 @@ use crate::data::{Dataset, Independence, Weighting};
 use crate::search::problem::FEWEST_INDEPENDENT_ROWS;
 
 const LEARNING: &str = "the learning of the noise";
+/// Releases up to 0.2.0 did not have this aspect.
+const RULES: &str = "the rules for tables and teachers";
 
 /// Each aspect in words. Checkpoints store these, so their wording is part of that format.
 #[derive(Clone, Serialize, Deserialize)]
@@ -49,6 +51,7 @@ impl Fingerprint {
             ),
             ("the initializations", list(search.initializations.iter().map(|i| i.name().into()))),
             (LEARNING, search.learns_noise.to_string()),
+            (RULES, "0.3".to_owned()),
             ("the back end", search.backend.name().to_owned()),
             ("the number of islands", search.recipe().islands().to_string()),
             ("the population", evolution.population.to_string()),
@@ -85,6 +88,11 @@ impl Fingerprint {
     /// Whether the search was begun by a release that never learned the noise.
     pub(crate) fn predates_learning(&self) -> bool {
         !self.0.contains_key(LEARNING)
+    }
+
+    /// Whether the search was begun by release 0.2.0 or an earlier one.
+    pub(crate) fn predates_0_3(&self) -> bool {
+        !self.0.contains_key(RULES)
     }
 
     /// With the budgets too, on which the processes of one search must agree.

@@ -193,8 +193,8 @@ impl<'a> Run<'a> {
     }
 
     pub(crate) fn resume(&mut self, mut state: State, islands: Vec<Vec<Island>>) {
-        // A given formula has just been fitted again, and version 1 spelled its groups otherwise.
-        if self.has_nothing_to_search() && self.scorer.problem.grouping.is_some() {
+        // A given formula has just been fitted again, and earlier releases spelled some otherwise.
+        if self.scorer.problem.is_given() {
             return;
         }
         for ((archipelago, draw), islands) in

@@ -78,8 +78,9 @@ impl<'a> Session<'a> {
         }
         let saved = all.swap_remove(0).1;
         // A search goes on under the loss that it began with, whatever the default has become.
-        if let Some(saved) = saved.as_ref().filter(|saved| saved.fingerprint.predates_learning()) {
-            (session.learns_noise, session.fingerprint) = (false, Some(saved.fingerprint.clone()));
+        if let Some(Saved { fingerprint, .. }) = saved.as_ref() {
+            session.learns_noise &= !fingerprint.predates_learning();
+            session.fingerprint = Some(fingerprint.clone());
         }
         session.start_runs()?;
         if let Some(saved) = saved {
@@ -102,7 +103,9 @@ impl<'a> Session<'a> {
         self.targets.datasets.iter().try_for_each(|data| search.check(data))?;
         self.workers.start_threads(search.settings.threads)?;
         match (&search.settings.checkpoint, &self.fingerprint) {
-            (Some(path), Some(own)) if self.workers.rank() == 0 => Ok(Saved::read(path, own)?),
+            (Some(path), Some(own)) if self.workers.rank() == 0 => {
+                Ok(Saved::read(path)?.map(|saved| saved.matching(own)).transpose()?)
+            }
             _ => Ok(None),
         }
     }

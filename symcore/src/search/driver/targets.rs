@@ -20,8 +20,16 @@ pub(super) struct Targets<'a> {
 impl<'a> Targets<'a> {
     pub(super) fn new(search: &Search, data: &'a Dataset) -> Result<Self, Error> {
         let (chain, search) = (Chain::new(data)?, search.clone().suited_to(data));
+        let prior = &search.settings.prior;
+        let has_shape =
+            prior.increasing.len() + prior.decreasing.len() > 0 || prior.range.is_some();
         let datasets = match &chain {
             None => vec![data.clone()],
+            Some(Chain { labels, .. })
+                if labels.len() > 2 && has_shape && !search.resumes_0_2() =>
+            {
+                return Err(SettingsError::ClassShape(labels.len()).into());
+            }
             Some(chain) if search.loss.link() == Link::Sigmoid => chain.doubted_questions(data)?,
             Some(_) => return Err(SettingsError::ClassLoss(search.loss.name().to_owned()).into()),
         };

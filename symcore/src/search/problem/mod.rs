@@ -37,6 +37,9 @@ use shift::Shifts;
 
 /// Candidates for the front are compared on about this many rows at most.
 const CHECK_ROWS: usize = 4096;
+/// A target below this share of the largest counts as that large, so that f64 holds the square of
+/// any ratio between two.
+pub(crate) const LEAST_SHARE: f64 = 1e-100;
 /// What a term in one input takes in a sum, if it is straight and if it is not.
 const NODES_PER_LINE: usize = 4;
 const NODES_PER_BEND: usize = 10;
@@ -95,7 +98,10 @@ impl<'a> Problem<'a> {
         let groups = grouping.as_ref().map(|own| own.category.as_str());
         let form = template.map(|own| Form::new(own, data, loss.link(), groups)).transpose()?;
         let operators = grammar.operators().chain(form.iter().flat_map(Form::operators)).cloned();
-        let task = Task::new(&extended, target, loss.clone(), operators)?;
+        let mut task = Task::new(&extended, target, loss.clone(), operators)?;
+        if form.is_some() {
+            task.allow_limits();
+        }
         let all = task.sample();
         let check = match &grouping {
             None => representative(all, CHECK_ROWS, rng),
@@ -107,7 +113,7 @@ impl<'a> Problem<'a> {
         sizes.sort_by(f64::total_cmp);
         let small = sizes
             .get(sizes.len() / 10)
-            .map_or(1.0, |&size| size.max(1e-100 * sizes[sizes.len() - 1]));
+            .map_or(1.0, |&size| size.max(LEAST_SHARE * sizes[sizes.len() - 1]));
         let independent_rows = match data.independence() {
             Independence::Full => None,
             Independence::Smooth => {
@@ -162,9 +168,14 @@ impl<'a> Problem<'a> {
         &**self.task.loss()
     }
 
+    /// Whether the user gave the whole formula, so that only its constants are unknown.
+    pub(crate) fn is_given(&self) -> bool {
+        self.form.as_ref().is_some_and(|form| form.parts.is_empty())
+    }
+
     /// Whether there is anything for islands to do.
     pub(crate) fn has_room(&self) -> bool {
-        self.form.as_ref().is_none_or(|form| !form.parts.is_empty()) && !self.usable.is_empty()
+        !self.is_given() && !self.usable.is_empty()
     }
 
     pub(crate) fn meets_constraints(&self, expr: &Expr) -> bool {

@@ -39,7 +39,8 @@ impl Neighbours {
         let mean = values.iter().sum::<f64>() / values.len() as f64;
         let (mut steps, mut spread) = (0.0, 0.0);
         for row in (0..self.rows).step_by(self.rows.div_ceil(PROBED_ROWS)) {
-            let (own, next) = (values[row] - mean, values[self.of(row)[0]] - mean);
+            let nearest = self.of(row).first().copied().unwrap_or(row);
+            let (own, next) = (values[row] - mean, values[nearest] - mean);
             (steps, spread) = (steps + (own - next).powi(2), spread + own * own + next * next);
         }
         if spread > 0.0 { steps / spread } else { 0.0 }

@@ -3,7 +3,7 @@
 use super::sampling::between_rows;
 use crate::cpu;
 use crate::data::{Sample, range};
-use crate::expr::{Expr, Node, View};
+use crate::expr::{Expr, Node};
 use crate::operator::{Binary, Op, Unary};
 
 /// A value this many times the range of the fitted values beyond that range counts as a pole.
@@ -29,7 +29,7 @@ pub(crate) fn has_pole(expr: &Expr, sample: &Sample) -> bool {
 
 /// The parts of the formula at whose zeros it may have a pole.
 pub(crate) fn divisors(expr: &Expr) -> Vec<Expr> {
-    let expr = &inlined(expr);
+    let expr = &expr.inlined();
     let (mut found, mut pending) = (Vec::new(), Vec::new());
     for (site, node) in expr.nodes().iter().enumerate() {
         let arguments = expr.arguments(site);
@@ -78,15 +78,6 @@ fn near_zero(divisor: &Expr, sample: &Sample) -> Option<Vec<f64>> {
 }
 
 /// With each formula operator replaced by its body.
-fn inlined(expr: &Expr) -> Expr {
-    expr.fold(|view: View<Expr>| match view {
-        View::Custom(operator, arguments) if let Some(formula) = operator.formula() => {
-            formula.body().composed(&arguments)
-        }
-        other => Expr::assemble(other),
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -20,6 +20,7 @@ mod space;
 mod starts;
 mod sum;
 mod survey;
+mod template;
 mod trees;
 
 pub(crate) use bank::{Bank, power};
@@ -29,6 +30,6 @@ pub(crate) use moves::Breeder;
 pub(crate) use seeds::{leaves, pruned, renumbered};
 pub(crate) use seen::{Recent, shape_hash};
 pub(crate) use space::{Logarithm, Space};
-pub(crate) use starts::{fitted_family, fitted_form};
 pub(crate) use survey::{Survey, has_survey, survey};
+pub(crate) use template::{fitted_family, fitted_form};
 pub use trees::{Full, Grow, RampedHalfAndHalf};

@@ -2,23 +2,20 @@
 
 use std::f64::consts::{LN_10, TAU};
 
+use rand::RngExt;
 use rand::seq::IndexedRandom;
-use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::features::{bump, waves};
 use crate::backend::Job;
 use crate::cpu;
-use crate::data::{Sample, Source, range};
-use crate::error::Error;
+use crate::data::{Source, range};
 use crate::expr::Expr;
-use crate::loss::Link;
 use crate::numbers::Rng;
 use crate::operator::{Op, Unary};
 use crate::search::problem::{Problem, few_rows};
 use crate::search::refine::Refiner;
-use crate::search::score::{Family, Rows, Scored};
-use crate::settings_error::SettingsError;
+use crate::search::score::Rows;
 use crate::template::{Filling, Form};
 
 /// The starting values that are drawn, unless all constants are linear.
@@ -26,67 +23,26 @@ const STARTS: usize = 500;
 /// Then some constants of the best fits are drawn again, until that has twice failed to help.
 const MOST_HOPS: usize = 12;
 const FINALISTS: usize = 8;
-const FEW_ROWS: usize = 512;
+pub(super) const FEW_ROWS: usize = 512;
 /// The nats by which another fit must beat the one from the user's starting values.
-const HEAD_START: f64 = 1.0;
+pub(super) const HEAD_START: f64 = 1.0;
 
 /// A fit, and the nats that it is ranked by.
 type Ranked = (f64, Expr);
 
-/// The template with a constant for each part, fitted from many starting values.
-pub(crate) fn fitted_form(
-    refiner: Refiner,
-    form: &Form,
-    rng: &mut Rng,
-) -> Result<Option<Expr>, Error> {
-    let best = best_fit(refiner, form, rng);
-    check_form(refiner.problem(), form, best.as_ref()).map(|()| best)
-}
-
-/// The same on rows in groups. It starts from a fit to all of them, and from one to the largest.
-pub(crate) fn fitted_family(
-    refiner: Refiner,
-    form: &Form,
-    rng: &mut Rng,
-) -> Result<Option<Scored>, Error> {
-    let (problem, groups) = (refiner.problem(), &refiner.rows.groups);
-    let mut fitted_to =
-        |sample: Sample| best_fit(refiner.on(&Rows::new(problem, sample)), form, rng);
-    let starts =
-        [few_rows(&refiner.rows.sample, FEW_ROWS, &mut Rng::seed_from_u64(0)), groups[0].alone()];
-    let families = starts
-        .into_iter()
-        .filter_map(&mut fitted_to)
-        .map(|start| refiner.together(refiner.apart(&start), HEAD_START).0);
-    let loss = |family: &Family| family.loss(groups, problem.loss());
-    let Some(mut family) = families.min_by(|a, b| loss(a).total_cmp(&loss(b))) else {
-        return check_form(problem, form, None).map(|()| None);
-    };
-
-    // A peak or a wave of a group's own is found only from close by.
-    let linear = family.first().linear_parameters();
-    let is_hard = family.own.iter().any(|own| !linear.contains(own));
-    for place in if is_hard { refiner.stragglers(&family) } else { Vec::new() } {
-        let (group, expr) = (&groups[place], &mut family.formulas[place]);
-        let Some(alone) = fitted_to(group.alone()) else { continue };
-        let mut start = expr.clone();
-        family.own.iter().for_each(|&own| start.parameters_mut()[own] = alone.parameters()[own]);
-        let [old, new] =
-            [expr.clone(), start].map(|own| refiner.fitted_in(own, &family.own, &group.sample));
-        *expr = if new.1 < old.1 { new.0 } else { old.0 };
-    }
-    family.formulas.iter().try_for_each(|expr| check_form(problem, form, Some(expr)))?;
-    Ok(refiner.settled(family, |refiner, family| refiner.shared(family)))
-}
-
-fn best_fit(refiner: Refiner, form: &Form, rng: &mut Rng) -> Option<Expr> {
+/// The template at the user's starting values, or else at 1, with a constant for each part.
+pub(super) fn first_start(form: &Form) -> Expr {
     let parts = vec![Expr::parameter(1.0); form.parts.len()];
     let constants = form.constants.iter().zip(&form.bounds);
     let constants =
         constants.map(|(own, range)| own.start.unwrap_or(1f64.clamp(*range.start(), *range.end())));
-    let first = form.fill(&Filling { constants: constants.collect(), parts });
+    form.fill(&Filling { constants: constants.collect(), parts })
+}
 
-    let thorough = Refiner { max_steps: 500, ..refiner };
+/// The lowest minima that many starts reach, the best first. Of those that fit equally well only
+/// one is kept, unless they differ in a constant that is `telling`.
+pub(super) fn minima(refiner: Refiner, form: &Form, telling: &[usize], rng: &mut Rng) -> Vec<Expr> {
+    let (first, thorough) = (first_start(form), Refiner { max_steps: 500, ..refiner });
     let closely = |expr: Expr| {
         let (expr, rows) = thorough.fitted_with_noise(expr, 1e-3)?;
         let (expr, loss) = thorough.on(&rows).polished(expr);
@@ -95,26 +51,36 @@ fn best_fit(refiner: Refiner, form: &Form, rng: &mut Rng) -> Option<Expr> {
     let is_given = form.constants.iter().any(|own| own.name.is_some() && own.start.is_some());
     let given =
         closely(first.clone()).map(|(nats, expr)| (nats - HEAD_START * f64::from(is_given), expr));
-    let finalists =
-        explored(refiner, form, &first, rng).into_par_iter().filter_map(|(_, expr)| closely(expr));
-    let fits = given.into_iter().chain(Vec::from_par_iter(finalists));
-    fits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, expr)| expr)
+    let finalists = explored(refiner, form, (&first, telling), rng);
+    let mut fits = Vec::from_iter(given);
+    fits.par_extend(finalists.into_par_iter().filter_map(|(_, expr)| closely(expr)));
+    keep_best(&mut fits, telling);
+    fits.into_iter().map(|(_, expr)| expr).collect()
 }
 
-/// Says why the best fit of a formula that has nothing to search for is no answer.
-fn check_form(problem: &Problem, form: &Form, best: Option<&Expr>) -> Result<(), Error> {
-    let flaw = match (best, problem.loss().link()) {
-        _ if !form.parts.is_empty() => None,
-        (Some(best), _) => problem.constraints.broken_by(best),
-        (None, Link::Identity) => Some("it has no value on some row, from any starting values"),
-        (None, Link::Exp) => Some("under this loss it must give a positive rate on every row"),
-        (None, Link::Sigmoid) => Some("under this loss it must give a probability on every row"),
+fn keep_best(fits: &mut Vec<Ranked>, telling: &[usize]) {
+    let is_same = |(nats, expr): &Ranked, (other_nats, other): &Ranked| {
+        let is_near = |&index: &usize| {
+            let [own, theirs] = [expr, other].map(|own| own.parameters()[index]);
+            (own - theirs).abs() <= 0.1 * own.abs()
+        };
+        nats - other_nats < 0.05 && telling.iter().all(is_near)
     };
-    flaw.map_or(Ok(()), |flaw| Err(SettingsError::Template(flaw.to_owned()).into()))
+    fits.sort_by(|a, b| a.0.total_cmp(&b.0));
+    for fit in std::mem::take(fits) {
+        if fits.len() < FINALISTS && !fits.iter().any(|better| is_same(&fit, better)) {
+            fits.push(fit);
+        }
+    }
 }
 
 /// The best few of many quick fits, which differ from `first` in the template's constants.
-fn explored(refiner: Refiner, form: &Form, first: &Expr, rng: &mut Rng) -> Vec<Ranked> {
+fn explored(
+    refiner: Refiner,
+    form: &Form,
+    (first, telling): (&Expr, &[usize]),
+    rng: &mut Rng,
+) -> Vec<Ranked> {
     let (problem, linear) = (refiner.problem(), first.linear_parameters());
     let open =
         Vec::from_iter((0..form.constants.len()).filter(|&i| form.constants[i].name.is_some()));
@@ -135,7 +101,7 @@ fn explored(refiner: Refiner, form: &Form, first: &Expr, rng: &mut Rng) -> Vec<R
         let rows = halves.get(place / 2 % FINALISTS).filter(|_| place % 2 == 1).unwrap_or(&few);
         let expr = Refiner { rows, max_steps: 40, ..refiner }.fitted(expr).0;
         let rows = few.weighed(&expr)?;
-        ranked(expr.clone(), refiner.scorer.loss(&expr, &rows), &rows)
+        ranked(expr.clone(), refiner.on(&rows).sure_loss(&expr, &rows.sample), &rows)
     };
 
     let (mut best, mut failures): (Vec<Ranked>, _) = (Vec::new(), 0);
@@ -166,9 +132,7 @@ fn explored(refiner: Refiner, form: &Form, first: &Expr, rng: &mut Rng) -> Vec<R
         let starts = Vec::from_iter((0..if hop == 0 { count } else { count / 4 }).map(start));
         let before = best.first().map_or(f64::INFINITY, |(nats, _)| *nats);
         best.par_extend(starts.into_par_iter().enumerate().filter_map(quickly));
-        best.sort_by(|a, b| a.0.total_cmp(&b.0));
-        best.dedup_by(|a, b| a.0 - b.0 < 0.05);
-        best.truncate(FINALISTS);
+        keep_best(&mut best, telling);
         failures += usize::from(best.first().is_none_or(|(nats, _)| *nats > before - 0.5));
         if failures == 2 {
             break;

@@ -74,11 +74,17 @@ impl Refiner<'_> {
         (0..shares.len()).filter(|&place| shares[place] > bar).collect()
     }
 
+    /// The sum of each group's [sure loss](Self::sure_loss).
+    pub(crate) fn sure_family_loss(&self, family: &Family) -> f64 {
+        let each = family.formulas.iter().zip(self.rows.groups.iter());
+        each.map(|(expr, group)| self.sure_loss(expr, &group.sample)).sum()
+    }
+
     /// Fits all constants at once, until a step gains fewer than `tolerance` nats. Tells whether
     /// that came before the cap on steps.
     pub(crate) fn together(&self, mut family: Family, tolerance: f64) -> (Family, bool) {
         let (problem, Rows { groups, evidence, .. }) = (self.problem(), self.rows);
-        let (mut loss, mut least) = (family.loss(groups, problem.loss()), 0);
+        let (mut loss, mut least) = (self.sure_family_loss(&family), 0);
         for _ in (0..self.max_steps).take_while(|_| !self.cancel.is_cancelled()) {
             let joint = family.joint(problem, groups, problem.loss());
             let stepped = |rung: usize| {
@@ -96,7 +102,7 @@ impl Refiner<'_> {
                 }
                 let is_finite =
                     next.formulas.iter().flat_map(Expr::parameters).all(|own| own.is_finite());
-                let new = next.loss(groups, problem.loss());
+                let new = self.sure_family_loss(&next);
                 // A step that changes nothing shows a minimum, where no ridge would do better.
                 (is_finite && (new - loss) * evidence.nats_per_loss(loss) < 0.1 * tolerance)
                     .then_some((next, new, rung))

@@ -4,6 +4,7 @@
 mod constants;
 mod family;
 mod polish;
+mod rounding;
 mod sharing;
 mod snap;
 
@@ -77,16 +78,22 @@ impl<'a> Refiner<'a> {
         self.fitted_to(expr, nats / (6.0 * self.rows.evidence.rows).max(500.0)).0
     }
 
-    fn fitted_to(&self, mut expr: Expr, tolerance: f64) -> (Expr, f64) {
+    fn fitted_to(&self, expr: Expr, tolerance: f64) -> (Expr, f64) {
         let job = Job::new(&expr, &self.rows.sample, self.max_steps);
-        let job = Job { tolerance, bounds: self.problem().bounds(), ..job };
-        let fit = cpu::fit(&job, self.problem().loss(), self.cancel);
+        self.descended(&Job { tolerance, bounds: self.problem().bounds(), ..job })
+    }
+
+    /// The formula after the job, with its [sure loss](Self::sure_loss).
+    fn descended(&self, job: &Job) -> (Expr, f64) {
+        let (fit, mut expr) = (cpu::fit(job, self.problem().loss(), self.cancel), job.expr.clone());
         expr.parameters_mut().copy_from_slice(&fit.parameters);
-        (expr, fit.loss)
+        let loss = fit.loss + self.rounding(&expr, job.sample, fit.loss);
+        let before = (loss > fit.loss).then(|| self.sure_loss(job.expr, job.sample));
+        before.filter(|before| *before < loss).map_or((expr, loss), |own| (job.expr.clone(), own))
     }
 
     /// Fits the `free` constants to a sample, and holds the others.
-    pub(crate) fn fitted_in(&self, mut expr: Expr, free: &[usize], sample: &Sample) -> (Expr, f64) {
+    pub(crate) fn fitted_in(&self, expr: Expr, free: &[usize], sample: &Sample) -> (Expr, f64) {
         let range = |(index, &value): (usize, &f64)| {
             if free.contains(&index) {
                 self.problem().bounds_of(index).clone()
@@ -95,11 +102,8 @@ impl<'a> Refiner<'a> {
             }
         };
         let bounds = Vec::from_iter(expr.parameters().iter().enumerate().map(range));
-        let job =
-            Job { tolerance: 1e-4, bounds: &bounds, ..Job::new(&expr, sample, self.max_steps) };
-        let fit = cpu::fit(&job, self.problem().loss(), self.cancel);
-        expr.parameters_mut().copy_from_slice(&fit.parameters);
-        (expr, fit.loss)
+        let job = Job::new(&expr, sample, self.max_steps);
+        self.descended(&Job { tolerance: 1e-4, bounds: &bounds, ..job })
     }
 
     /// Fits the noise and the constants together, to about `tolerance` nats. Gives the rows weighed

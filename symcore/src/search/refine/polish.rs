@@ -25,8 +25,10 @@ const ATTEMPTS: [(f64, f64); 8] = [
 const CONVERGED: f64 = 0.1;
 
 impl Refiner<'_> {
+    /// The formula at its minimum, with its [sure loss](Self::sure_loss).
     pub(crate) fn polished(&self, mut expr: Expr) -> (Expr, f64) {
-        let (mut loss, floor) = (self.loss(&expr), self.rows.evidence.floor);
+        let (sample, floor) = (&self.rows.sample, self.rows.evidence.floor);
+        let mut loss = self.sure_loss(&expr, sample);
         let mut last_promise = f64::INFINITY;
         for _ in (0..MOST_STEPS).take_while(|_| !self.cancel.is_cancelled()) {
             let (free, model, units) = self.free_model(&expr);
@@ -44,7 +46,7 @@ impl Refiner<'_> {
                     *value = (*value + share * step * unit).max(*bounds.start()).min(*bounds.end());
                 }
                 let is_finite = next.parameters().iter().all(|value| value.is_finite());
-                let new = self.loss(&next);
+                let new = self.sure_loss(&next, sample);
                 (is_finite && new - floor < bar).then_some((next, new))
             };
             let Some(better) = ATTEMPTS.into_iter().find_map(stepped) else { break };
@@ -74,12 +76,17 @@ impl Refiner<'_> {
             || model.fall() * evidence.nats_per_loss(loss) < CONVERGED && !has_run_off()
     }
 
-    /// The constants that are not at a bound, the model of the loss in them, and their units.
+    /// The constants that are not at a bound.
+    pub(super) fn free_constants(&self, expr: &Expr) -> Vec<usize> {
+        let values = expr.parameters();
+        (0..values.len()).filter(|&i| self.problem().is_free(i, values[i])).collect()
+    }
+
+    /// The free constants, the model of the loss in them, and their units.
     fn free_model(&self, expr: &Expr) -> (Vec<usize>, Triangle, Vec<f64>) {
-        let (problem, values) = (self.problem(), expr.parameters());
-        let free = Vec::from_iter((0..values.len()).filter(|&i| problem.is_free(i, values[i])));
-        let mut objective = Objective::new(expr, &self.rows.sample, problem.loss());
-        let (model, units) = objective.precise_model(values, &free);
+        let free = self.free_constants(expr);
+        let mut objective = Objective::new(expr, &self.rows.sample, self.problem().loss());
+        let (model, units) = objective.precise_model(expr.parameters(), &free);
         (free, model, units)
     }
 }

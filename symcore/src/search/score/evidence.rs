@@ -89,6 +89,11 @@ impl Evidence {
         loss - self.floor <= self.resolution
     }
 
+    /// Whether the errors are within a thousandth of the target's deviation.
+    pub(crate) fn is_nearly_exact(&self, loss: f64) -> bool {
+        self.excess(loss) <= (1e-6 * self.spread).max(self.resolution)
+    }
+
     /// The negative log-likelihood of errors with this loss above the floor, up to a constant.
     pub(crate) fn errors(&self, excess: f64) -> f64 {
         self.offset

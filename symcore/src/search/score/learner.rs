@@ -14,7 +14,7 @@ use super::tails::{Core, TailFit};
 use crate::data::Sample;
 use crate::noise::{Noise, Tails};
 use crate::numbers::median;
-use crate::search::problem::{Group, Neighbours, Precision, Problem};
+use crate::search::problem::{Group, LEAST_SHARE, Neighbours, Precision, Problem};
 
 const DEGREES: [f64; 2] = [2.0, 4.0];
 /// The median of the square of a standard Gaussian.
@@ -74,8 +74,8 @@ impl NoiseLearner {
         targets.sort_by(f64::total_cmp);
         sizes.sort_by(f64::total_cmp);
         let quantile = |sorted: &[f64], share: f64| sorted[(share * sorted.len() as f64) as usize];
-        let unit = quantile(&sizes, 0.5);
-        let smallest = sizes[0].max(1e-100 * unit);
+        let smallest = sizes[0].max(LEAST_SHARE * sizes[sizes.len() - 1]);
+        let unit = quantile(&sizes, 0.5).max(smallest);
 
         let small = quantile(&sizes, 0.1).max(smallest);
         let growing = Growth::uneven(smallest / unit, small / unit, targets[0] > 0.0);

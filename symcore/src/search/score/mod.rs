@@ -219,6 +219,9 @@ impl<'a> Scorer<'a> {
     /// The whole score of any other formula, on rows that have been weighed for it.
     pub(crate) fn inexact(&self, expr: Expr, rows: &Rows) -> Option<Scored> {
         let scored = self.scored(expr, rows)?;
+        if !self.problem.is_given() && self.is_lost_in_rounding(&scored.expr, scored.loss, rows) {
+            return None;
+        }
         let fragility = Fragility::new(&self.problem, &scored, rows);
         let mut penalty =
             if has_pole(&scored.expr, &rows.sample) { fragility.of_pole() } else { 0.0 };
@@ -228,6 +231,13 @@ impl<'a> Scorer<'a> {
             penalty += lawlessness * (fragility.of_leverage() + fragility.of_outreach());
         }
         Some(Scored { penalty, length: scored.length + penalty, ..scored })
+    }
+
+    /// Whether a formula's rounding errors may be as large as its errors, and those are not slight.
+    pub(crate) fn is_lost_in_rounding(&self, expr: &Expr, loss: f64, rows: &Rows) -> bool {
+        let mut objective = Objective::new(expr, &rows.sample, self.problem.loss());
+        !rows.evidence.is_nearly_exact(loss)
+            && objective.rounding(expr.parameters()) > rows.evidence.excess(loss)
     }
 
     /// The same on other rows or after another fit, which changes nothing about its fragility.

@@ -38,6 +38,11 @@ impl Rows {
         Self { groups, ..self }
     }
 
+    /// With only the largest groups. Their losses are parts of the loss on all.
+    pub(crate) fn with_largest_groups(&self, most: usize) -> Self {
+        Self { groups: self.groups.iter().take(most).cloned().collect(), ..self.clone() }
+    }
+
     /// Lets their weights follow the noise.
     pub(crate) fn learning(self, problem: &Problem) -> Self {
         let learner = NoiseLearner::new(problem, &self.sample, &self.evidence);

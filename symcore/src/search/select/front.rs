@@ -144,6 +144,8 @@ fn with_rows(mut front: Front, Scorer { problem, all, .. }: &Scorer, stray: Vec<
     let ranges = problem.data.inputs().names().iter().zip(all.sample.inputs());
     let ranges = ranges.filter(|(name, _)| columns.contains(name.as_str()));
     let ranges = ranges.map(|(name, values)| (name.clone(), range(&kept(values)).into())).collect();
-    front.rows = Some(FittedRows { count: problem.data.rows(), stray, ranges });
+    let target = problem.data.targets().column(problem.target).unwrap_or_default();
+    let stray_targets = stray.iter().map(|&row| target[row]).collect();
+    front.rows = Some(FittedRows { count: problem.data.rows(), stray, stray_targets, ranges });
     front
 }

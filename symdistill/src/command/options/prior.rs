@@ -156,6 +156,10 @@ impl PriorOptions {
                 Err(Error::Settings(SettingsError::Template(reason))) => {
                     console.note(format_args!("the guess {text:?} is left out: {reason}"))
                 }
+                // The search itself reports what is wrong with the rows.
+                Err(Error::Data(DataError::Value { requirement, .. })) => {
+                    console.note(format_args!("the guess {text:?} is left out: {requirement}"))
+                }
                 fitted => guesses.extend(fitted?.model.equations().cloned()),
             }
         }

@@ -10,7 +10,7 @@ use super::{PickOption, Roles, Rows, Set};
 use crate::command::console::Console;
 use crate::command::failure::Failure;
 use crate::command::print::{self, Fitted, Remarks};
-use crate::report::Report;
+use crate::report::{Report, classes};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Results")]
@@ -76,6 +76,9 @@ impl ResultOptions {
     ) -> Result<(), Failure> {
         let validated =
             rows.held_out.iter().try_for_each(|held_out| outcome.model.validate(held_out, loss));
+        if let (Some(held_out), Ok(())) = (&rows.held_out, &validated) {
+            console.notes(classes::beyond_validation(&outcome.model, held_out));
+        }
         let picked = self.pick.apply(&mut outcome.model);
         let report = || Report::new(&outcome, fitted.data).row_numbers(&fitted.numbers);
         let written = self.write(&outcome, remarks, report, Some(loss.name()), console);

@@ -76,20 +76,21 @@ impl Roles {
         self.holding.validate.is_some()
     }
 
-    /// Under a template, only the columns that it names are read.
+    /// Under a template, only the columns that it names are read. With `is_0_2`, they are read as
+    /// that release did.
     pub fn rows(
         &self,
         path: &Path,
         template: Option<&Template>,
         units: &[(String, Unit)],
-        seed: u64,
+        (seed, is_0_2): (u64, bool),
         console: &Console,
     ) -> Result<Rows, Failure> {
         let in_template = template.map(Template::categories).unwrap_or_default();
         let labels =
             self.category.iter().chain(&self.by).chain(&in_template).chain(&self.holding.group);
         let names = self.target.iter().flat_map(|list| list.split(',').chain([list.as_str()]));
-        let reader = self.table.reader().expecting(names.map(str::trim));
+        let reader = self.table.reader().as_in_0_2(is_0_2).expecting(names.map(str::trim));
         let reader = reader.labels(labels.chain(&self.target).map(|name| name.trim()));
         let mut sheet = console.read(&reader, path)?;
         console.notes(sheet.take_notes());
@@ -106,7 +107,9 @@ impl Roles {
             );
             return Err(Failure::Invalid { option: "--group", reason });
         }
-        let cast = self.cast(&mut sheet, template, categories, console)?;
+        // A temperature that is held out by its values is still an input.
+        let only_labels = groups.clone().filter(|name| is_0_2 || !sheet.shows_numbers(name));
+        let cast = self.cast(&mut sheet, template, (categories, only_labels), console)?;
         let labelled =
             Vec::from_iter(cast.categories.iter().chain(&cast.classes).chain(&groups).cloned());
 
@@ -114,8 +117,9 @@ impl Roles {
         let Selection { numbers, labels, places } = sheet.select(numbers, &labelled)?;
         console.notes(sheet.take_notes());
 
-        let data =
-            self.dataset(&cast, numbers, &labels).map_err(|error| located(error, &places))?;
+        let data = self
+            .dataset(&cast, numbers, &labels, is_0_2)
+            .map_err(|error| located(error, &places))?;
         let mut data = sheet.remember_dates(data);
         let of_dates = sheet.time_scales.iter().filter(|_| !units.is_empty());
         let of_dates = of_dates.filter_map(|(name, scale)| Some((name.clone(), scale.unit()?)));
@@ -155,7 +159,7 @@ impl Roles {
         &self,
         sheet: &mut Sheet,
         template: Option<&Template>,
-        categories: Vec<String>,
+        (categories, only_labels): (Vec<String>, Option<String>),
         console: &Console,
     ) -> Result<Cast, Failure> {
         let [targets, ignored] = [&self.target, &self.ignore].map(|own| self.listed(own, sheet));
@@ -190,7 +194,7 @@ impl Roles {
         if sheet.rows() == 0 {
             return Err(DataError::TooFewRows(0).into());
         }
-        named.extend(self.holding.group.iter().map(|name| self.spelled(name, sheet)));
+        named.extend(only_labels);
         if self.inputs.is_empty() && template.is_none() {
             inputs = sheet.other_inputs(&named, &targets);
             console.notes(sheet.take_notes());
@@ -232,6 +236,7 @@ impl Roles {
         cast: &Cast,
         mut numbers: Vec<(String, Vec<f64>)>,
         labels: &[Vec<String>],
+        is_0_2: bool,
     ) -> Result<Dataset, DataError> {
         let weighting = numbers.split_off(cast.inputs.len() + cast.targets.len()).pop();
         let targets = numbers.split_off(cast.inputs.len());
@@ -249,6 +254,7 @@ impl Roles {
         if self.smooth_errors {
             data = data.with_smooth_errors();
         }
+        data = data.with_forms_apart(is_0_2);
         for (name, own) in cast.categories.iter().zip(labels) {
             let is_groups = cast.by.as_ref() == Some(name);
             data = if is_groups {

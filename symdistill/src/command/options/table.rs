@@ -24,7 +24,7 @@ pub struct TableOptions {
     /// A word or a number that stands for a missing value, such as -999. The model remembers it
     #[arg(long, value_name = "CELL", allow_hyphen_values = true)]
     pub missing: Vec<String>,
-    /// How dates become numbers, such as hours or 'days since 2024-03-01' [default: as the model has it, or else from the earliest, in a unit that suits them]
+    /// How dates become numbers, such as hours or 'days since 2024-03-01' [default: from the earliest, in a unit that suits them]. A saved model keeps its unit, and takes only another origin
     #[arg(long, value_name = "SCALE")]
     time_scale: Option<TimeScale>,
 }
