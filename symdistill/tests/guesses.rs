@@ -105,7 +105,9 @@ fn bad_bytes_are_never_replaced_and_encodings_have_their_usual_names() {
 fn labels_that_differ_in_case_get_a_note() {
     let (_, notes) =
         read_with(Reader::new().labels(["g"]), "g,x,y\nNorth,1,2\nnorth,2,4\n").unwrap();
-    assert!(matches!(&notes[..], [Note::Case { labels, .. }] if labels == &["North", "north"]));
+    assert!(
+        matches!(&notes[..], [Note::AlikeLabels { labels, .. }] if labels == &["North", "north"])
+    );
 }
 
 #[test]

@@ -70,6 +70,8 @@ impl<'a> Body<'a> {
                 Some(first) if comments.include(first, record.cells.len()) => {
                     remarks.push(first.chars().take(60).collect());
                 }
+                // A line of spaces is no more a row than an empty one is.
+                Some("") if record.cells.len() == 1 && names.len() > 1 => {}
                 _ => body.add(record)?,
             }
         }

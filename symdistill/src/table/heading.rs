@@ -192,7 +192,8 @@ fn are_units(row: &[String], below: &[Row], follows_units: bool) -> bool {
     let could_be_units = words.len() >= if follows_units { 1 } else { 2 }
         && words.iter().all(is_wordy)
         && above_text.iter().all(|(_, cell)| ["", "-"].contains(&cell.as_str()));
-    (could_be_units || words.iter().any(is_clearly_unit))
+    let has_no_units = row.iter().all(|cell| ["", "-"].contains(&cell.as_str()));
+    (could_be_units || has_no_units || words.iter().any(is_clearly_unit))
         && others.iter().all(may_stand_beside)
         && !words.iter().any(is_typo)
 }

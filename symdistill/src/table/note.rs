@@ -31,8 +31,8 @@ pub enum Note {
     HiddenColumn(String),
     /// This column has no cells, and is not an input.
     Empty(String),
-    /// Two labels differ only in their case, and are kept apart.
-    Case {
+    /// Two labels differ only in their case or the like, and are kept apart.
+    AlikeLabels {
         /// The column.
         column: String,
         /// The labels.
@@ -107,7 +107,7 @@ impl fmt::Display for Note {
                 write!(f, "column {column:?} is hidden, and is left out unless it is asked for")
             }
             Self::Empty(column) => write!(f, "column {column:?} is empty, and is left out"),
-            Self::Case { column, labels: [first, second] } => write!(
+            Self::AlikeLabels { column, labels: [first, second] } => write!(
                 f,
                 "column {column:?} has both {first:?} and {second:?}, which count as two labels"
             ),

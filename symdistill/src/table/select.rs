@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use symcore::DataError;
+use unicode_normalization::UnicodeNormalization;
 
 use super::column::Column;
 use super::counter;
@@ -36,7 +37,7 @@ impl Sheet {
         taken: &HashSet<String>,
         targets: &[String],
     ) -> Vec<String> {
-        let (mut inputs, mut dates) = (Vec::new(), Vec::new());
+        let (mut inputs, mut dates, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
         for column in self.columns.iter().filter(|column| !taken.contains(&column.name)) {
             let name = column.name.clone();
             if name.is_empty() {
@@ -50,12 +51,14 @@ impl Sheet {
             } else if column.has_dates() && column.dates().is_ok() {
                 dates.push(column);
             } else {
+                unreadable.extend(column.has_dates().then_some(column));
                 let word = column.first_word.clone().unwrap_or_default().1;
                 self.notes.push(Note::Text { column: name, word });
             }
         }
         if inputs.is_empty() && taken.len() == targets.len() {
-            inputs.append(&mut dates);
+            // Dates that cannot be read are then the cause of the error.
+            inputs.append(if dates.is_empty() { &mut unreadable } else { &mut dates });
         }
         self.notes.extend(dates.iter().map(|column| Note::UnusedDates(column.name.clone())));
         let is_counter = |column: &Column| match self.is_0_2 {
@@ -112,18 +115,25 @@ impl Sheet {
             *values = places.iter().map(|&row| values[row]).collect();
         }
         let kept = |own: &[String]| places.iter().map(|&row| own[row].clone()).collect();
-        let cases = Vec::from_iter(labels.iter().filter_map(|(name, own)| cases(name, own)));
+        let alike = Vec::from_iter(labels.iter().filter_map(|(name, own)| lookalikes(name, own)));
         let labels = labels.iter().map(|(_, own)| kept(own)).collect();
-        self.notes.extend(note.into_iter().chain(cases));
+        self.notes.extend(note.into_iter().chain(alike));
         Ok(Selection { numbers, labels, places })
     }
 }
 
-/// A note on the first two labels that differ only in their case.
-fn cases(column: &str, labels: &[String]) -> Option<Note> {
+/// A note on the first two labels that differ only in case, width, spacing or a closing mark.
+fn lookalikes(column: &str, labels: &[String]) -> Option<Note> {
+    let plain = |label: &str| {
+        let shown = label.trim_end_matches(['.', ',', ';']).nfkc().filter(|c| *c > ' ');
+        String::from_iter(shown).to_lowercase()
+    };
     let mut seen = HashMap::new();
     BTreeSet::from_iter(labels).into_iter().find_map(|label| {
-        let labels = [seen.insert(label.to_lowercase(), label)?.clone(), label.clone()];
-        Some(Note::Case { column: column.to_owned(), labels })
+        let other = seen.insert(plain(label), label).filter(|own| own.nfc().ne(label.nfc()))?;
+        Some(Note::AlikeLabels {
+            column: column.to_owned(),
+            labels: [other.clone(), label.clone()],
+        })
     })
 }
