@@ -114,6 +114,24 @@ impl Model {
         })
     }
 
+    /// A column for each front as numbers, with dates on the scale that they were fitted on.
+    fn counted(&self, targets: Vec<Bound<PyAny>>) -> PyResult<Values> {
+        if targets.len() != self.0.fronts().len() {
+            return Err(invalid(format!("expected {} target(s)", self.0.fronts().len())));
+        }
+        let counted = |(front, values): (&Front, &Bound<PyAny>)| {
+            let (name, reader) = (front.target(), Reader::new());
+            let mut sheet =
+                reader.read(&Frame(vec![(name.to_owned(), cells(values)?)])).map_err(invalid)?;
+            let numbers = match front.chosen().equation.time_scale(name) {
+                Some(scale) => sheet.dates(name, scale.parse().map_err(invalid)?).map(|own| own.0),
+                None => sheet.take_numbers(name),
+            };
+            Ok((name.to_owned(), bytes(&numbers.map_err(invalid)?)))
+        };
+        self.0.fronts().iter().zip(&targets).map(counted).collect()
+    }
+
     /// How the times of a system were made from dates, if they were.
     fn time_scale(&self) -> Option<String> {
         System::of(&self.0).ok()?.time_scale().map(str::to_owned)

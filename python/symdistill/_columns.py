@@ -37,6 +37,8 @@ class Cells(NamedTuple):
             # NumPy has no zones, and no gaps among whole numbers.
             if getattr(series.dtype, "time_zone", None) or series.dtype.is_integer() and gaps.any():
                 values = np.array(series.to_list(), dtype=object)
+        elif hasattr(column, "is_null"):
+            gaps = np.asarray(column.is_null())
         elif values.dtype.kind in "mM":
             gaps = gaps | np.isnat(values)
         elif values.dtype.kind == "O":
@@ -89,7 +91,8 @@ def named_cells(table: Any) -> list[tuple[str, Cells]]:
     if hasattr(table, "items"):
         pairs = table.items()
     else:
-        names = nw.from_native(table, eager_only=True, pass_through=True).columns
+        # The `columns` of Arrow are arrays.
+        names = getattr(table, "column_names", table.columns)
         pairs = ((name, table[name]) for name in names)
     return [(str(name).strip(), Cells.of(values)) for name, values in pairs]
 

@@ -1,10 +1,12 @@
 """The estimators for scikit-learn."""
 
 from typing import Any, Self
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     _check_sample_weight,
@@ -49,7 +51,7 @@ class Estimator(Settings, Equations, BaseEstimator):
             if values.dtype.kind == "f":
                 assert_all_finite(values[~gaps], input_name=f"column {name!r}")
         named = [(name, own.column()) for name, own in cells]
-        if is_dictionary(X):
+        if _names_itself(X):
             return named
         validate_data(self, X, reset=is_fit, skip_check_array=True)
         numbered = [f"x{place}" for place in range(len(named))]
@@ -67,7 +69,7 @@ class Estimator(Settings, Equations, BaseEstimator):
         """`per_row` has arrays for the settings that otherwise name a column of X."""
         columns, settings = self._columns(X, is_fit=True), self.get_params(deep=False)
         features = [name for name, _ in columns]
-        if is_dictionary(X):
+        if _names_itself(X):
             self.feature_names_in_, self.n_features_in_ = np.array(features, object), len(features)
 
         def add(name: str, values: Column) -> str:
@@ -128,21 +130,22 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, Estimator):
     ) -> Self:
         """`sigma` is each row's error bar. Rows of different `groups` may differ in constants."""
         self._start(y)
-        self._is_flat = not has_names(y) and np.asarray(y).ndim == 1
+        self._is_flat = _is_flat(y)
         self._is_column = not self._is_flat
-        if has_names(y):
-            cells = named_cells(y)
-        elif self._is_flat:
-            cells = [(_name(y, "y"), Cells.of(y))]
-        else:
-            matrix = y if _says_more_than_numbers(y) else check_array(y, input_name="y")
-            cells = [(f"y{place}", Cells.of(own)) for place, own in enumerate(np.transpose(matrix))]
-        targets = [(name, _target(own)) for name, own in cells]
+        targets = _targets(y)
         return self._fit(X, targets, [], weights=sample_weight, sigma=sigma, by=groups)
 
     def predict(self, X: Any, groups: ArrayLike | None = None) -> Numbers:
         """It is NaN on a row where the equation has no value."""
         return self._shaped(self._result().engine.predict(self._rows(X, groups)))
+
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """R², with y read as `fit` reads it. Rows with a missing target do not count."""
+        counted = self._result().engine.counted([own for _, own in _targets(y)])
+        actual = np.column_stack(list(arrays(counted).values()))
+        found, rows = self.predict(X).reshape(len(actual), -1), ~np.isnan(actual).any(axis=1)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
+        return float(r2_score(actual[rows], found[rows], sample_weight=weights))
 
     def predict_interval(
         self, X: Any, level: float = 0.95, groups: ArrayLike | None = None
@@ -170,13 +173,21 @@ class SymbolicClassifier(ClassifierMixin, Estimator):
     ) -> Self:
         """Rows of different `groups` may differ in the constants of the equations."""
         self._start(y)
-        cells = Cells.of(y if np.asarray(y).ndim == 1 else column_or_1d(y, warn=True))
+        if np.asarray(y).ndim != 1:
+            flat = column_or_1d(y, warn=True)
+            y = np.ma.ravel(y) if np.ma.isMaskedArray(y) else flat
+        cells = Cells.of(y)
         labels = cells.values[~cells.gaps]
         # Gaps make objects of numbers.
         labels = column_or_1d(labels.tolist() if cells.gaps.any() else labels)
         assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
         self.classes_, places = np.unique(labels, return_inverse=True)
+        # Unicode's forms of one text are one class.
+        forms = [normalize("NFC", str(label)) for label in self.classes_]
+        firsts = np.array([forms.index(form) for form in forms], dtype=int)
+        kept, same = np.unique(firsts, return_inverse=True)
+        self.classes_, places = self.classes_[kept], same[places]
         named = np.full(len(cells.gaps), "", dtype=object)
         named[~cells.gaps] = np.array([str(label) for label in self.classes_], dtype=object)[places]
         texts = named.tolist()
@@ -227,6 +238,26 @@ def _says_more_than_numbers(matrix: Any) -> bool:
     """scikit-learn's check of an array would drop its mask, and make ticks of dates."""
     is_matrix = isinstance(matrix, np.ndarray) and matrix.ndim == 2
     return is_matrix and (np.ma.isMaskedArray(matrix) or matrix.dtype.kind in "mM")
+
+
+def _names_itself(X: Any) -> bool:
+    """scikit-learn does not see the names of a dictionary, nor those of every Arrow table."""
+    return is_dictionary(X) or hasattr(X, "column_names")
+
+
+def _is_flat(y: Any) -> bool:
+    return not has_names(y) and np.asarray(y).ndim == 1
+
+
+def _targets(y: Any) -> list[tuple[str, Column]]:
+    if has_names(y):
+        cells = named_cells(y)
+    elif _is_flat(y):
+        cells = [(_name(y, "y"), Cells.of(y))]
+    else:
+        matrix = y if _says_more_than_numbers(y) else check_array(y, input_name="y")
+        cells = [(f"y{place}", Cells.of(own)) for place, own in enumerate(matrix.T)]
+    return [(name, _target(own)) for name, own in cells]
 
 
 def _target(cells: Cells) -> Column:

@@ -34,13 +34,15 @@ def test_no_column_of_a_frame_is_taken_for_a_row_number():
 @pytest.mark.parametrize("kind", ["m8[ns]", "m8[s]", object])
 def test_a_target_of_durations_is_in_seconds_and_may_have_gaps(kind):
     y = pd.Series(pd.to_timedelta(90 * X, unit="s")).where(X != 4).astype(kind)
-    assert slope(fit_formula("a*x0", X[:, None], y)) == pytest.approx(90)
+    fitted = fit_formula("a*x0", X[:, None], y)
+    assert (slope(fitted), fitted.score(X[:, None], y)) == pytest.approx((90, 1))
 
 
 def test_a_target_of_dates_is_counted_from_the_first():
     y = np.datetime64("2024-03-01") + (3 * X).astype("m8[D]")
     with pytest.warns(UserWarning, match="days since 2024-03-04"):
-        assert slope(fit_formula("a*(x0 - 1)", X[:, None], y)) == pytest.approx(3)
+        fitted = fit_formula("a*(x0 - 1)", X[:, None], y)
+    assert (slope(fitted), fitted.score(X[5:, None], y[5:])) == pytest.approx((3, 1))
 
 
 def test_masked_cells_are_missing():
@@ -57,7 +59,9 @@ def test_long_ids_of_groups_stay_apart():
     np.testing.assert_allclose(fitted.predict([[1.0], [1.0]], groups=ids[:2]), [2, 5])
 
 
-@pytest.mark.parametrize("frame", [pa.table, lambda own: pd.DataFrame(own).convert_dtypes(), dict])
+@pytest.mark.parametrize(
+    "frame", [pa.table, pa.record_batch, lambda own: pd.DataFrame(own).convert_dtypes(), dict]
+)
 def test_nulls_leave_their_rows_out(frame):
     gap = pd.NA if frame is dict else None
     table = frame({"x": [gap, *X[1:]], "g": ["a", "b"] * 5 + ["a", gap]})

@@ -10,7 +10,7 @@ use crate::expr::{Expr, NoDerivative, ParseError, View};
 use crate::loss::Loss;
 use crate::numbers::significant;
 use crate::operator::Binary;
-use crate::render;
+use crate::render::{self, MOST_CHARACTERS};
 
 /// A formula that predicts one column from others.
 ///
@@ -70,17 +70,15 @@ impl Format {
     pub fn check(self, export: &str) -> Result<(), TooLong> {
         let lengths = export.lines().map(|formula| formula.encode_utf16().count());
         match lengths.max().filter(|_| self == Self::Excel) {
-            Some(length) if length > MOST_EXCEL_CHARACTERS => Err(TooLong(length)),
+            Some(length) if length > MOST_CHARACTERS => Err(TooLong(length)),
             _ => Ok(()),
         }
     }
 }
 
-const MOST_EXCEL_CHARACTERS: usize = 8192;
-
 /// A formula has this many characters, which is more than a spreadsheet's cell takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the formula has {0} characters, and a spreadsheet takes at most {MOST_EXCEL_CHARACTERS}")]
+#[error("the formula has {0} characters, and a spreadsheet takes at most {MOST_CHARACTERS}")]
 pub struct TooLong(pub usize);
 
 impl Equation {

@@ -44,10 +44,24 @@ fn a_frame_keeps_every_column() {
 fn totals_need_numbers_that_bear_their_label_out() {
     let rows =
         |foot: &str| read(&format!("state,x,y\nAL,52,5.0\nCO,104,5.8\nIA,56,3.2\n{foot}")).rows();
-    for foot in ["Total,212,4.9", "Mean,70.7,4.67\nSD,28.9,1.33", "SD,23.6,1.1", ",Total,3"] {
+    for foot in [
+        "Total,212,4.9",
+        "Mean,70.7,4.67\nSD,28.9,1.33",
+        "SD,23.6,1.1",
+        "n,3,3\nMean,70.7,4.67\nSEM,16.7,0.77",
+        "Total,300,20",
+        ",Total,3",
+    ] {
         assert_eq!(rows(foot), 3, "{foot}");
     }
-    for foot in ["SD,77,0.9", "Average,60,9.0", "Total,77,0.9", "SD,77,0.9\nTotal,289,14.9"] {
+    for foot in [
+        "SD,77,0.9",
+        "SD,29,2.0",
+        "SD,2e-3,1e-3",
+        "Average,60,9.0",
+        "Total,77,0.9",
+        "SD,77,0.9\nTotal,289,14.9",
+    ] {
         assert_eq!(rows(foot), 4, "{foot}");
     }
 }
@@ -74,7 +88,13 @@ fn only_text_may_follow_the_data_and_only_remarks_may_be_missing() {
         assert!(data.rows() == 3 && matches!(notes[..], [Note::Footer(_)]), "{foot}: {notes:?}");
     }
     assert_eq!(read("x,y,remark\n1,2,warm\n2,4\n3,5\n").rows(), 3);
-    for text in ["x,y\n1,2\n2,4\nEnd\n3,5\n", "x,y\n1,2\n2,4\n3\n", "x,y,z\n1,2\n2,4,1\n3,5,2\n"] {
+    for text in [
+        "x,y\n1,2\n2,4\nEnd\n3,5\n",
+        "x,y\n1,2\n2,4\n3\n",
+        "x,y,z\n1,2\n2,4,1\n3,5,2\n",
+        "x,y,remark\n1,2,\n2,4\n3,5,\n",
+        "x (m, up),y,z\n1,2,7\n2,4,5\n",
+    ] {
         assert!(matches!(read_with(Reader::new(), text), Err(TableError::Ragged { .. })), "{text}");
     }
 }
@@ -122,4 +142,18 @@ fn a_stopwatch_counts_from_zero_and_a_clock_from_its_first_time() {
             expected
         );
     }
+}
+
+#[test]
+fn minutes_and_hours_are_not_mixed() {
+    let error = read_with(Reader::new(), "t,y\n0:07.5,1\n0:15,2\n0:22.5,3\n").unwrap_err();
+    assert!(matches!(error, TableError::NotADate { row: 2, .. }), "{error}");
+}
+
+#[test]
+fn a_total_may_mark_its_thousands() {
+    assert_eq!(
+        read("k,x,y\na,700,900\nb,800,950\nc,900,990\nTotal,\"2,400\",\"2,840\"\n").rows(),
+        3
+    );
 }

@@ -150,14 +150,14 @@ impl Dataset {
         let valid = |sigma: f64| sigma.is_finite() && sigma > 0.0;
         require(name, sigma, valid, "an error bar must be finite and above 0")?;
         // Bars that follow the target may span any number of decades.
-        let target = &self.targets.columns()[0];
-        let relative = Vec::from_iter(sigma.iter().zip(&**target).map(|(bar, y)| bar / y.abs()));
-        let [least, least_relative] =
-            [sigma, &relative].map(|bars| LEAST_BAR * median(bars.iter().copied()));
-        let is_lost = |&row: &usize| {
-            sigma[row] < least && (relative[row] < least_relative || target[row] == 0.0)
-        };
-        if let Some(row) = (0..sigma.len()).find(is_lost) {
+        let least = LEAST_BAR * median(sigma.iter().copied());
+        let mut lost = Vec::from_iter((0..sigma.len()).filter(|&row| sigma[row] < least));
+        for target in self.targets.columns() {
+            let relative = |row: usize| sigma[row] / target[row].abs();
+            let least = LEAST_BAR * median((0..sigma.len()).map(relative));
+            lost.retain(|&row| relative(row) < least || target[row] == 0.0);
+        }
+        if let Some(&row) = lost.first() {
             let requirement = format!(
                 "beside an error bar under {LEAST_BAR:e} of the usual one, the other rows are lost \
                  in rounding"

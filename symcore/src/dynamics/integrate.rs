@@ -24,6 +24,8 @@ const EXPLICIT_TURNS: [usize; 2] = [1000, 20];
 const STIFF_TURNS: [usize; 2] = [20, 500];
 /// An implicit step is about this many times the work.
 const IMPLICIT_COST: usize = 4;
+/// The share of the span in which a jump is crossed.
+const HOP: f64 = 1e-12;
 
 pub(super) struct Integrator<'a> {
     pub rates: &'a [Expr],
@@ -73,7 +75,7 @@ impl Integrator<'_> {
             return None;
         }
         let (mut turns, mut steps) = (EXPLICIT_TURNS, 0);
-        for end in stops(self.rates, self.forcings, scaled.origin, scaled.span) {
+        for end in stops(self.rates, self.forcings, &log.rows, (scaled.origin, scaled.span)) {
             match self.advance(scaled, log, end, (&mut turns, &mut steps))? {
                 Status::Success => {}
                 halted => return Some(halted),
@@ -95,6 +97,9 @@ impl Integrator<'_> {
         let [relative, absolute] = [1.0, SMALLEST_SHARE]
             .map(|share| move || vec![share * self.tolerance; self.rates.len()].into());
         while *steps < self.most_steps {
+            if log.share >= end {
+                return Some(Status::Success);
+            }
             let (from, start) = (log.share, log.last.clone());
             let explicit = DOPRI5::builder().max_steps(turns[0]).stiff_test(usize::MAX).build();
             let explicit =
@@ -111,6 +116,7 @@ impl Integrator<'_> {
             match (explicit, implicit.ok()?.status) {
                 (_, Status::Success) => return Some(Status::Success),
                 (Status::NeedLargerNMax, _) | (_, Status::NeedLargerNMax) if log.share > from => {}
+                _ if log.hops_over_jump() => {}
                 _ => return None,
             }
             let paces = [(middle - from) / turns[0] as f64, (log.share - middle) / turns[1] as f64];
@@ -185,6 +191,20 @@ struct Log<'a> {
 }
 
 impl Log<'_> {
+    /// Crosses a jump of the rates, if one is just ahead. For a state at 0, no step over it is short
+    /// enough. Beyond a pole, the rates would not settle at once.
+    fn hops_over_jump(&mut self) -> bool {
+        let [before, near, far] =
+            [0.0, HOP, 16.0 * HOP].map(|ahead| self.scaled.slopes(self.share + ahead, &self.last));
+        let gap = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| (a - b).abs()).sum::<f64>();
+        let is_jump = gap(&near, &far) < 1e-3 * gap(&before, &near) && self.share + HOP < 1.0;
+        if is_jump {
+            self.share += HOP;
+            self.last.iter_mut().zip(near).for_each(|(state, slope)| *state += HOP * slope);
+        }
+        is_jump
+    }
+
     fn halt(&self, status: Option<Status>) -> Halt {
         let Scaled { origin, span, units, .. } = self.scaled;
         let largest = |values: &[f64]| {

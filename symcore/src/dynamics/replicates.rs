@@ -53,11 +53,6 @@ fn moments(values: &[f64], rows: &[usize]) -> Moments {
 fn are_replicates(values: &[f64], sets: &[&[usize]]) -> bool {
     let each = sets.iter().map(|set| moments(values, set)).filter(|own| own.count > 0.0);
     let each = Vec::from_iter(each);
-    let repeated = each.iter().filter(|own| own.count > 1.0).count();
-    // Another trajectory would not share just a few of the times.
-    if 4 * repeated < each.len() {
-        return true;
-    }
     let (all, times) = (moments(values, &sets.concat()), each.len() as f64);
     let within = each.iter().map(|own| own.squares).sum::<f64>() / (all.count - times).max(1.0);
     // The second difference of independent means has six times their variance.

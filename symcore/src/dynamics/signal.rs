@@ -1,7 +1,7 @@
 //! A quantity that is known at some times, and drawn smoothly between them.
 
 /// An interval that is this many times shorter and steeper than the next is a jump.
-const JUMP: f64 = 20.0;
+const JUMP: f64 = 6.0;
 
 /// Cubic between its points, and constant beyond them.
 #[derive(Clone, Debug, PartialEq)]
@@ -70,7 +70,7 @@ impl Signal {
         let is_jump =
             JUMP * before.min(after) < before.max(after) && short.abs() > JUMP * long.abs();
         match () {
-            () if first == 0.0 || second == 0.0 => 0.0,
+            () if first == 0.0 || second == 0.0 || is_jump && first * second < 0.0 => 0.0,
             () if is_jump => long,
             () => slope,
         }

@@ -16,8 +16,14 @@ const LEAST_GAP: f64 = 1e-11;
 const MOST_PIECES: usize = 10_000;
 
 /// As rising shares of the span, of which the last is 1. Between them, each measured input is one
-/// cubic, and each part of a rate that depends on the time alone mostly rises or mostly falls.
-pub(super) fn stops(rates: &[Expr], forcings: &[Forcing], origin: f64, span: f64) -> Vec<f64> {
+/// cubic, and each part of a rate mostly rises or mostly falls with the time, if the states stay at
+/// their `start`.
+pub(super) fn stops(
+    rates: &[Expr],
+    forcings: &[Forcing],
+    start: &[f64],
+    (origin, span): (f64, f64),
+) -> Vec<f64> {
     let mut shares = Vec::new();
     for (input, forcing) in (rates.len()..).zip(forcings) {
         match forcing {
@@ -27,7 +33,8 @@ pub(super) fn stops(rates: &[Expr], forcings: &[Forcing], origin: f64, span: f64
             }
             Forcing::Time => {
                 let known = |leaf: &Node| match *leaf {
-                    Node::Input(own) => match forcings.get(own.checked_sub(rates.len())?)? {
+                    Node::Input(own) if own < start.len() => Some(Expr::parameter(start[own])),
+                    Node::Input(own) => match forcings.get(own - start.len())? {
                         Forcing::Constant(value) => Some(Expr::parameter(*value)),
                         _ => None,
                     },

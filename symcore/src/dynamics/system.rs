@@ -90,6 +90,10 @@ impl System {
     pub fn driven_by(mut self, table: &Table) -> Result<Self, DynamicsError> {
         let times = table.column(self.time())?;
         let mut rows = Vec::from_iter((0..table.rows()).filter(|&row| times[row].is_finite()));
+        // The two sides of a jump keep their order in time.
+        if rows.is_sorted_by(|&a, &b| times[a] >= times[b]) {
+            rows.reverse();
+        }
         rows.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
         if let Some(&[a, _, c]) = rows.array_windows().find(|[a, _, c]| times[*a] == times[*c]) {
             return Err(DynamicsError::RepeatedTime { run: None, rows: [a, c], time: times[a] });

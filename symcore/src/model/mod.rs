@@ -135,7 +135,8 @@ impl Model {
     }
 
     /// Gives each member its [`held_out_loss`](Member::held_out_loss), on rows that the search did
-    /// not see. A classifier's front gets none if fewer than two of them are of its class or a later one.
+    /// not see. A classifier's front gets none if fewer than two of them are of its class or a
+    /// later one.
     pub fn validate(&mut self, held_out: &Dataset, loss: &dyn Loss) -> Result<(), DataError> {
         self.measure(held_out, loss, |member, loss| member.held_out_loss = loss)
     }

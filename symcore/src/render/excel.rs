@@ -8,6 +8,9 @@ use crate::data::{Inputs, Source};
 use crate::expr::Expr;
 use crate::operator::{Binary, Operator, Unary};
 
+/// What a cell takes.
+pub(crate) const MOST_CHARACTERS: usize = 8192;
+
 struct Excel;
 
 impl Dialect for Excel {
@@ -67,9 +70,11 @@ pub(crate) fn excel(expr: &Expr, inputs: &Inputs) -> String {
         Some(test) => format!("IF({test}, 1, 0)"),
         None => cells[inputs.names()[index].as_str()].clone(),
     });
-    // A label that was not fitted has no value.
+    // A label that was not fitted has no value, if there is room to say so.
     let checked = |formula, check| format!("IF({check}, {formula}, NA())");
-    format!("={}", checks.into_values().fold(formula, checked))
+    let guarded = checks.into_values().fold(formula.clone(), checked);
+    let fits = guarded.encode_utf16().count() < MOST_CHARACTERS;
+    format!("={}", if fits { guarded } else { formula })
 }
 
 /// A spreadsheet keeps a label such as `0.50` or `2024-03-01` as a value, and forgets its spelling.

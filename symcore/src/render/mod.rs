@@ -17,7 +17,7 @@ mod text;
 
 pub(crate) use c::c;
 pub(crate) use dot::dot;
-pub(crate) use excel::{cells, excel};
+pub(crate) use excel::{MOST_CHARACTERS, cells, excel};
 pub(crate) use infix::operator_body;
 pub(crate) use latex::{Latex, latex};
 pub(crate) use likeliest::Likeliest;

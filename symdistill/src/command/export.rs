@@ -104,26 +104,26 @@ fn equations(
     let derived = |equation: &Equation| {
         arguments.derivative.iter().try_fold(equation.clone(), |own, by| own.derivative(by))
     };
-    let mut known = Vec::new();
-    if let Some(classifier) = model.classifier() {
-        let link =
-            |front: &Front| rounded(arguments, front.chosen().equation.clone(), front, console);
-        let links = Vec::from_iter(model.fronts().iter().map(link));
-        let classifier = classifier.with_equations(&links).unwrap_or(classifier);
-        let all = classifier.probabilities();
-        let wanted = all.iter().filter(|own| is_wanted(own.target())).map(derived);
-        let wanted: Vec<Equation> = wanted.collect::<Result<_, _>>()?;
-        known.extend(all.iter().map(|own| own.target().to_owned()));
-        if !wanted.is_empty() {
-            let is_whole = arguments.target.is_none() && arguments.derivative.is_empty();
-            return Ok((wanted, is_whole.then_some(classifier)));
-        }
+    let (fronts, classifier) = (model.fronts(), model.classifier());
+    let links = fronts.iter().map(|front| (&front.chosen().equation, front));
+    let chances =
+        classifier.iter().flat_map(Classifier::probabilities).map(|own| (own, &fronts[0]));
+    let known =
+        Vec::from_iter(chances.clone().chain(links.clone()).map(|own| own.0.target().into()));
+    let is_whole = arguments.target.is_none() && arguments.derivative.is_empty();
+    let mut wanted = Vec::from_iter(chances.filter(|own| !is_whole && is_wanted(own.0.target())));
+    if wanted.is_empty() {
+        wanted.extend(links.filter(|own| is_wanted(own.0.target())));
     }
     let mut equations = Vec::new();
-    for front in model.fronts().iter().filter(|front| is_wanted(front.target())) {
-        equations.push(rounded(arguments, derived(&front.chosen().equation)?, front, console));
+    for (equation, front) in wanted {
+        equations.push(rounded(arguments, derived(equation)?, front, console));
     }
-    known.extend(model.fronts().iter().map(|front| front.target().to_owned()));
+    if let Some(whole) =
+        classifier.filter(|_| is_whole).and_then(|own| own.with_equations(&equations))
+    {
+        return Ok((whole.probabilities().to_vec(), Some(whole)));
+    }
     match arguments.target.clone().filter(|_| equations.is_empty()) {
         Some(name) => Err(Failure::UnknownOutput { name, known }),
         None => Ok((equations, None)),

@@ -39,6 +39,8 @@ pub enum Failure {
     NoGpu,
     #[error("{0}{option}", option = TableOptions::remedy(.0))]
     Table(#[from] TableError),
+    #[error("{0}: if the column has classes, say so with --classes")]
+    WordInTarget(TableError),
     #[error(transparent)]
     Data(#[from] DataError),
     #[error(transparent)]

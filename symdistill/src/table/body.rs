@@ -10,10 +10,11 @@ use super::number::Cell;
 use super::record::{Record, Stored};
 use super::settings::Settings;
 use super::source::Source;
-use super::totals;
+use super::totals::{self, Label};
 
-/// More rows than this with the labels of totals are data.
-const MOST_TOTALS: usize = 4;
+/// More rows than this with telling labels are data, and so are more in a row with any.
+const MOST_TELLING: usize = 4;
+const MOST_LABELLED: usize = 10;
 
 /// All that has been read of a file.
 pub(super) struct Body<'a> {
@@ -34,12 +35,14 @@ pub(super) struct Body<'a> {
     is_aligned: bool,
     /// The number of cells in the shortest row, and the first row that has so few.
     shortest: (usize, usize),
+    /// Whether a row has an empty last cell, where a short row would have none.
+    writes_empty_ends: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Blank,
-    Labelled,
+    Labelled(Label),
     Text,
 }
 
@@ -63,6 +66,7 @@ impl<'a> Body<'a> {
             has_labelled_data: false,
             is_aligned: source.is_aligned(),
             shortest: (names.len(), 0),
+            writes_empty_ends: false,
         };
         let mut remarks = Vec::new();
         while let Some(record) = source.next()? {
@@ -84,48 +88,61 @@ impl<'a> Body<'a> {
     }
 
     fn add(&mut self, record: &Record) -> Result<(), TableError> {
-        let has_label = totals::has_label(record);
-        self.labelled += usize::from(has_label);
-        let kind = match () {
-            () if record.is_blank() => Some(Kind::Blank),
-            () if has_label && self.labelled <= MOST_TOTALS => Some(Kind::Labelled),
-            () => self.is_text(record).then_some(Kind::Text),
+        let label =
+            totals::label_of(record).filter(|own| *own == Label::Telling || !self.settings.is_0_2);
+        self.labelled += usize::from(label == Some(Label::Telling));
+        let is_open = self.labelled <= MOST_TELLING && self.held.len() < MOST_LABELLED;
+        let kind = match label {
+            _ if record.is_blank() => Some(Kind::Blank),
+            Some(label) if is_open || label == Label::Telling && self.labelled == 1 => {
+                Some(Kind::Labelled(label))
+            }
+            _ => self.is_text(record).then_some(Kind::Text),
         };
         if let Some(kind) = kind {
             self.held.push((kind, record.clone()));
             return Ok(());
         }
         for (kind, held) in std::mem::take(&mut self.held) {
-            self.has_labelled_data |= kind == Kind::Labelled;
+            self.has_labelled_data |= kind == Kind::Labelled(Label::Telling);
             self.push(Some(&held).filter(|_| kind != Kind::Blank))?;
         }
         self.push(Some(record))
     }
 
-    /// Whether it has no number in a column of numbers, and could not be data in any case.
+    /// Whether it could not be data, and has no number in a column of numbers. Below a blank line,
+    /// it may have one after its first word.
     fn is_text(&self, record: &Record) -> bool {
         let numeric = record.cells.iter().zip(&self.columns).filter(|(_, own)| own.is_numeric());
         let mut is_misfit = !(self.shortest.0..=self.columns.len()).contains(&record.cells.len());
         for (cell, column) in numeric.map(|(cell, column)| (cell.trim(), column)) {
             match Cell::read(cell) {
-                Cell::Number(_) => return false,
+                Cell::Number(_) if !is_misfit || self.held.is_empty() => return false,
                 Cell::Word if !self.settings.missing.include(cell) && !column.is_boolean() => {
                     is_misfit = true;
                 }
-                Cell::Word | Cell::Missing => {}
+                _ => {}
             }
         }
-        let starts_with_word = || {
-            let first = record.cells.iter().map(str::trim).find(|cell| !cell.is_empty());
-            !first.is_some_and(|cell| cell.starts_with(|c: char| c.is_ascii_digit()))
-        };
-        is_misfit && self.rows > 1 && self.columns.len() > 1 && starts_with_word()
+        if !is_misfit {
+            return false;
+        }
+        let mut filled = record.cells.iter().map(str::trim).filter(|cell| !cell.is_empty());
+        // A full row of words such as `n.d.` is data, unless a blank line sets it off.
+        let is_apart = self.is_aligned
+            || !self.held.is_empty()
+            || record.cells.len() != self.columns.len()
+            || filled.clone().count() == 1;
+        let mut starts_with_word =
+            || !filled.next().is_some_and(|cell| cell.starts_with(|c: char| c.is_ascii_digit()));
+        is_apart && self.rows > 1 && self.columns.len() > 1 && starts_with_word()
     }
 
     /// Settles what the last rows are. Totals keep their places, so that predictions line up.
     fn end(&mut self) -> Result<(), TableError> {
         let (mut held, mut footer) = (std::mem::take(&mut self.held), None);
-        while let Some((kind, record)) = held.pop_if(|(kind, _)| *kind != Kind::Labelled) {
+        while let Some((kind, record)) = held.pop_if(|(kind, _)| !matches!(kind, Kind::Labelled(_)))
+        {
             if kind == Kind::Text {
                 let text = Vec::from_iter(record.cells.iter().map(str::trim)).join(" ");
                 footer = Some(Note::Footer(text.trim().chars().take(60).collect()));
@@ -133,29 +150,47 @@ impl<'a> Body<'a> {
         }
         let mut totals = None;
         for (kind, record) in &held {
-            if *kind == Kind::Labelled && totals.is_none() && !self.has_labelled_data {
-                match self.settings.is_0_2 || totals::sums_up(record, &self.columns) {
-                    true => totals = Some(self.rows),
-                    false => self.notes.push(Note::NotTotals(self.rows + 1)),
+            if let (Kind::Labelled(label), None, false) = (*kind, totals, self.has_labelled_data) {
+                let Settings { is_0_2, decimal, .. } = *self.settings;
+                if is_0_2 || totals::sums_up(record, &self.columns, decimal) {
+                    totals = Some(self.rows);
+                } else if label == Label::Telling {
+                    self.notes.push(Note::NotTotals(self.rows + 1));
                 }
             }
             self.push(Some(record).filter(|_| *kind != Kind::Blank && totals.is_none()))?;
         }
-        if held.is_empty() && totals::ends_in_sums(&self.columns) {
+        if totals.is_none()
+            && !held.iter().any(|own| own.0 == Kind::Labelled(Label::Telling))
+            && totals::ends_in_sums(&self.columns)
+        {
             let last = self.rows - 1;
             self.columns.iter_mut().for_each(|column| column.values[last] = f64::NAN);
             self.void.push(last);
             totals = Some(last);
         }
         self.notes.extend(totals.map(|row| Note::Totals(row + 1)).into_iter().chain(footer));
+        self.check_short_rows()
+    }
 
-        // Rows may stop short of a last column of remarks, but not of one of numbers.
+    /// Rows may stop short of last columns that have no numbers, unless a cell could be missing
+    /// from the middle, or a delimiter in a name could have made the header too long.
+    fn check_short_rows(&mut self) -> Result<(), TableError> {
         let (found, row) = self.shortest;
         let mut lacked = self.columns[found..].iter().filter(|own| !own.name.is_empty());
-        match lacked.any(|own| own.is_numeric() || own.has_dates() || self.is_aligned) {
-            true => Err(self.ragged(row, found)),
-            false => Ok(()),
+        let Some(first) = lacked.clone().next() else { return Ok(()) };
+        let is_split = |Column { name, .. }: &Column| {
+            name.matches(['(', '[']).count() != name.matches([')', ']']).count()
+        };
+        if self.is_aligned
+            || self.writes_empty_ends
+            || self.columns.iter().any(is_split)
+            || lacked.any(|own| own.is_numeric() || own.has_dates())
+        {
+            return Err(self.ragged(row, found));
         }
+        self.notes.push(Note::ShortRows(first.name.clone()));
+        Ok(())
     }
 
     fn push(&mut self, record: Option<&Record>) -> Result<(), TableError> {
@@ -185,6 +220,7 @@ impl<'a> Body<'a> {
             return Err(self.ragged(self.rows, cells.len()));
         }
         self.shortest = self.shortest.min((cells.len(), self.rows));
+        self.writes_empty_ends |= cells.get(self.columns.len().saturating_sub(1)) == Some("");
         Ok(())
     }
 

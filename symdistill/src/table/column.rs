@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::error::TableError;
-use super::moment::{self, Moment};
+use super::moment::{self, Moment, ShortTime};
 use super::number::{Cell, Mark, boolean, plain, ungrouped};
 use super::record::Stored;
 use super::settings::Settings;
@@ -54,6 +54,9 @@ pub(super) struct Column {
     dates: Vec<(usize, Moment)>,
     /// The first cell that is neither one of those nor missing, and its row.
     first_other: Option<(usize, String)>,
+    /// Whether a time has minutes and seconds only, as `1:07.5` has, and the first that could.
+    has_minutes: bool,
+    first_short_time: Option<(usize, String)>,
     /// The first number with a percent sign, and its row.
     pub first_percent: Option<(usize, String)>,
     /// Whether a number other than 0 is written without one.
@@ -77,6 +80,8 @@ impl Column {
             first_word: None,
             dates: Vec::new(),
             first_other: None,
+            has_minutes: false,
+            first_short_time: None,
             first_percent: None,
             has_bare_numbers: false,
             usage: Default::default(),
@@ -117,6 +122,11 @@ impl Column {
                 self.words += 1;
                 self.booleans += usize::from(boolean(text).is_some());
                 self.first_word.get_or_insert_with(quoted);
+                match moment::short_time(text) {
+                    Some(ShortTime::Minutes) => self.has_minutes = true,
+                    Some(ShortTime::Hours) => _ = self.first_short_time.get_or_insert_with(quoted),
+                    None => {}
+                }
                 let zoneless = text.split_once('[').filter(|_| settings.is_0_2);
                 match Moment::read(zoneless.map_or(text, |(clock, _)| clock)) {
                     Some(moment) => self.dates.push((row, moment)),
@@ -187,7 +197,8 @@ impl Column {
     /// The dates with their rows, if it has nothing else.
     pub(super) fn dates(&self) -> Result<&[(usize, Moment)], TableError> {
         self.check_formulas()?;
-        match self.first_other.clone() {
+        let doubtful = self.first_short_time.clone().filter(|_| self.has_minutes);
+        match self.first_other.clone().or(doubtful) {
             Some((row, text)) => Err(TableError::NotADate { row, column: self.name.clone(), text }),
             None => Ok(&self.dates),
         }

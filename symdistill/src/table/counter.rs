@@ -8,7 +8,7 @@ use super::column::Column;
 /// What pandas, R and databases call row numbers, and nothing else is called.
 const SURE_NAMES: [&str; 8] =
     ["#", "unnamed: 0", "...1", "rowid", "rownames", "row number", "row no", "row no."];
-const LIKELY_NAMES: [&str; 7] = ["index", "idx", "row", "no", "nr", "obs", "record"];
+const LIKELY_NAMES: [&str; 6] = ["index", "idx", "row", "no", "nr", "obs"];
 /// Rows may have been deleted since they were numbered, but this share of the steps is still 1.
 const LEAST_SINGLE_STEPS: f64 = 0.5;
 
@@ -30,7 +30,7 @@ pub(super) fn numbered_the_rows_in_0_2(Column { name, values, .. }: &Column) -> 
     let is_named = |name: &str| {
         ["", "unnamed"].iter().chain(&SURE_NAMES).any(|own| *own == name) || has_likely_name(name)
     };
-    rises_in_whole_steps(values) && name != "record" && is_named(&name)
+    rises_in_whole_steps(values) && is_named(&name)
 }
 
 /// Such as `id`, `sample_id` and `No.`, but not the gas `NO`.

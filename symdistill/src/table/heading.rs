@@ -59,6 +59,7 @@ impl Heading {
         };
         let mut data = header + 1;
         while let Some(row) = (data..rows.len()).find(|&row| filled(&rows[row]) > 0)
+            && rows[row] != rows[data - 1]
             && are_units(&rows[row], &rows[row + 1..], data > header + 1)
         {
             notes.push(Note::Units(rows[row].clone()));
@@ -189,7 +190,8 @@ fn are_units(row: &[String], below: &[Row], follows_units: bool) -> bool {
     };
     // Unknown words, such as `days` and `ppm`, could also be remarks in a row of data.
     let is_wordy = |word: &&String| *word == "-" || word.starts_with(char::is_alphabetic);
-    let could_be_units = words.len() >= if follows_units { 1 } else { 2 }
+    let could_be_units = words.len()
+        >= if follows_units && others.iter().all(|cell| cell.is_empty()) { 1 } else { 2 }
         && words.iter().all(is_wordy)
         && above_text.iter().all(|(_, cell)| ["", "-"].contains(&cell.as_str()));
     let has_no_units = row.iter().all(|cell| ["", "-"].contains(&cell.as_str()));

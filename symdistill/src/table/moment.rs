@@ -106,17 +106,27 @@ fn date(text: &str) -> Option<Date> {
     Date::new(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?).ok()
 }
 
-/// The time since 00:00. Of two numbers, the first is the hour, unless the second has decimals and
-/// so is the seconds. Past `24:00` that cannot be told, and all three are needed.
+/// What the first of two numbers with a colon between them counts.
+pub(super) enum ShortTime {
+    Hours,
+    /// Only seconds have decimals.
+    Minutes,
+}
+
+pub(super) fn short_time(text: &str) -> Option<ShortTime> {
+    let (first, rest) = text.split_once(':')?;
+    let kind = if rest.contains(['.', ',']) { ShortTime::Minutes } else { ShortTime::Hours };
+    (first.parse::<u16>().is_ok() && !rest.contains(':')).then_some(kind)
+}
+
+/// The time since 00:00. Past `24:00`, hours need their seconds to be told from minutes.
 fn elapsed(text: &str) -> Option<SignedDuration> {
     let (first, rest) = text.split_once(':')?;
-    let (count, is_short) = (first.parse::<u16>().ok()?.into(), !rest.contains(':'));
-    let (whole, rest) = match () {
-        () if is_short && rest.contains(['.', ',']) => {
-            (SignedDuration::from_mins(count), format!("00:00:{rest}"))
-        }
-        () if is_short && count >= 24 && !ends_the_day(text) => return None,
-        () => (SignedDuration::from_hours(count), format!("00:{rest}")),
+    let count = first.parse::<u16>().ok()?.into();
+    let (whole, rest) = match short_time(text) {
+        Some(ShortTime::Minutes) => (SignedDuration::from_mins(count), format!("00:00:{rest}")),
+        Some(ShortTime::Hours) if count >= 24 && !ends_the_day(text) => return None,
+        _ => (SignedDuration::from_hours(count), format!("00:{rest}")),
     };
     Some(whole + rest.parse::<Time>().ok()?.duration_since(Time::midnight()))
 }

@@ -27,6 +27,8 @@ pub enum Note {
     NotTotals(usize),
     /// Text below the data is left out. This is the start of it.
     Footer(String),
+    /// Rows end before this column, and are taken to have nothing from there on.
+    ShortRows(String),
     /// A workbook hides this column, so it is not an input.
     HiddenColumn(String),
     /// This column has no cells, and is not an input.
@@ -62,7 +64,8 @@ pub enum Note {
     Nameless,
     /// This column numbers the rows, and is not an input.
     RowNumber(String),
-    /// This column rises as a count of the rows would, and those are sorted by a target. It may be a time, so it is an input.
+    /// This column rises as a count of the rows would, and those are sorted by a target. It may
+    /// be a time, so it is an input.
     MaybeRowNumber(String),
     /// A column of text is not an input.
     Text {
@@ -103,6 +106,11 @@ impl fmt::Display for Note {
             Self::Footer(text) => {
                 write!(f, "what stands below the data is left out, from {text:?} on")
             }
+            Self::ShortRows(column) => write!(
+                f,
+                "some rows have fewer cells than the header, and are taken to lack those from \
+                 column {column:?} on"
+            ),
             Self::HiddenColumn(column) => {
                 write!(f, "column {column:?} is hidden, and is left out unless it is asked for")
             }

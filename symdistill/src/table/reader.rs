@@ -94,7 +94,7 @@ impl Reader {
 
     /// Reads as release 0.2.0 did, which a search that [it began](symcore::Search::checkpoint) needs.
     #[cfg(feature = "command")]
-    pub(crate) fn as_in_0_2(mut self, is_0_2: bool) -> Self {
+    pub(crate) fn with_rules_of_0_2(mut self, is_0_2: bool) -> Self {
         self.settings.is_0_2 = is_0_2;
         self
     }

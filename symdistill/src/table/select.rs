@@ -30,8 +30,8 @@ impl Selection {
 }
 
 impl Sheet {
-    /// The columns of numbers that have no role yet, but for hidden ones and a file's row numbers. Dates count only if
-    /// there are none.
+    /// The columns of numbers that have no role yet, but for hidden ones and a file's row numbers.
+    /// Dates count only if there are none.
     pub(crate) fn other_inputs(
         &mut self,
         taken: &HashSet<String>,

@@ -91,6 +91,8 @@ fn nor_is_a_pulse_in_a_formula() {
         ("exp(-(t - 50)^2)", 100.0, root),
         ("exp(-(t + 37.1)^2*1e4)", -1e4, -0.01 * root),
         ("0.001*t + exp(-(t - 71.3)^2*100)", 100.0, 5.0 + 0.1 * root),
+        ("exp(-(t - 50)^2 + 1e-9*x)", 1000.0, root),
+        ("5*step(t - 12) - 5*step(t - 13)", 30.0, 5.0),
         ("step(t - 12)*step(12.5 - t)", 1000.0, 0.5),
     ] {
         let path = system(&[("dx/dt", rate)], &["x", "t"]).simulate([("x", 0.0)], &[0.0, end]);

@@ -77,7 +77,6 @@ fn near_zero(divisor: &Expr, sample: &Sample) -> Option<Vec<f64>> {
     Some(below)
 }
 
-/// With each formula operator replaced by its body.
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,7 +6,9 @@ use crate::data::range;
 
 /// The relative error that a long chain of f64 arithmetic may leave.
 const F64: f64 = 1e-12;
-/// The same for f32.
+/// The least that a sum with a large offset leaves.
+const LAST_BITS: f64 = 4.0 * f64::EPSILON;
+/// The relative error that f32 arithmetic may leave.
 const F32: f64 = 2e-6;
 /// The same for f64 where digits cancel, as in `exp(u) - 1` for a small `u`.
 const CANCELLED: f64 = 1e-10;
@@ -44,7 +46,7 @@ impl Precision {
         let relative = (5.0 * 10f64.powi(-digits)).max(if is_single { F32 } else { F64 });
         let most = MOST_OF_RANGE * range;
         Self {
-            relative: relative.min(most / high.abs().max(low.abs())).max(F64),
+            relative: relative.min(most / high.abs().max(low.abs())).max(LAST_BITS),
             absolute: (0.5 * last_digit).min(most),
             last_digit,
             range,

@@ -51,8 +51,16 @@ impl Columns {
         let (states, inputs) = self.cast(&mut sheet, (time, run.as_ref()), formulas)?;
 
         let labelled = Vec::from_iter(run.clone());
-        let Selection { numbers, places, .. } =
+        let Selection { numbers, labels, places } =
             sheet.select([time.to_owned()].into_iter(), &labelled)?;
+        let moment =
+            |(row, time): (usize, &f64)| (labels.first().map(|own| &own[row]), time.to_bits());
+        let moments = HashSet::<_>::from_iter(numbers[0].1.iter().enumerate().map(moment));
+        console.notes(
+            Some(places.len() - moments.len()).filter(|count| *count > 0).map(|count| {
+                format!("{count} row(s) repeat a time: replicates count as their mean")
+            }),
+        );
         let mut times = vec![f64::NAN; sheet.rows()];
         places.iter().zip(&numbers[0].1).for_each(|(&row, &time)| times[row] = time);
         let mut numbers = |names: &[String]| -> Result<Vec<_>, Failure> {

@@ -9,7 +9,7 @@ use super::rows::{HoldOut, Rows, located};
 use super::table::TableOptions;
 use crate::command::console::Console;
 use crate::command::failure::Failure;
-use crate::table::{Selection, Sheet};
+use crate::table::{Selection, Sheet, TableError};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Columns")]
@@ -90,7 +90,7 @@ impl Roles {
         let labels =
             self.category.iter().chain(&self.by).chain(&in_template).chain(&self.holding.group);
         let names = self.target.iter().flat_map(|list| list.split(',').chain([list.as_str()]));
-        let reader = self.table.reader().as_in_0_2(is_0_2).expecting(names.map(str::trim));
+        let reader = self.table.reader().with_rules_of_0_2(is_0_2).expecting(names.map(str::trim));
         let reader = reader.labels(labels.chain(&self.target).map(|name| name.trim()));
         let mut sheet = console.read(&reader, path)?;
         console.notes(sheet.take_notes());
@@ -114,7 +114,13 @@ impl Roles {
             Vec::from_iter(cast.categories.iter().chain(&cast.classes).chain(&groups).cloned());
 
         let numbers = cast.inputs.iter().chain(&cast.targets).chain(&cast.weighting).cloned();
-        let Selection { numbers, labels, places } = sheet.select(numbers, &labelled)?;
+        let Selection { numbers, labels, places } =
+            sheet.select(numbers, &labelled).map_err(|error| match &error {
+                TableError::NotANumber { column, .. } if cast.targets == [column.as_str()] => {
+                    Failure::WordInTarget(error)
+                }
+                _ => error.into(),
+            })?;
         console.notes(sheet.take_notes());
 
         let data = self
