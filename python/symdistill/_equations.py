@@ -43,6 +43,8 @@ class Equations(ABC):
     def export(self, to: str = "text", **settings: Any) -> str:
         """The chosen equations as text, sympy, numpy, rust, c, excel, latex, mathml or dot.
 
+        rust-f32 and c-f32 are in single precision.
+
         The settings are those of `symdistill export`: `target`, `derivative`, `digits` and `pick`.
         """
         engine = self._result().engine

@@ -10,7 +10,7 @@ use crate::expr::{Expr, NoDerivative, ParseError, View};
 use crate::loss::Loss;
 use crate::numbers::significant;
 use crate::operator::Binary;
-use crate::render::{self, MOST_CHARACTERS};
+use crate::render::{self, MOST_CHARACTERS, Single};
 
 /// A formula that predicts one column from others.
 ///
@@ -56,6 +56,10 @@ pub enum Format {
     /// A spreadsheet's formula, over the [cells](Equation::cells) of one row. It may be too
     /// [long](Self::check).
     Excel,
+    /// As [`Rust`](Self::Rust), in f32. It calls the crate `libm`, and so needs no `std`.
+    RustF32,
+    /// As [`C`](Self::C), in `float`.
+    CF32,
 }
 
 impl Format {
@@ -299,6 +303,8 @@ impl Equation {
             Format::NumPy => render::numpy(equation, functions),
             Format::Rust => render::rust(equation, functions),
             Format::C => render::c(equation, functions),
+            Format::RustF32 => Single::Rust.function_for(equation, functions),
+            Format::CF32 => Single::C.function_for(equation, functions),
             Format::Excel => render::excel(expr, &self.inputs),
             Format::Latex => render::latex(expr, inputs, target),
             Format::MathMl => render::mathml(expr, inputs, target),

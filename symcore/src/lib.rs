@@ -56,7 +56,7 @@ pub use backend::{Backend, BackendError, Fit, Fitter, Job, Nonconformance, Task,
 pub use bounds::Bounds;
 pub use cancel::Cancel;
 pub use config::{Evolution, Guess, Move, Prior, Settings};
-pub use cpu::Cpu;
+pub use cpu::{Compiled, Cpu};
 pub use data::{DataError, Dataset, MOST_COLUMNS, Sample, Split, Table};
 pub use equation::{Equation, Format, TooLong};
 pub use error::{CheckpointError, Error};
@@ -71,7 +71,7 @@ pub use model::{Classifier, Confusion, Model, ModelError};
 pub use noise::{Noise, Tails};
 pub use numbers::Rng;
 pub use operator::{Arity, Binary, Formula, Op, Operator, Unary};
-pub use outcome::{Outcome, Stop, Traffic};
+pub use outcome::{Outcome, Refusal, Stop, Traffic};
 pub use plugin::PluginError;
 pub use rand;
 pub use search::driver::{Cluster, Observer, Progress, Search};

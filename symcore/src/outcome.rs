@@ -1,7 +1,9 @@
 //! What a search returns.
 
+use std::fmt;
 use std::time::Duration;
 
+use crate::equation::Equation;
 use crate::model::Model;
 
 /// What a search found, and how it ended.
@@ -18,11 +20,32 @@ pub struct Outcome {
     pub elapsed: Duration,
     /// What it cost to share the rounds among a [`Cluster`](crate::Cluster), if there was one.
     pub traffic: Option<Traffic>,
+    /// For each target where there was one, a formula that would have been picked but for a
+    /// constraint.
+    pub refused: Vec<Refusal>,
+}
+
+/// A better formula than the pick, which breaks the margin, the units or a shape. It displays as a
+/// sentence.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Refusal {
+    /// The formula.
+    pub equation: Equation,
+    /// The constraint that it breaks, in words.
+    pub reason: &'static str,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (target, formula) = (self.equation.target(), self.equation.rounded(5));
+        write!(f, "{target} = {formula} fits better, but is refused: {}", self.reason)
+    }
 }
 
 impl Outcome {
     pub(crate) fn solved(model: Model, elapsed: Duration) -> Self {
-        Self { model, stop: Stop::Solved, rounds: 0, elapsed, traffic: None }
+        Self { model, stop: Stop::Solved, rounds: 0, elapsed, traffic: None, refused: Vec::new() }
     }
 }
 

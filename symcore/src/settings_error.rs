@@ -41,6 +41,27 @@ pub enum SettingsError {
          no one equation is a class's probability"
     )]
     ClassShape(usize),
+    /// A plugin's derivative is not the slope of its value.
+    #[error(
+        "the {kind} {name:?} gives the derivative {found:e} at {at:?}, where the slope of its value is {slope:e}"
+    )]
+    Derivative {
+        /// `operator` or `loss`.
+        kind: &'static str,
+        /// Its name.
+        name: String,
+        /// The arguments, or the prediction and the target.
+        at: Vec<f64>,
+        /// What it gives.
+        found: f64,
+        /// What finite differences give.
+        slope: f64,
+    },
+    /// Nothing that the initialization of this name proposes can be used.
+    #[error(
+        "all that the initialization {0:?} proposes breaks the grammar, or has inputs that the data lacks"
+    )]
+    Proposals(String),
     /// Sparse regression would have more terms than it can take.
     #[error(
         "these settings make {count} terms from {inputs} input(s) at degree {degree}, and there may \

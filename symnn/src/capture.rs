@@ -3,16 +3,15 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use burn::module::Module;
-use burn::tensor::{Device, Int, Tensor};
+use burn::tensor::{DType, Device, Int, Tensor};
 use rand::seq::index;
 use rand::{RngExt, SeedableRng};
 use symcore::Rng;
 
+use crate::module::copies;
 use crate::tensor::to_host;
 use crate::{Block, Error, Symbolic};
 
-/// Beyond this many rows, a uniform sample of them is kept, unless the configuration says otherwise.
-const MOST_ROWS: usize = 10_000;
 /// The rows of a batch that are run again in other company.
 const RETRIED_ROWS: usize = 8;
 
@@ -26,8 +25,11 @@ pub(crate) fn capture<P: Module, M: Block, T>(
 ) -> Result<(Rows, T), Error> {
     let mut copy = parent.valid();
     let block = block(&mut copy);
-    let most = block.state.config.rows.unwrap_or(MOST_ROWS).max(1);
+    let most = block.state.config.most_rows();
     let probe = Probe { rows: Arc::default(), most, checks_rows };
+    if copies(block, parent) > 1 {
+        return Err(Error::Shared);
+    }
     block.use_network()?;
     block.probe = Some(probe.clone());
     let result = pass(&copy);
@@ -49,6 +51,7 @@ pub(crate) struct Rows {
     pub inputs: Vec<Vec<f64>>,
     pub outputs: Vec<Vec<f64>>,
     pub device: Device,
+    pub dtype: DType,
     /// Whether a row of the output depends on more than its own input, once a batch could tell.
     pub are_dependent: Option<bool>,
     seen: usize,
@@ -65,6 +68,7 @@ impl Probe {
                 inputs,
                 outputs,
                 device: input.device(),
+                dtype: input.dtype(),
                 are_dependent: None,
                 seen: 0,
                 rng: Rng::seed_from_u64(0),

@@ -78,6 +78,11 @@ impl SymbolicConfig {
         Symbolic::with_config(block, self.clone())
     }
 
+    /// Beyond this many rows, a uniform sample of them is kept.
+    pub(crate) fn most_rows(&self) -> usize {
+        self.rows.unwrap_or(10_000).max(1)
+    }
+
     pub(crate) fn input_name(&self, input: usize) -> String {
         self.inputs.get(input).cloned().unwrap_or_else(|| format!("x{input}"))
     }

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use burn::module::Module;
-use symcore::{Front, Model, Observer, Outcome, Progress, Search, Stop, Traffic};
+use symcore::{Front, Model, Observer, Outcome, Progress, Refusal, Search, Stop, Traffic};
 
 use crate::agreement::Fidelity;
 use crate::budget::Budget;
 use crate::equations::{Equations, Tuned, Wiring};
+use crate::narrow::LAW;
 use crate::projection::{self, Maps};
 use crate::{Block, Error, Recording, Symbolic};
 
@@ -20,6 +21,11 @@ pub struct Distilled {
     pub model: Model,
     /// How the block now agrees with its network, on a tenth of the rows that was kept aside.
     pub fidelity: Fidelity,
+    /// Whether the equations only approximate the network: they leave over 5% of the variance of
+    /// an output, or no law gave the fidelity that was needed.
+    pub is_approximation: bool,
+    /// Better formulas that the margin or another constraint refused.
+    pub refused: Vec<Refusal>,
     /// Why the search ended.
     pub stop: Stop,
     /// How many rounds it completed.
@@ -49,13 +55,17 @@ impl<M: Block> Symbolic<M> {
     ) -> Result<Distilled, Error> {
         self.check_own(recording)?;
         let mut budget = Budget::new(search, observer);
-        let (kept, held) = recording.split(budget.seed())?;
+        let (mut kept, held) = recording.split(budget.seed())?;
+        kept.differences = self.differences(&kept)?;
 
         let (outcome, maps) = projection::search(&kept, &mut budget)?;
-        let Outcome { model, stop, rounds, traffic, .. } = outcome;
+        let Outcome { model, stop, rounds, traffic, refused, .. } = outcome;
         let equations = self.equations_for(&kept, model.fronts().to_vec(), maps)?;
         let fidelity = self.install(equations, &held)?;
-        Ok(Distilled { model, fidelity, stop, rounds, elapsed: budget.elapsed(), traffic })
+        let is_approximation =
+            budget.has_approximated || fidelity.outputs.iter().any(|(_, own)| own.r_squared < LAW);
+        let elapsed = budget.elapsed();
+        Ok(Distilled { model, fidelity, is_approximation, refused, stop, rounds, elapsed, traffic })
     }
 
     /// How the equations, as they are now, agree with the network on the rows of a recording.
@@ -78,7 +88,11 @@ impl<M: Block> Symbolic<M> {
         let Recording { widths, logits, .. } = *recording;
         let device = self.devices().into_iter().next().unwrap_or(recording.device.clone());
         let (layout, layers) = maps.map(|maps| maps.on_device(&device)).unzip();
-        let mut fronts: Vec<Tuned> = fronts.into_iter().map(Tuned::new).collect();
+        let range = |name: &str| {
+            let values = recording.data().inputs().column(name).ok()?.iter().copied();
+            Some([values.clone().reduce(f64::min)?, values.reduce(f64::max)?])
+        };
+        let mut fronts = Vec::from_iter(fronts.into_iter().map(|own| Tuned::within(own, range)));
         let mut wiring = Wiring { widths, outputs: recording.outputs.clone(), layout, logits };
 
         let is_plain = |wiring: &Wiring| wiring.layout.is_none() && wiring.logits.is_none();

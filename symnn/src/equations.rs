@@ -1,18 +1,20 @@
 //! What stands in for a block's network: fronts, their constants, and any projections.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use burn::module::{Module, Param};
-use burn::tensor::{Device, Tensor, TensorData};
+use burn::tensor::{DType, Device, Tensor, TensorData};
 use serde::{Deserialize, Serialize};
-use symcore::{Equation, Front, Model};
+use symcore::{Equation, Expr, Front, Model};
 
 use crate::agreement::Fidelity;
 use crate::classes::Logits;
+use crate::host::{self, Host};
 use crate::matrix::{Matrix, from_tensor, to_tensor};
 use crate::projection::{Layers, Layout};
 use crate::symbolic::State;
 use crate::tensor::{Columns, check_forms, finite_or_nan, to_host};
+use crate::units::units;
 use crate::{Error, Scale, SymbolicConfig};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,14 +37,18 @@ pub(crate) struct Wiring {
 pub(crate) struct Equations {
     pub found: Arc<Found>,
     pub parameters: Parameters,
+    /// Made when it is first needed, and again after the parameters may have changed.
+    pub host: Arc<OnceLock<Option<Host>>>,
 }
 
 /// What training does not change.
 #[derive(Debug)]
 pub(crate) struct Found {
     pub model: Model,
-    /// The text of its model file, which is asked for at every step of training.
-    pub json: String,
+    /// That of each constant of each chosen equation.
+    pub units: Vec<Vec<f64>>,
+    /// Those and the model as they are saved, which is asked for at every step of training.
+    pub packed: OnceLock<Vec<u8>>,
     pub wiring: Wiring,
     /// For each input of the model, the column that it reads. A derived one has none.
     pub places: Vec<Option<usize>>,
@@ -51,7 +57,8 @@ pub(crate) struct Found {
 /// What training does change. The names are keys in burn's records.
 #[derive(Module, Debug)]
 pub(crate) struct Parameters {
-    /// Those of all chosen equations in turn, if they have any.
+    /// For the constants of all chosen equations in turn, if they have any: how far each has moved
+    /// from the value that was found, in its [unit](crate::units).
     pub symbolic_constants: Option<Param<Tensor<1>>>,
     pub symbolic_projections: Option<Layers>,
 }
@@ -61,19 +68,66 @@ pub(crate) struct Parameters {
 pub(crate) struct Tuned {
     pub front: Front,
     pub constants: Vec<f64>,
+    pub units: Vec<f64>,
 }
 
 impl Tuned {
     pub(crate) fn new(front: Front) -> Self {
-        Self { constants: front.chosen().equation.expr().parameters().to_vec(), front }
+        Self::within(front, |_| None)
+    }
+
+    /// `range` gives that of a column which the front does not know.
+    pub(crate) fn within(front: Front, range: impl Fn(&str) -> Option<[f64; 2]>) -> Self {
+        let equation = &front.chosen().equation;
+        let units = units(equation, |name| front.fitted_range(name).or_else(|| range(name)));
+        Self::with_units(front, units)
+    }
+
+    pub(crate) fn with_units(front: Front, units: Vec<f64>) -> Self {
+        Self { constants: front.chosen().equation.expr().parameters().to_vec(), front, units }
+    }
+
+    /// With the constants that it has now.
+    pub(crate) fn equation(&self) -> Equation {
+        let found = &self.front.chosen().equation;
+        let mut expr = found.expr().clone();
+        expr.parameters_mut().copy_from_slice(&self.constants);
+        found.with_expr(expr).unwrap_or_else(|| found.clone())
     }
 
     /// Once a constant has moved, none of the search's figures holds.
     pub(crate) fn into_front(self) -> Front {
-        let found = &self.front.chosen().equation;
-        let mut expr = found.expr().clone();
-        expr.parameters_mut().copy_from_slice(&self.constants);
-        found.with_expr(expr).filter(|now| now != found).map_or(self.front, Front::unscored)
+        let now = Some(self.equation()).filter(|now| *now != self.front.chosen().equation);
+        now.map_or(self.front, Front::unscored)
+    }
+
+    fn steps(&self) -> impl Iterator<Item = f64> {
+        let found = self.front.chosen().equation.expr().parameters();
+        self.constants
+            .iter()
+            .zip(found)
+            .zip(&self.units)
+            .map(|((now, found), unit)| (now - found) / unit)
+    }
+}
+
+impl Found {
+    pub(crate) fn with_only_chosen(&self) -> Self {
+        let alone = |front: &Front| Front::unscored(front.chosen().equation.clone());
+        let model = Model::new(self.model.fronts().iter().map(alone).collect());
+        Self {
+            model: model.unwrap_or_else(|| self.model.clone()),
+            units: self.units.clone(),
+            packed: OnceLock::new(),
+            wiring: self.wiring.clone(),
+            places: self.places.clone(),
+        }
+    }
+
+    /// The value that was found for each constant, and its unit.
+    fn constants(&self) -> impl Iterator<Item = (f64, f64)> {
+        let chosen = self.model.fronts().iter().map(|front| front.chosen().equation.expr());
+        chosen.flat_map(Expr::parameters).copied().zip(self.units.iter().flatten().copied())
     }
 }
 
@@ -84,10 +138,11 @@ impl Equations {
         config: &SymbolicConfig,
         device: &Device,
     ) -> Result<Self, Error> {
-        let values: Vec<f64> = fronts.iter().flat_map(|own| own.constants.clone()).collect();
-        let shape = [values.len()];
+        let steps = Vec::from_iter(fronts.iter().flat_map(Tuned::steps));
+        let shape = [steps.len()];
         let constants =
-            (!values.is_empty()).then(|| Param::from_data(TensorData::new(values, shape), device));
+            (!steps.is_empty()).then(|| Param::from_data(TensorData::new(steps, shape), device));
+        let units = fronts.iter().map(|own| own.units.clone()).collect();
         let model = Model::new(fronts.into_iter().map(|own| own.front).collect());
         let model = model.ok_or(Error::OtherBlock)?;
         let places = match wiring.layout.as_ref().map_or(0, Layout::directions) {
@@ -95,7 +150,8 @@ impl Equations {
             directions => (0..directions).map(Some).collect(),
         };
         Ok(Self {
-            found: Arc::new(Found { json: model.to_json(), model, wiring, places }),
+            found: Arc::new(Found { model, units, packed: OnceLock::new(), wiring, places }),
+            host: Arc::default(),
             parameters: Parameters { symbolic_constants: constants, symbolic_projections: layers },
         })
     }
@@ -117,23 +173,57 @@ impl Equations {
     }
 
     pub(crate) fn tuned(&self) -> Result<Vec<Tuned>, Error> {
-        let mut fronts = Vec::from_iter(self.found.model.fronts().iter().cloned().map(Tuned::new));
-        let Some(now) = self.parameters.symbolic_constants.as_ref().map(Param::val) else {
-            return Ok(fronts);
-        };
-        let found: Vec<f64> = fronts.iter().flat_map(|own| own.constants.clone()).collect();
-        let rounded = Tensor::<1>::from_data(&found[..], &now.device()).cast(now.dtype());
-        let mut values = to_host(&now)?.into_iter().zip(to_host(&rounded)?);
+        let fronts = self.found.model.fronts().iter().cloned().zip(self.found.units.clone());
+        let mut fronts =
+            Vec::from_iter(fronts.map(|(front, units)| Tuned::with_units(front, units)));
+        let steps = self.parameters.symbolic_constants.as_ref().map(|own| to_host(&own.val()));
+        let mut steps = steps.transpose()?.into_iter().flatten();
         for (output, own) in self.numbers().into_iter().zip(&mut fronts) {
-            for (constant, (now, rounded)) in own.constants.iter_mut().zip(&mut values) {
-                // One that has not moved keeps the digits that the tensor's type lacks.
-                *constant = if now == rounded { *constant } else { now };
+            for ((constant, unit), step) in own.constants.iter_mut().zip(&own.units).zip(&mut steps)
+            {
+                *constant += unit * step;
                 if !constant.is_finite() {
                     return Err(Error::NotFinite { output });
                 }
             }
         }
         Ok(fronts)
+    }
+
+    /// Turns the constants themselves, which versions 1 and 2 saved, into steps.
+    pub(crate) fn with_steps_for_values(mut self) -> Self {
+        let stepped = |values: Tensor<1>| {
+            let (found, units): (Vec<f64>, Vec<f64>) = self.found.constants().unzip();
+            let rounded = Tensor::<1>::from_data(&found[..], &values.device()).cast(values.dtype());
+            let [now, rounded] = [&values, &rounded].map(|own| to_host(own).unwrap_or_default());
+            // One that has not moved keeps the digits that the tensor's type lacks.
+            let step = |i: usize| {
+                if now.get(i) == rounded.get(i) {
+                    0.0
+                } else {
+                    now.get(i).map_or(f64::NAN, |own| (own - found[i]) / units[i])
+                }
+            };
+            let steps = Vec::from_iter((0..found.len()).map(step));
+            Tensor::from_data(&steps[..], (&values.device(), values.dtype()))
+                .set_require_grad(values.is_require_grad())
+        };
+        self.parameters.symbolic_constants =
+            self.parameters.symbolic_constants.take().map(|own| own.map(stepped));
+        self
+    }
+
+    /// Checks that training has left every parameter finite.
+    pub(crate) fn check_finite(&self) -> Result<(), Error> {
+        self.tuned()?;
+        self.projections().map_or(Ok(()), |(layout, layers)| layers.on_host(layout).map(drop))
+    }
+
+    /// Whether gradients are to reach its parameters.
+    fn is_training(&self) -> bool {
+        let Parameters { symbolic_constants, symbolic_projections } = &self.parameters;
+        symbolic_constants.iter().any(|own| own.val().is_autodiff())
+            || symbolic_projections.iter().any(Layers::is_autodiff)
     }
 
     fn chosen(&self) -> impl Iterator<Item = &Equation> {
@@ -161,6 +251,13 @@ impl Equations {
     pub(crate) fn forward(&self, input: Tensor<2>, state: &State) -> Result<Tensor<2>, Error> {
         let (State { config, mask, .. }, Wiring { widths, outputs, .. }) = (state, self.wiring());
         let ([rows, _], device, dtype) = (input.dims(), input.device(), input.dtype());
+        if rows * widths.inputs > 0
+            && host::suits(&input)
+            && !self.is_training()
+            && let Some(host) = self.host.get_or_init(|| Host::new(self).ok())
+        {
+            return host.forward(input, config, self.wiring(), &mask.active(widths.outputs)?);
+        }
         let input = Scale::undo(&config.input_scales, input);
         if let Some((layout, layers)) = self.projections() {
             let values = self.values(layers.encode(input.clone(), layout), |_| true)?;
@@ -193,9 +290,15 @@ impl Equations {
         input: Tensor<2>,
         is_wanted: impl Fn(usize) -> bool,
     ) -> Result<Vec<Option<Tensor<2>>>, Error> {
-        let constants = self.parameters.symbolic_constants.as_ref();
-        let constants: Option<Tensor<2>> = constants
-            .map(|all| all.val().to_device(&input.device()).cast(input.dtype()).unsqueeze());
+        let constants = self.parameters.symbolic_constants.as_ref().map(|steps| {
+            let steps = steps.val().to_device(&input.device());
+            // In half precision, small steps and units would vanish.
+            let dtype = if input.dtype() == DType::F64 { DType::F64 } else { DType::F32 };
+            let (found, units): (Vec<f64>, Vec<f64>) = self.found.constants().unzip();
+            let [found, units] = [found, units]
+                .map(|own| Tensor::<1>::from_data(&own[..], (&input.device(), dtype)));
+            (steps.cast(dtype) * units + found).cast(input.dtype()).unsqueeze::<2>()
+        });
         let (mut columns, mut next) = (Columns::new(input, &self.found.places), 0);
         let value = |(place, equation): (usize, &Equation)| {
             let first = next;

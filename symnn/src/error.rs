@@ -93,6 +93,9 @@ pub enum Error {
         /// What the operator gives.
         expected: f64,
     },
+    /// The model holds clones of the block, which would not be pruned or swapped with it.
+    #[error("the model has clones of this block: keep one, and call it at each place")]
+    Shared,
     /// A formula cannot be read.
     #[error(transparent)]
     Formula(#[from] symcore::ParseError),

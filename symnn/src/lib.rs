@@ -39,9 +39,11 @@
 //! With the feature `wgpu` or `cuda`, the module `gpu` runs the search itself on a burn device.
 
 mod agreement;
+mod ask;
 mod block;
 mod budget;
 mod capture;
+mod choose;
 mod classes;
 mod compare;
 mod compose;
@@ -54,19 +56,26 @@ mod formulas;
 mod given;
 #[cfg(feature = "gpu")]
 pub mod gpu;
+mod host;
 mod matrix;
 mod module;
+mod narrow;
 mod projection;
 mod prune;
+mod rank;
 mod record;
 mod saved;
 mod schedule;
 mod symbolic;
 mod teacher;
 mod tensor;
+#[cfg(feature = "optim")]
+mod tune;
+mod units;
 
 pub use agreement::{Agreement, Classes, Fidelity};
 pub use block::Block;
+pub use choose::choose_by;
 pub use compare::{Comparison, compare};
 pub use compose::Chain;
 pub use config::{Scale, SymbolicConfig};
@@ -74,6 +83,7 @@ pub use distill::Distilled;
 pub use error::Error;
 pub use projection::{Projection, Ranks};
 pub use prune::prune;
+pub use rank::{Candidate, Effect, Ranked, Ranking, rank};
 pub use record::{Recording, record};
 pub use schedule::{PruningConfig, Schedule};
 pub use symbolic::Symbolic;
@@ -83,6 +93,8 @@ pub use symcore::inventory;
 use symops as _;
 pub use teacher::BlockOutput;
 pub use tensor::{TensorForm, evaluate};
+#[cfg(feature = "optim")]
+pub use tune::tune;
 
 /// Registers a form of a native operator: a [`TensorForm`], or one for the GPU back end.
 #[macro_export]

@@ -2,7 +2,7 @@
 //!
 //! burn saves only parameters, and loads one only into a parameter of the same shape. So the
 //! [state](crate::saved) is saved as three integer tensors under the block's own path: its length,
-//! its bytes and an end mark. They are offered to a loader first, since they say which other
+//! its bytes, four to an integer, and an end mark. The first two are offered to a loader first, since they say which other
 //! parameters there are.
 
 use std::fmt;
@@ -11,19 +11,17 @@ use burn::module::{
     Content, Devices, Module, ModuleDisplay, ModuleDisplayDefault, ModuleMapper, ModuleVisitor,
     Param, ParamId,
 };
-use burn::tensor::{Device, Int, Tensor, TensorData};
+use burn::tensor::{DType, Device, Int, Tensor, TensorData};
 use symcore::{Front, Model};
 
 use crate::equations::{Equations, Parameters};
-use crate::saved::{Restored, Saved};
+use crate::saved::{MOST_BYTES, Restored, Saved};
 use crate::{Block, Symbolic};
 
 const LENGTH: &str = "symbolic_length";
 const STATE: &str = "symbolic_state";
 const END: &str = "symbolic_end";
 const CONTAINER: &str = "Struct:Symbolic";
-/// As for a model file.
-const MOST_BYTES: i32 = 256 << 20;
 
 type Integers = Param<Tensor<1, Int>>;
 
@@ -31,8 +29,11 @@ type Integers = Param<Tensor<1, Int>>;
 macro_rules! on_both {
     ($this:expr, |$part:ident| $change:expr) => {{
         let Symbolic { block, state, equations, id, probe, failed_load } = $this;
-        let equations = equations
-            .map(|Equations { found, parameters: $part }| Equations { found, parameters: $change });
+        let equations = equations.map(|Equations { found, parameters: $part, host }| Equations {
+            found,
+            parameters: $change,
+            host,
+        });
         Symbolic { block: block.map(|$part| $change), state, equations, id, probe, failed_load }
     }};
 }
@@ -66,9 +67,9 @@ impl<M: Block> Module for Symbolic<M> {
     fn visit<V: ModuleVisitor>(&self, visitor: &mut V) {
         let (saved, device) = (Saved::new(self), self.device());
         for (key, integers) in [
-            (LENGTH, length(&saved, &device)),
-            (STATE, bytes(&saved, saved.length(), &device)),
-            (END, end(&device)),
+            (LENGTH, self.length(&saved, &device)),
+            (STATE, self.words(&saved, saved.length().div_ceil(4), &device)),
+            (END, self.end(&device)),
         ] {
             visitor.enter_module(key, CONTAINER);
             visitor.visit_int(&integers);
@@ -80,17 +81,62 @@ impl<M: Block> Module for Symbolic<M> {
     }
 
     fn map<V: ModuleMapper>(mut self, mapper: &mut V) -> Self {
-        self.map_state(mapper);
+        let device = self.device();
+        let loaded = self.map_state(mapper, &device);
         let [network, equations] = self.parts_for::<V>();
         if network {
             self.block = self.block.map(|block| block.map(mapper));
         }
         if equations {
-            let mapped =
-                |own: Equations| Equations { parameters: own.parameters.map(mapper), ..own };
+            let mapped = |own: Equations| Equations {
+                parameters: own.parameters.map(&mut Unquantized(mapper)),
+                host: Default::default(),
+                ..own
+            };
             self.equations = self.equations.map(mapped);
         }
+        match loaded {
+            None => return self,
+            Some(Loaded::Values) => {
+                self.equations = self.equations.map(Equations::with_steps_for_values)
+            }
+            Some(Loaded::Steps) => {
+                let used = self.equations.as_ref().filter(|_| self.uses_equations());
+                let problem = used.and_then(|own| own.check_finite().err());
+                self.failed_load = self.failed_load.or(problem.map(|own| own.to_string()));
+            }
+        }
+        // A mapper cannot be handed an error. But a loader fails over a key that its record lacks,
+        // and quotes it. Some can be told to allow that, so the block also refuses to run.
+        let key =
+            self.failed_load.as_ref().map_or(END.to_owned(), |problem| format!("<{problem}>"));
+        offer(mapper, &key, self.end(&device));
         self
+    }
+}
+
+/// What a loader's record has for the constants.
+enum Loaded {
+    Values,
+    Steps,
+}
+
+/// Keeps parameters as they were where a mapper quantizes them. Those of equations are few, and
+/// need their digits.
+struct Unquantized<'a, V>(&'a mut V);
+
+impl<V: ModuleMapper> ModuleMapper for Unquantized<'_, V> {
+    fn enter_module(&mut self, name: &str, container: &str) {
+        self.0.enter_module(name, container);
+    }
+
+    fn exit_module(&mut self, name: &str, container: &str) {
+        self.0.exit_module(name, container);
+    }
+
+    fn map_float<const D: usize>(&mut self, parameter: Param<Tensor<D>>) -> Param<Tensor<D>> {
+        let mapped = self.0.map_float(parameter.clone());
+        if matches!(mapped.val().dtype(), DType::QFloat(_)) { parameter } else { mapped }
     }
 }
 
@@ -110,55 +156,82 @@ impl<M: Block> Symbolic<M> {
 
     /// An optimiser calls this at every step. It leaves the lazy length alone, so that costs
     /// next to nothing.
-    fn map_state(&mut self, mapper: &mut impl ModuleMapper) {
-        let (own, device) = (Saved::new(self), self.device());
-        let mut offer = |key: &str, integers: Integers| {
-            mapper.enter_module(key, CONTAINER);
-            let mapped = mapper.map_int(integers);
-            mapper.exit_module(key, CONTAINER);
-            mapped.is_initialized().then(|| mapped.val().try_to_vec_as::<i32>().unwrap_or_default())
-        };
-        let Some(count) = offer(LENGTH, length(&own, &device)) else { return };
-        let count = count.first().map_or(1, |&count| count.clamp(1, MOST_BYTES) as usize);
-        let given = offer(STATE, bytes(&own, count, &device)).unwrap_or_default();
-        let given: Vec<u8> = given.into_iter().map(|byte| byte as u8).collect();
-        if given != own.bytes() {
-            self.failed_load = self.restore(&given, &device).err();
+    fn map_state(&mut self, mapper: &mut impl ModuleMapper, device: &Device) -> Option<Loaded> {
+        let own = Saved::new(self);
+        let count = offer(mapper, LENGTH, self.length(&own, device))?;
+        let count = count.first().map_or(1, |&count| (count.max(1) as usize).min(MOST_BYTES));
+        let words = offer(mapper, STATE, self.words(&own, count, device)).unwrap_or_default();
+        if words == packed(&own) {
+            self.failed_load = None;
+            return Some(Loaded::Steps);
         }
-        // A mapper cannot be handed an error. But a loader fails over a key that its record lacks,
-        // and quotes it. Some can be told to allow that, so the block also refuses to run.
-        let key =
-            self.failed_load.as_ref().map_or(END.to_owned(), |problem| format!("<{problem}>"));
-        offer(&key, end(&device));
+        // Versions 1 and 2 had an integer for each byte.
+        let width = if words.first() == Some(&i32::from(b'{')) { 1 } else { 4 };
+        let bytes = words.iter().flat_map(|word| word.to_le_bytes().into_iter().take(width));
+        let restored = self.restore(&Vec::from_iter(bytes), device);
+        self.failed_load = restored.as_ref().err().cloned();
+        Some(restored.unwrap_or(Loaded::Steps))
     }
 
-    fn restore(&mut self, bytes: &[u8], device: &Device) -> Result<(), String> {
-        let Restored { state, has_network, equations } = Restored::new(bytes, device)?;
+    fn restore(&mut self, bytes: &[u8], device: &Device) -> Result<Loaded, String> {
+        let Restored { state, has_network, equations, has_values } = Restored::new(bytes, device)?;
         if has_network && self.block.is_none() {
             return Err("the record has a network, and this block has dropped its own".to_owned());
         }
         self.block.take_if(|_| !has_network);
         (self.state, self.equations) = (state, equations);
-        Ok(())
+        Ok(if has_values { Loaded::Values } else { Loaded::Steps })
+    }
+
+    /// It stays the same, so that a group of parameters can name it.
+    fn id_of(&self, part: u64) -> ParamId {
+        self.id.val().wrapping_add(part).into()
+    }
+
+    fn length(&self, saved: &Saved, device: &Device) -> Integers {
+        let length = saved.length().div_ceil(4) as i32;
+        lazy((self.id, 1), device, move || vec![length])
+    }
+
+    fn words(&self, saved: &Saved, length: usize, device: &Device) -> Integers {
+        let saved = saved.clone();
+        lazy((self.id_of(1), length), device, move || packed(&saved))
+    }
+
+    fn end(&self, device: &Device) -> Integers {
+        lazy((self.id_of(2), 1), device, Vec::new)
     }
 }
 
-fn length(saved: &Saved, device: &Device) -> Integers {
-    let length = saved.length() as i32;
-    lazy(1, device, move || vec![length])
+/// The values that a loader puts in its place. Any other mapper leaves it lazy.
+fn offer(mapper: &mut impl ModuleMapper, key: &str, integers: Integers) -> Option<Vec<i32>> {
+    mapper.enter_module(key, CONTAINER);
+    let mapped = mapper.map_int(integers);
+    mapper.exit_module(key, CONTAINER);
+    mapped.is_initialized().then(|| mapped.val().try_to_vec_as().unwrap_or_default())
 }
 
-fn bytes(saved: &Saved, length: usize, device: &Device) -> Integers {
-    let saved = saved.clone();
-    lazy(length, device, move || saved.bytes().into_iter().map(i32::from).collect())
+fn packed(saved: &Saved) -> Vec<i32> {
+    let mut bytes = saved.bytes();
+    bytes.resize(bytes.len().next_multiple_of(4), 0);
+    bytes.as_chunks().0.iter().copied().map(i32::from_le_bytes).collect()
 }
 
-fn end(device: &Device) -> Integers {
-    lazy(1, device, Vec::new)
+/// How many blocks in a module are this one or its clones.
+pub(crate) fn copies<M>(block: &Symbolic<M>, module: &impl Module) -> usize {
+    struct Count(ParamId, usize);
+    impl ModuleVisitor for Count {
+        fn visit_int<const D: usize>(&mut self, parameter: &Param<Tensor<D, Int>>) {
+            self.1 += usize::from(parameter.id == self.0);
+        }
+    }
+    let mut count = Count(block.id, 0);
+    module.visit(&mut count);
+    count.1
 }
 
 fn lazy(
-    length: usize,
+    (id, length): (ParamId, usize),
     device: &Device,
     values: impl FnOnce() -> Vec<i32> + Send + Sync + 'static,
 ) -> Integers {
@@ -167,7 +240,7 @@ fn lazy(
         values.resize(length, 0);
         Tensor::from_data(TensorData::new(values, [length]), device)
     };
-    Param::uninitialized(ParamId::new(), init, device.clone(), false, [length].into())
+    Param::uninitialized(id, init, device.clone(), false, [length].into())
 }
 
 impl<M: Block> ModuleDisplayDefault for Symbolic<M> {

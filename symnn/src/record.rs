@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use burn::module::{Module, ModuleVisitor, Param, ParamId};
-use burn::tensor::{Device, Tensor};
+use burn::tensor::{DType, Device, Tensor};
 use symcore::{Dataset, Split};
 
 use crate::capture::capture;
 use crate::classes::{self, Logits};
 use crate::equations::Widths;
-use crate::matrix::{Matrix, columns, from_columns, from_tensor};
+use crate::matrix::{Matrix, columns, from_columns, from_tensor, to_tensor};
 use crate::{Block, Error, Projection, Scale, Symbolic, SymbolicConfig};
 
 /// What went into a block and came out of its network, in the original units.
@@ -18,6 +18,11 @@ use crate::{Block, Error, Projection, Scale, Symbolic, SymbolicConfig};
 pub struct Recording {
     data: Dataset,
     pub(crate) projection: Projection,
+    pub(crate) fidelity: Option<f64>,
+    /// Whether the user has said how many independent rows these are.
+    pub(crate) has_given_worth: bool,
+    /// Pairs of inputs whose difference may be all that matters.
+    pub(crate) differences: Vec<[usize; 2]>,
     /// The output that each target is.
     pub(crate) outputs: Vec<usize>,
     pub(crate) logits: Option<Logits>,
@@ -25,6 +30,7 @@ pub struct Recording {
     pub(crate) config: Arc<SymbolicConfig>,
     pub(crate) widths: Widths,
     pub(crate) device: Device,
+    dtype: DType,
     /// The matrices of the network that could take its input.
     weights: Vec<Tensor<2>>,
 }
@@ -74,12 +80,16 @@ pub fn record<P: Module, M: Block, T>(
         weights: weights.found,
         data,
         projection: Projection::Automatic,
+        fidelity: None,
+        differences: Vec::new(),
+        has_given_worth: false,
         outputs,
         logits: None,
         block: id,
         config: config.clone(),
         widths,
         device: rows.device,
+        dtype: rows.dtype,
     })
 }
 
@@ -107,6 +117,23 @@ impl Recording {
     /// Sets the linear maps that go around the equations. By default only a wide block has any.
     pub fn with_projection(self, projection: Projection) -> Self {
         Self { projection, ..self }
+    }
+
+    /// Asks for the shortest equations that give this R². Learned projections take as many
+    /// directions as it needs, and for classes it is then the share of rows that agree.
+    /// Principal components, unmixed outputs and classes without projections do not heed it.
+    ///
+    /// By default a narrow block gets what its rows support, and a wide one 0.99.
+    pub fn with_fidelity(self, fidelity: f64) -> Result<Self, Error> {
+        match fidelity > 0.0 && fidelity <= 1.0 {
+            true => Ok(Self { fidelity: Some(fidelity), ..self }),
+            false => Err(Error::Config("a fidelity must be above 0, and at most 1".to_owned())),
+        }
+    }
+
+    /// Says how much each row of the [data](Self::data) matters to the search.
+    pub fn with_weights(self, weights: impl AsRef<[f64]>) -> Result<Self, Error> {
+        Ok(Self { data: self.data.with_weights("weights", weights)?, ..self })
     }
 
     /// Says that the outputs are logits, to be distilled for the classes that they give.
@@ -154,7 +181,7 @@ impl Recording {
     /// Sets how much evidence the rows count as, in place of the
     /// [estimate](Dataset::with_smooth_errors). More buys longer, closer formulas.
     pub fn with_independent_rows(self, rows: usize) -> Self {
-        Self { data: self.data.with_independent_rows(rows), ..self }
+        Self { data: self.data.with_independent_rows(rows), has_given_worth: true, ..self }
     }
 
     /// Most of the rows, and a random tenth that is held out.
@@ -164,19 +191,23 @@ impl Recording {
         Ok((Self { data: kept, ..self.clone() }, Self { data: held, ..self.clone() }))
     }
 
+    /// How much each row matters, unless all matter alike.
+    fn importances(&self) -> Option<Vec<f64>> {
+        let doubts = self.logits.map(|_| classes::weights(&self.targets()));
+        let both = |a: Vec<f64>, b: Vec<f64>| a.iter().zip(b).map(|(a, b)| a * b).collect();
+        doubts.into_iter().chain(self.data.weights().map(Vec::from)).reduce(both)
+    }
+
     /// The rows, weighted by how much they matter.
     pub(crate) fn weighted(&self) -> Result<Dataset, Error> {
-        match self.logits {
-            Some(_) => Ok(self.data.clone().with_weights("", classes::weights(&self.targets()))?),
-            None => Ok(self.data.clone()),
-        }
+        let weigh = |data: Dataset, weights| data.with_weights("", weights);
+        Ok(self.importances().into_iter().try_fold(self.data.clone(), weigh)?)
     }
 
     /// The same for a method that takes no weights: each row as often as it matters.
     pub(crate) fn resampled(&self) -> Result<Self, Error> {
-        let Some(_) = self.logits else { return Ok(self.clone()) };
-        let rows = classes::resampled(&classes::weights(&self.targets()));
-        Ok(Self { data: self.data.select(&rows)?, ..self.clone() })
+        let Some(weights) = self.importances() else { return Ok(self.clone()) };
+        Ok(Self { data: self.data.select(&classes::resampled(&weights))?, ..self.clone() })
     }
 
     /// A column for each input of the block. One that is hidden is 0.
@@ -216,6 +247,11 @@ impl Recording {
         let inputs = from_columns((self.data.rows(), self.widths.inputs), self.inputs());
         let SymbolicConfig { input_scales, output_scales, .. } = &*self.config;
         (standardised(inputs, input_scales), standardised(self.targets(), output_scales))
+    }
+
+    /// Other rows, as a tensor of the kind that was recorded.
+    pub(crate) fn tensor(&self, rows: &Matrix) -> Tensor<2> {
+        to_tensor(rows, &self.device).cast(self.dtype)
     }
 
     fn inputs(&self) -> impl Iterator<Item = (usize, &[f64])> {

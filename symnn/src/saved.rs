@@ -1,9 +1,13 @@
-//! All of a block but its parameters, as bytes: a line of JSON, and then the text of a
-//! model file if the block has been distilled.
+//! All of a block but its parameters, as bytes: a line of JSON, and then, if the block has been
+//! distilled, a deflated line with the units of its constants and the text of a model file.
+//!
+//! Versions 1 and 2 had that text alone, as it is.
 
 use std::sync::Arc;
 
 use burn::tensor::Device;
+use miniz_oxide::deflate::compress_to_vec;
+use miniz_oxide::inflate::decompress_to_vec_with_limit;
 use serde::{Deserialize, Serialize};
 use symcore::{MOST_COLUMNS, Model};
 
@@ -13,7 +17,10 @@ use crate::equations::{Equations, Found, Tuned, Widths, Wiring};
 use crate::projection::Layout;
 use crate::symbolic::State;
 
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
+/// As for a model file.
+pub(crate) const MOST_BYTES: usize = 256 << 20;
+const DAMAGED: &str = "the block's state is damaged";
 const CONTRADICTION: &str = "the block's state contradicts itself";
 
 #[derive(Deserialize)]
@@ -44,6 +51,8 @@ pub(crate) struct Restored {
     pub state: State,
     pub has_network: bool,
     pub equations: Option<Equations>,
+    /// Whether the record has the constants themselves, and not their steps.
+    pub has_values: bool,
 }
 
 impl Saved {
@@ -62,7 +71,7 @@ impl Saved {
     }
 
     fn pieces(&self) -> [&[u8]; 3] {
-        [&self.header, b"\n", self.found.as_ref().map_or(&[], |found| found.json.as_bytes())]
+        [&self.header, b"\n", self.found.as_ref().map_or(&[], |found| found.packed())]
     }
 
     pub(crate) fn length(&self) -> usize {
@@ -74,22 +83,31 @@ impl Saved {
     }
 }
 
+impl Found {
+    pub(crate) fn packed(&self) -> &[u8] {
+        self.packed.get_or_init(|| {
+            let units = serde_json::to_string(&self.units).expect("plain data serialises");
+            compress_to_vec(format!("{units}\n{}", self.model.to_json()).as_bytes(), 6)
+        })
+    }
+}
+
 impl Restored {
     /// The error is the reason in words.
     pub(crate) fn new(bytes: &[u8], device: &Device) -> Result<Self, String> {
-        let text = String::from_utf8_lossy(bytes);
-        let (header, model) = text.split_once('\n').unwrap_or_default();
-        let damaged = |_| "the block's state is damaged".to_owned();
-        match serde_json::from_str(header).map_err(damaged)? {
-            Version { version: 1..=VERSION } => {}
+        let (header, rest) =
+            bytes.split_at(bytes.iter().position(|&own| own == b'\n').map_or(0, |at| at + 1));
+        let has_values = match serde_json::from_slice(header).or(Err(DAMAGED))? {
+            Version { version: version @ 1..=VERSION } => version < 3,
             Version { version } => {
                 return Err(format!("the block's state has the later version {version}"));
             }
-        }
+        };
         let Header { state, has_network, distilled, layout, logits, .. } =
-            serde_json::from_str(header).map_err(damaged)?;
+            serde_json::from_slice(header).or(Err(DAMAGED))?;
         let wiring = distilled.map(|(widths, outputs)| Wiring { widths, outputs, layout, logits });
-        let equations = wiring.map(|own| equations(model, own, &state, device)).transpose()?;
+        let restored = |wiring| equations(fronts(rest, has_values)?, wiring, &state, device);
+        let equations = wiring.map(restored).transpose()?;
         let can_run = match (state.uses_equations, &equations) {
             (true, Some(equations)) => {
                 equations.check_swap(&state, device).map_err(|error| error.to_string())?;
@@ -98,21 +116,45 @@ impl Restored {
             (uses_equations, _) => has_network && !uses_equations,
         };
         if can_run && state.mask.is_sound() {
-            Ok(Self { state, has_network, equations })
+            Ok(Self { state, has_network, equations, has_values })
         } else {
             Err(CONTRADICTION.to_owned())
         }
     }
 }
 
+fn fronts(bytes: &[u8], is_plain: bool) -> Result<Vec<Tuned>, String> {
+    let read = |text: &str| Model::from_json(text).map_err(|error| error.to_string());
+    if is_plain {
+        let model = read(&String::from_utf8_lossy(bytes))?;
+        return Ok(model.fronts().iter().cloned().map(Tuned::new).collect());
+    }
+    let bytes = decompress_to_vec_with_limit(bytes, MOST_BYTES).or(Err(DAMAGED))?;
+    let text = String::from_utf8_lossy(&bytes);
+    let (units, model) = text.split_once('\n').unwrap_or_default();
+    let (units, model): (Vec<Vec<f64>>, _) =
+        (serde_json::from_str(units).or(Err(DAMAGED))?, read(model)?);
+    let counts =
+        model.fronts().iter().map(|front| front.chosen().equation.expr().parameters().len());
+    if !counts.eq(units.iter().map(Vec::len)) {
+        return Err(CONTRADICTION.to_owned());
+    }
+    Ok(model
+        .fronts()
+        .iter()
+        .cloned()
+        .zip(units)
+        .map(|(front, units)| Tuned::with_units(front, units))
+        .collect())
+}
+
 fn equations(
-    model: &str,
+    fronts: Vec<Tuned>,
     wiring: Wiring,
     state: &State,
     device: &Device,
 ) -> Result<Equations, String> {
-    let model = Model::from_json(model).map_err(|error| error.to_string())?;
-    let (Wiring { widths, outputs, layout, logits }, count) = (&wiring, model.fronts().len());
+    let (Wiring { widths, outputs, layout, logits }, count) = (&wiring, fronts.len());
     let layers = layout.as_ref().and_then(|layout| layout.blank(*widths, count, device));
     let reference = logits.and_then(|logits| logits.reference);
     let is_sound = outputs.is_sorted_by(|a, b| a < b)
@@ -122,7 +164,6 @@ fn equations(
     if !is_sound {
         return Err(CONTRADICTION.to_owned());
     }
-    let fronts = model.fronts().iter().cloned().map(Tuned::new).collect();
     Equations::new(fronts, (wiring, layers), &state.config, device)
         .map_err(|error| error.to_string())
 }

@@ -12,6 +12,8 @@ use crate::equations::{Equations, Tuned, Widths};
 use crate::prune::Mask;
 use crate::{Block, Error, Ranks, SymbolicConfig};
 
+const MOST_FRONT_BYTES: usize = 20_000;
+
 /// A block that can be pruned, and replaced by equations.
 ///
 /// It is a burn module with the weights of the block, under the same keys. burn's own calls also
@@ -119,8 +121,15 @@ impl<M: Block> Symbolic<M> {
 
     /// Switches to the equations for good, and frees the network's weights. They are no longer
     /// saved, and a block that loads what is saved drops its own.
+    ///
+    /// If the fronts would take over 20 kB of a file, only their chosen equations are kept.
     pub fn drop_network(&mut self) -> Result<(), Error> {
         self.use_equations()?;
+        if let Some(equations) = &mut self.equations
+            && equations.found.packed().len() > MOST_FRONT_BYTES
+        {
+            equations.found = Arc::new(equations.found.with_only_chosen());
+        }
         self.block = None;
         Ok(())
     }

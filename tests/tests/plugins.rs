@@ -120,6 +120,81 @@ fn a_guess_is_fitted_and_nonsense_beside_it_is_dropped() {
     );
 }
 
+#[test]
+fn an_initialization_with_nothing_usable_is_named() {
+    let search = Search::new().initializations([Arc::new(Guess("atan(a)")) as _]);
+    let error = search.run(&Rows::curve("a^2", 0.0..4.0, 20).data()).unwrap_err();
+    assert!(error.to_string().contains("initialization \"guess\""), "{error}");
+}
+
+/// A loss and an operator, whose derivatives are multiplied by this.
+struct Slope(f64);
+
+impl Loss for Slope {
+    fn name(&self) -> &str {
+        "quartic"
+    }
+    fn value(&self, prediction: f64, target: f64) -> f64 {
+        (prediction - target).powi(4)
+    }
+    fn gradient(&self, prediction: f64, target: f64) -> f64 {
+        self.0 * 4.0 * (prediction - target).powi(3)
+    }
+}
+
+impl Operator for Slope {
+    fn name(&self) -> &str {
+        "leaky"
+    }
+    fn value(&self, x: &[f64]) -> f64 {
+        x[0].max(0.1 * x[0])
+    }
+    fn derivative(&self, x: &[f64], _: usize) -> f64 {
+        self.0 * if x[0] > 0.0 { 1.0 } else { 0.1 }
+    }
+    fn rust(&self, x: &[&str]) -> String {
+        format!("leaky({})", x[0])
+    }
+    fn sympy(&self, x: &[&str]) -> String {
+        self.rust(x)
+    }
+}
+
+#[test]
+fn a_wrong_derivative_is_named_before_the_search() {
+    let (data, search) = (Rows::curve("2.5*a", 0.0..4.0, 20).data(), Search::new().max_rounds(0));
+    for factor in [1.0, -1.0, 0.5, 0.0, f64::NAN] {
+        for (search, name) in [
+            (search.clone().loss(Arc::new(Slope(factor))), "loss \"quartic\""),
+            (search.clone().grammar(Grammar::default().with(Slope(factor))), "operator \"leaky\""),
+        ] {
+            let is_named = search.run(&data).err().map(|error| error.to_string().contains(name));
+            assert_eq!(is_named, (factor != 1.0).then_some(true), "{name} times {factor}");
+        }
+    }
+}
+
+#[test]
+fn a_sound_loss_is_not_refused_for_its_rounding() {
+    struct Coarse;
+    impl Loss for Coarse {
+        fn name(&self) -> &str {
+            "coarse"
+        }
+        fn value(&self, prediction: f64, target: f64) -> f64 {
+            f64::from((1.0 + (prediction - target).powi(2) as f32).sqrt() - 1.0)
+        }
+        fn gradient(&self, prediction: f64, target: f64) -> f64 {
+            (prediction - target) / (prediction - target).hypot(1.0)
+        }
+    }
+    let search = Search::new().loss(Arc::new(Coarse)).islands(1).max_rounds(0);
+    for step in 0..200 {
+        let data = Rows::curve("a", 0.0..0.02 * 1.03f64.powi(step), 10).data();
+        search.run(&data).unwrap();
+    }
+}
+
 /// Answers every batch with what the function makes of the CPU's results.
 struct Tampered(fn(Vec<Fit>) -> Result<Vec<Fit>, BackendError>);
 

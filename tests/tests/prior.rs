@@ -280,7 +280,7 @@ fn a_formula_and_a_sparse_fit_resolve_inputs_far_from_zero() {
 
 #[test]
 fn a_formula_meets_the_demands_once_it_is_fitted() {
-    let data = Rows::curve("3*a/(a + 7)", 0.0..50.0, 40).data();
+    let data = Rows::curve("3*a/(a + 7)", -1.5..48.5, 40).data();
     let search = Search::new().template(Template::new("p*a/(a + q)"));
     assert_near(named(&search.clone().margin(0.1).run(&data).unwrap())[1].1, 7.0, 1e-9);
     let error = search.margin(0.2).margin(0.1).run(&data).unwrap_err();

@@ -24,7 +24,7 @@ fn no_returned_formula_breaks_a_constraint_anywhere_in_the_box() {
         let [a, b] = [0, 1].map(|input| {
             let [low, high] = [f64::min, f64::max]
                 .map(|end| rows.inputs[input].iter().copied().reduce(end).unwrap());
-            (low - 0.1 * (high - low), high + 0.1 * (high - low))
+            ((low - 0.1 * (high - low)).max(low / 2.0), high + 0.1 * (high - low))
         });
         let (front, mut rng) = (&model.fronts()[0], Rng::seed_from_u64(seed));
         varying += usize::from(front.chosen().complexity > 1);

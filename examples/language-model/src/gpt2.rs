@@ -57,6 +57,12 @@ impl Mlp {
     pub fn linear(factors: Vec<Linear>) -> Self {
         Self { hidden: None, output: factors }
     }
+
+    /// One that has not been trained.
+    pub fn new(width: usize, hidden: usize, device: &Device) -> Self {
+        let linear = |inputs, outputs| burn::nn::LinearConfig::new(inputs, outputs).init(device);
+        Self { hidden: Some(linear(width, hidden)), output: vec![linear(hidden, width)] }
+    }
 }
 
 impl Block for Mlp {

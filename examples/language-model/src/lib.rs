@@ -2,6 +2,7 @@
 
 pub mod gpt2;
 pub mod replace;
+mod student;
 
 /// Any error ends the example.
 pub type Fallible<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;

@@ -1,4 +1,4 @@
-//! Replaces MLPs of distilgpt2 in five ways, and measures the perplexity and the speed of each.
+//! Replaces MLPs of distilgpt2 in six ways, and measures the perplexity and the speed of each.
 //!
 //! `cargo run --release -p language-model -- BOOK.txt`
 

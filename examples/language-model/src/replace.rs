@@ -7,8 +7,8 @@ use nalgebra::{DMatrix, RowDVector};
 use symcore::{Observer, Search, Table};
 use symnn::{Projection, Recording, Symbolic, SymbolicConfig};
 
-use crate::Fallible;
 use crate::gpt2::{Gpt2, Mlp};
+use crate::{Fallible, student};
 
 /// The projections of SymTorch's paper.
 const PRINCIPAL: Projection = Projection::Principal { inputs: 32, outputs: 8 };
@@ -30,14 +30,14 @@ pub fn record(model: &Gpt2, layer: usize, windows: &[&[u32]]) -> Fallible<Record
 }
 
 /// By its mean, and by equations and by a linear map of their rank: first behind principal
-/// components, and then behind the default projections.
+/// components, and then behind the default projections. Last, by a small MLP that is as close.
 pub fn replacements(
     mlp: &Symbolic<Mlp>,
     rows: &Recording,
     search: &Search,
     observer: &mut dyn Observer,
 ) -> Fallible<Vec<Replacement>> {
-    let mut distilled = |method, projection| -> Fallible<(Replacement, usize)> {
+    let mut distilled = |method, projection| -> Fallible<(Replacement, usize, f64)> {
         let mut mlp = mlp.clone();
         let found =
             mlp.distill_observed(&rows.clone().with_projection(projection), search, observer)?;
@@ -45,10 +45,14 @@ pub fn replacements(
         let ranks = mlp.ranks().ok_or("the MLP is too narrow for projections")?;
         let note =
             format!("{ranks:?}, R² {:.3}, {:.0?}", found.fidelity.overall.r_squared, found.elapsed);
-        Ok((Replacement { method, mlp, note }, ranks.outputs + ranks.bypass))
+        Ok((
+            Replacement { method, mlp, note },
+            ranks.outputs + ranks.bypass,
+            found.fidelity.overall.r_squared,
+        ))
     };
-    let (principal, low) = distilled("equations on PCA", PRINCIPAL)?;
-    let (default, high) = distilled("our default", Projection::Automatic)?;
+    let (principal, low, _) = distilled("equations on PCA", PRINCIPAL)?;
+    let (default, high, r_squared) = distilled("our default", Projection::Automatic)?;
 
     let (regression, device) = (Regression::new(rows)?, &mlp.devices()[0]);
     let linear = |method, rank| Replacement {
@@ -56,12 +60,14 @@ pub fn replacements(
         mlp: SymbolicConfig::new().init(regression.of_rank(rank, device)),
         note: format!("rank {}", rank.min(regression.weight.ncols())),
     };
+    let (small, note) = student::narrowest(rows, r_squared, device)?;
     Ok(vec![
         linear("mean", 0),
         linear("linear, PCA's rank", low),
         principal,
         linear("linear, our rank", high),
         default,
+        Replacement { method: "small MLP", mlp: SymbolicConfig::new().init(small), note },
     ])
 }
 

@@ -45,6 +45,6 @@ fn each_method_changes_the_logits_less_than_the_mean_and_the_default_least() {
         variant.layers[1].mlp = own.mlp;
         (variant.logits(windows[0]) - model.logits(windows[0])).square().mean().into_scalar::<f64>()
     }));
-    let [mean, others @ .., default] = &errors[..] else { panic!() };
+    let [mean, others @ .., default, _small] = &errors[..] else { panic!() };
     assert!(others.iter().all(|error| default < error && error < mean), "{errors:?}");
 }

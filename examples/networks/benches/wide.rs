@@ -1,20 +1,49 @@
-//! A 64 → 256 → 64 block, trained on a mix of four functions of four hidden directions, and then
-//! replaced on default settings.
+//! 48 → 192 → 48 blocks with ReLU and with GELU, replaced on default settings. Each is timed beside
+//! its equations, and beside the narrowest MLP that is trained to be as close to it.
 //!
 //! `cargo bench -p network-examples --bench wide`
 
 use std::hint::black_box;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use burn::nn::transformer::PositionWiseFeedForwardConfig;
+use burn::nn::activation::{Activation, ActivationConfig};
+use burn::nn::{Linear, LinearConfig};
 use burn::prelude::*;
 use burn::tensor::Distribution;
 use network_examples::{Fallible, train};
-use symdistill::{Dataset, Search, SparseRegression};
-use symnn::SymbolicConfig;
+use symdistill::Search;
+use symnn::{Block, SymbolicConfig};
 
-const WIDTH: usize = 64;
+const WIDTH: usize = 48;
 const STEPS: usize = 3000;
+
+#[derive(Module, Debug)]
+struct FeedForward {
+    inner: Linear,
+    activation: Activation,
+    outer: Linear,
+}
+
+impl Block for FeedForward {
+    fn forward(&self, x: Tensor<2>) -> Tensor<2> {
+        self.outer.forward(self.activation.forward(self.inner.forward(x)))
+    }
+}
+
+type Target<'a> = &'a dyn Fn(Tensor<2>) -> Tensor<2>;
+
+fn trained(hidden: usize, activation: &ActivationConfig, target: Target) -> FeedForward {
+    let device = Device::flex().autodiff();
+    let block = FeedForward {
+        inner: LinearConfig::new(WIDTH, hidden).init(&device),
+        activation: activation.init(&device),
+        outer: LinearConfig::new(hidden, WIDTH).init(&device),
+    };
+    train(block, STEPS, 5e-3, |block| {
+        let x = normal([128, WIDTH], &Device::flex());
+        (block.forward(x.clone()) - target(x)).square().mean()
+    })
+}
 
 /// Four orthonormal directions, as `[WIDTH, 4]`.
 fn directions(device: &Device) -> Tensor<2> {
@@ -37,61 +66,74 @@ fn normal(shape: [usize; 2], device: &Device) -> Tensor<2> {
     Tensor::random(shape, Distribution::Normal(0.0, 1.0), device)
 }
 
-/// The R² on `new` of the best linear map from the inputs to the targets of `fitted`.
-fn linear(fitted: &Dataset, new: &Dataset) -> Fallible<f64> {
-    let model = SparseRegression::new().degree(1).threshold(0.0).run(fitted)?.outcome.model;
-    let (mut errors, mut spread) = (0.0, 0.0);
-    for (front, (_, actual)) in model.fronts().iter().zip(new.targets().iter()) {
-        let mean = actual.iter().sum::<f64>() / actual.len() as f64;
-        let own: f64 = actual.iter().map(|value| (value - mean).powi(2)).sum();
-        let found = front.members()[front.members().len() - 1].equation.predict(new.inputs())?;
-        (errors, spread) =
-            (errors + own * (1.0 - symdistill::r_squared(&found, actual)), spread + own);
+fn r_squared(found: Tensor<2>, actual: Tensor<2>) -> f64 {
+    let errors: f64 = (found - actual.clone()).square().sum().into_scalar();
+    1.0 - errors / (actual.clone() - actual.mean_dim(0)).square().sum().into_scalar::<f64>()
+}
+
+/// The fastest pass of each. They take turns.
+fn times<const N: usize>(passes: [Target; N], x: &Tensor<2>) -> [Duration; N] {
+    let mut fastest = [Duration::MAX; N];
+    for turn in 0..500 * N {
+        let start = Instant::now();
+        black_box(passes[turn % N](x.clone()).into_data());
+        fastest[turn % N] = start.elapsed().min(fastest[turn % N]);
     }
-    Ok(1.0 - errors / spread)
+    fastest
+}
+
+fn measure(activation: &ActivationConfig, target: Target) -> Fallible {
+    let network = trained(4 * WIDTH, activation, target);
+    let mut block = SymbolicConfig::new().init(network.clone());
+    let [x, unseen] = [0; 2].map(|_| normal([10_000, WIDTH], &Device::flex()));
+    let rows = symnn::record(&block, |block| block, |block| block.forward(x.clone()))?;
+    let distilled = block.distill(&rows, &Search::new())?;
+    block.drop_network()?;
+    let expected = network.forward(unseen.clone());
+    let fidelity = r_squared(block.forward(unseen.clone()), expected.clone());
+    println!("  distilled in {:.0?} to R² {fidelity:.4}, {:?}", distilled.elapsed, block.ranks());
+    let bytes = block.clone().into_record().into_bytes()?.len();
+    println!("  saved in {bytes} bytes, of which parameters take {}", 4 * block.num_params());
+
+    let mut small = network.clone();
+    for hidden in [8, 16, 24, 32, 48, 64, 96, 128, 160] {
+        let own = trained(hidden, activation, &|x| network.forward(x));
+        let r_squared = r_squared(own.forward(unseen.clone()), expected.clone());
+        if r_squared >= fidelity {
+            println!("  an MLP with {hidden} hidden units has R² {r_squared:.4}");
+            small = own;
+            break;
+        }
+    }
+    for rows in [1, 256] {
+        let passes: [Target; 3] =
+            [&|x| network.forward(x), &|x| block.forward(x), &|x| small.forward(x)];
+        let [whole, others @ ..] = times(passes, &unseen.clone().narrow(0, 0, rows));
+        let [swapped, small] = others.map(|own| whole.div_duration_f64(own));
+        println!(
+            "  {rows} rows: {whole:.1?}, swapped {swapped:.2} times as fast, small MLP {small:.2}"
+        );
+    }
+    Ok(())
 }
 
 fn main() -> Fallible {
-    let (plain, seed) = (Device::flex(), std::env::args().find_map(|own| own.parse().ok()));
-    plain.seed(seed.unwrap_or(0));
-    let (hidden, mix) = (directions(&plain), normal([4, WIDTH], &plain) / 2.0);
-    let device = plain.clone().autodiff();
-    let block =
-        PositionWiseFeedForwardConfig::new(WIDTH, 4 * WIDTH).with_dropout(0.0).init(&device);
-    let mut block = train(SymbolicConfig::new().init(block), STEPS, 5e-3, |block| {
-        let x = normal([128, WIDTH], &plain);
-        let y = functions(x.clone().matmul(hidden.clone())).matmul(mix.clone());
-        (block.forward(x) - y).square().mean()
-    });
-
-    let ([x, unseen], start) = ([0; 2].map(|_| normal([10_000, WIDTH], &plain)), Instant::now());
-    let rows = symnn::record(&block, |block| block, |block| block.forward(x.clone()))?;
-    let distilled = block.distill(&rows, &Search::new())?;
-    println!("recorded and distilled in {:.1?}, with {:?}", start.elapsed(), block.ranks());
-    for front in distilled.model.fronts() {
-        println!("  {} = {}", front.target(), front.chosen().equation.rounded(3));
-    }
-
-    let new = symnn::record(&block, |block| block, |block| block.forward(unseen.clone()))?;
-    println!("R² of the equations:       {:.4}", block.fidelity(&new)?.overall.r_squared);
-    println!("R² of the best linear map: {:.4}", linear(rows.data(), new.data())?);
-
-    let network = block.clone();
-    block.use_equations()?;
-    for rows in [64, 10_000] {
-        let x = unseen.clone().narrow(0, 0, rows);
-        let [slow, fast] = [&network, &block].map(|block| {
-            let timed = |_| {
-                let start = Instant::now();
-                black_box(block.forward(x.clone()).into_data());
-                start.elapsed()
-            };
-            (0..20).map(timed).min().unwrap_or_default()
-        });
-        let ratio = slow.div_duration_f64(fast);
-        println!(
-            "{rows} rows: {slow:.2?} through the network, {fast:.2?} swapped, ratio {ratio:.1}"
-        );
+    let (device, seed) = (Device::flex(), std::env::args().find_map(|own| own.parse().ok()));
+    device.seed(seed.unwrap_or(0));
+    let (hidden, mix) = (directions(&device), normal([4, WIDTH], &device) / 2.0);
+    let [inner, outer] = [0; 2].map(|_| normal([WIDTH, WIDTH], &device) / (WIDTH as f64).sqrt());
+    let targets: [(&str, Target); 2] = [
+        ("four directions", &|x| functions(x.matmul(hidden.clone())).matmul(mix.clone())),
+        ("all directions", &|x| {
+            let u = x.matmul(inner.clone());
+            (u.clone() * u.roll_dim(1, 1).tanh()).matmul(outer.clone())
+        }),
+    ];
+    for (name, target) in targets {
+        for activation in [ActivationConfig::Relu, ActivationConfig::Gelu] {
+            println!("{name}, {activation:?}");
+            measure(&activation, target)?;
+        }
     }
     Ok(())
 }

@@ -13,12 +13,12 @@ use crate::operator::{Binary, Unary};
 
 thread_local! {
     /// Each thread lends the same memory to one evaluator after another, so it stays in cache.
-    static SCRATCH: Cell<Vec<Block>> = const { Cell::new(Vec::new()) };
+    pub(super) static SCRATCH: Cell<Vec<Block>> = const { Cell::new(Vec::new()) };
 }
 
 /// Evaluates one expression. Nothing is allocated once it is built.
 pub(crate) struct Evaluator<'a> {
-    tape: Tape<'a>,
+    tape: Tape,
     inputs: &'a [Column],
     /// A value for each step, then an adjoint for each step.
     slots: Vec<Block>,
@@ -129,6 +129,12 @@ impl<'a> Rows<'a> {
             Operand::Slot(slot) => &values[slot],
         }
     }
+}
+
+/// Runs a tape without inputs, whose parameters are in the first of `values`.
+#[inline(always)]
+pub(super) fn run(level: Level, tape: &Tape, values: &mut [Block]) {
+    forward(level, tape, Rows { inputs: &[], block: 0 }, Sources::ALL, Poles::Infinite, values);
 }
 
 #[inline(always)]

@@ -74,6 +74,7 @@ macro_rules! series {
 
 series!(exp, math::exp_covers, |_, a, out, gaps| one_by_one(Unary::Exp, a, out, gaps));
 series!(log, math::log_covers, |_, a, out, gaps| one_by_one(Unary::Log, a, out, gaps));
+series!(tanh, math::tanh_covers, |_, a, out, gaps| one_by_one(Unary::Tanh, a, out, gaps));
 series!(sin, math::angle_covers, huge_sines::<0>);
 series!(cos, math::angle_covers, huge_sines::<1>);
 
@@ -117,11 +118,12 @@ pub(super) fn unary(level: Level, primitive: Unary, a: &Block, out: &mut Block) 
         Unary::Log => log(level, a, out),
         Unary::Sin => sin(level, a, out),
         Unary::Cos => cos(level, a, out),
+        Unary::Tanh => tanh(level, a, out),
         Unary::Neg => fill(out, |row| -a[row]),
         Unary::Sqrt => fill(out, |row| a[row].sqrt()),
         Unary::Abs => fill(out, |row| a[row].abs()),
         Unary::Step => fill(out, |row| Unary::Step.value(a[row])),
-        Unary::Tan | Unary::Tanh | Unary::Asin | Unary::Acos | Unary::Atan => {
+        Unary::Tan | Unary::Asin | Unary::Acos | Unary::Atan => {
             one_by_one(primitive, a, out, 0..BLOCK);
         }
     }
@@ -266,14 +268,15 @@ mod tests {
     }
 
     #[test]
-    fn functions_are_within_three_ulp_of_std() {
+    fn functions_are_within_a_few_ulp_of_std() {
         let mut out = Block::ZERO;
-        for primitive in [Unary::Exp, Unary::Log, Unary::Sin, Unary::Cos] {
+        for primitive in [Unary::Exp, Unary::Log, Unary::Sin, Unary::Cos, Unary::Tanh] {
+            let most = if primitive == Unary::Tanh { 6 } else { 3 };
             for a in arguments(1) {
                 unary(Level::new(), primitive, &a, &mut out);
                 for (&a, &value) in a.iter().zip(out.iter()) {
                     assert!(
-                        ulps(value, primitive.value(a)) <= 3,
+                        ulps(value, primitive.value(a)) <= most,
                         "{primitive:?}({a:e}) = {value:e}"
                     );
                 }

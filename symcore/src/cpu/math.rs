@@ -117,6 +117,24 @@ pub(super) fn exp_covers(x: f64) -> bool {
     x.abs() <= LARGEST_EXPONENT
 }
 
+/// For arguments where [`tanh_covers`].
+#[inline(always)]
+pub(super) fn tanh(x: &Lanes) -> Lanes {
+    // Beyond 20, it is 1.
+    let r = lanes(|i| 2.0 * x[i].abs().min(20.0));
+    let (whole, series) = (exp(&r), polynomial(&r, &EXP));
+    // Near 0, subtracting 1 from the exponential would lose its digits.
+    let less_one = |i: usize| {
+        if r[i] < 0.5 * LN_2 { (r[i] * r[i]).mul_add(series[i], r[i]) } else { whole[i] - 1.0 }
+    };
+    lanes(|i| (less_one(i) / (less_one(i) + 2.0)).copysign(x[i]))
+}
+
+#[inline(always)]
+pub(super) fn tanh_covers(x: f64) -> bool {
+    !x.is_nan()
+}
+
 /// `x` as `2^exponent · (1 + fraction)`, with `1 + fraction` between √½ and √2.
 #[inline(always)]
 fn split(x: &Lanes) -> (Lanes, Lanes) {

@@ -4,6 +4,7 @@
 //! The loops are plain Rust, compiled once for each instruction set and chosen at run time, so an
 //! ordinary release build uses AVX-512, AVX2 or NEON.
 
+mod compiled;
 mod evaluator;
 mod fit;
 pub(crate) mod kernels;
@@ -14,6 +15,7 @@ mod tape;
 
 use std::sync::Arc;
 
+pub use compiled::Compiled;
 pub(crate) use evaluator::{Evaluator, evaluate, log_of_size};
 pub(crate) use fit::fit;
 pub(crate) use objective::{Linearised, Objective};

@@ -1,5 +1,7 @@
 //! Compiles an expression into straight-line code.
 
+use std::sync::Arc;
+
 use crate::expr::{Exact, Expr, View};
 use crate::operator::{Binary, Operator, Unary};
 
@@ -14,13 +16,13 @@ pub(super) enum Operand {
     Slot(usize),
 }
 
-pub(super) enum Step<'a> {
+pub(super) enum Step {
     Parameter,
     Literal(f64),
     Unary(Unary, Operand),
     Binary(Binary, Operand, Operand),
     /// With its first operand and its last, which may be one.
-    Native(&'a dyn Operator, [Operand; 2]),
+    Native(Arc<dyn Operator>, [Operand; 2]),
 }
 
 /// What a value depends on, or what has changed since it was computed.
@@ -51,9 +53,9 @@ impl std::ops::BitOr for Sources {
 }
 
 /// Steps that refer only to earlier steps. The first are the parameters, in order.
-pub(super) struct Tape<'a> {
+pub(super) struct Tape {
     /// Each with what it depends on.
-    pub steps: Vec<(Step<'a>, Sources)>,
+    pub steps: Vec<(Step, Sources)>,
     pub parameters: usize,
     pub result: Operand,
 }
@@ -65,8 +67,8 @@ enum Value {
     Exact(Exact),
 }
 
-impl<'a> Tape<'a> {
-    pub(super) fn new(expr: &'a Expr) -> Self {
+impl Tape {
+    pub(super) fn new(expr: &Expr) -> Self {
         let (steps, parameters) = (Vec::with_capacity(expr.nodes().len()), expr.parameters().len());
         let mut tape = Self { steps, parameters, result: Operand::Slot(0) };
         for _ in 0..parameters {
@@ -78,7 +80,7 @@ impl<'a> Tape<'a> {
     }
 
     /// With `arguments`, `expr` is the body of a formula operator, whose numbers are all literal.
-    fn compile(&mut self, expr: &'a Expr, arguments: Option<&[Value]>) -> Value {
+    fn compile(&mut self, expr: &Expr, arguments: Option<&[Value]>) -> Value {
         expr.fold(|view| {
             Value::Stored(match view {
                 View::Input(index) => {
@@ -106,7 +108,7 @@ impl<'a> Tape<'a> {
                     Some(formula) => return self.compile(formula.body(), Some(&values)),
                     None => {
                         let operands = [0, values.len() - 1].map(|end| self.store(values[end]));
-                        self.push(Step::Native(&**operator, operands))
+                        self.push(Step::Native(operator.clone(), operands))
                     }
                 },
             })
@@ -145,7 +147,7 @@ impl<'a> Tape<'a> {
     }
 
     #[inline(always)]
-    fn push(&mut self, step: Step<'a>) -> Operand {
+    fn push(&mut self, step: Step) -> Operand {
         let of = |operand: &Operand| match operand {
             Operand::Input(_) => Sources::ROWS,
             Operand::Slot(slot) => self.steps[*slot].1,

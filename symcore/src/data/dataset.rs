@@ -176,6 +176,11 @@ impl Dataset {
         Self { independence: Independence::Smooth, ..self }
     }
 
+    /// Says that each row's error is its own, as in measurements. That is the default.
+    pub fn with_random_errors(self) -> Self {
+        Self { independence: Independence::Full, ..self }
+    }
+
     /// As [`with_smooth_errors`](Self::with_smooth_errors), but the rows together count as `rows`
     /// independent ones.
     pub fn with_independent_rows(self, rows: usize) -> Self {
@@ -245,6 +250,14 @@ impl Dataset {
             Weighting::ErrorBars(sigma) => {
                 Ok(Self { weighting: Weighting::ErrorBars(sigma.select(rows)), ..selected })
             }
+        }
+    }
+
+    /// The [weights](Self::with_weights) of the rows, if they were given any.
+    pub fn weights(&self) -> Option<&[f64]> {
+        match &self.weighting {
+            Weighting::Weights(weights) => Some(weights),
+            _ => None,
         }
     }
 

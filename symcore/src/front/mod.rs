@@ -129,6 +129,11 @@ impl Front {
         self.rows.as_ref().map(|rows| rows.count)
     }
 
+    /// The lowest and the highest fitted value of a column that one of its equations needs.
+    pub fn fitted_range(&self, column: &str) -> Option<[f64; 2]> {
+        self.rows.as_ref()?.ranges.get(column).copied()
+    }
+
     fn likeliest(&self) -> &Member {
         self.pick(Pick::DescriptionLength).unwrap_or(self.chosen())
     }

@@ -150,6 +150,7 @@ impl Classifier {
             Format::SymPy => Some(likeliest.sympy()),
             Format::Excel => Some(likeliest.excel()),
             Format::Text | Format::Latex | Format::MathMl | Format::Dot => None,
+            Format::RustF32 | Format::CF32 => None,
         });
         texts.join("\n")
     }

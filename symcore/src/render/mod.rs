@@ -12,6 +12,7 @@ mod numpy;
 mod offsets;
 mod rust;
 mod signature;
+mod single;
 mod sympy;
 mod text;
 
@@ -24,6 +25,7 @@ pub(crate) use likeliest::Likeliest;
 pub(crate) use mathml::mathml;
 pub(crate) use numpy::{NumPy, numpy};
 pub(crate) use rust::{Rust, rust};
+pub(crate) use single::Single;
 pub(crate) use sympy::{SymPy, sympy};
 
 fn name(inputs: &[impl AsRef<str>], index: usize) -> String {

@@ -8,9 +8,9 @@ const LOOKALIKES: &str = "àáâãäåą=a çćč=c èéêëęě=e ìíîï=i ł
     źżž=z ß=ss æ=ae ²=2 ³=3";
 
 /// What a language allows as a name.
-pub(super) struct Naming {
+pub(super) struct Naming<'a> {
     /// Words with spaces between.
-    pub reserved: &'static str,
+    pub reserved: &'a str,
     /// What a function's name starts with.
     pub prefix: &'static str,
 }

@@ -48,6 +48,9 @@ enum Language {
     Numpy,
     Rust,
     C,
+    RustF32,
+    #[value(name = "c-f32")]
+    CF32,
     Excel,
     Latex,
     Mathml,
@@ -63,6 +66,8 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
         Language::Numpy => Format::NumPy,
         Language::Rust => Format::Rust,
         Language::C => Format::C,
+        Language::RustF32 => Format::RustF32,
+        Language::CF32 => Format::CF32,
         Language::Excel => Format::Excel,
         Language::Latex => Format::Latex,
         Language::Mathml => Format::MathMl,

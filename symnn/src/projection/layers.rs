@@ -122,6 +122,10 @@ impl Layers {
         if self.bypass.is_empty() { output } else { output + self.bypass.iter().fold(input, times) }
     }
 
+    pub(crate) fn is_autodiff(&self) -> bool {
+        self.decoder.weight.val().is_autodiff()
+    }
+
     /// As they are now.
     pub(crate) fn on_host(&self, layout: &Layout) -> Result<Maps, Error> {
         let matrix = |parameter: &Param<Tensor<2>>| {

@@ -21,8 +21,8 @@ use whitening::Whitening;
 
 use crate::agreement::Classes;
 use crate::budget::Budget;
-use crate::matrix::{columns, from_columns};
-use crate::{Error, Recording};
+use crate::matrix::{Matrix, columns, from_columns};
+use crate::{Error, Recording, narrow};
 
 /// Wider blocks are projected by default.
 const MOST_PLAIN_INPUTS: usize = 32;
@@ -61,6 +61,19 @@ pub enum Projection {
     Unmixed,
 }
 
+impl Recording {
+    fn is_wide(&self) -> bool {
+        self.data().usable().len() > MOST_PLAIN_INPUTS || self.outputs.len() > MOST_PLAIN_OUTPUTS
+    }
+
+    /// Whether it is narrow, and gets an equation for the number in each output.
+    pub(crate) fn is_searched_plainly(&self) -> bool {
+        matches!(self.projection, Projection::None | Projection::Automatic)
+            && !self.is_wide()
+            && self.logits.is_none()
+    }
+}
+
 /// Searches for the equations of a recording, behind the projection that it asks for.
 pub(crate) fn search(rows: &Recording, budget: &mut Budget) -> Result<Searched, Error> {
     let (projection, has_derived) = (rows.projection, !rows.config.derived.is_empty());
@@ -81,7 +94,7 @@ pub(crate) fn search(rows: &Recording, budget: &mut Budget) -> Result<Searched, 
         }
         Projection::Fidelity(_) => refuse("must be above 0, and at most 1"),
         Projection::Ranks(ranks @ Ranks { inputs: 1.., outputs: 1.., .. }) => {
-            learned(rows, Goal { fidelity: 1.0, ranks }, budget)
+            learned(rows, Goal { fidelity: rows.fidelity.unwrap_or(1.0), ranks }, budget)
         }
         Projection::Principal { inputs: inputs @ 1.., outputs: outputs @ 1.. } => {
             let y = rows.targets();
@@ -93,8 +106,9 @@ pub(crate) fn search(rows: &Recording, budget: &mut Budget) -> Result<Searched, 
 }
 
 fn automatic(rows: &Recording, budget: &mut Budget) -> Result<Searched, Error> {
-    if rows.data().usable().len() > MOST_PLAIN_INPUTS || rows.outputs.len() > MOST_PLAIN_OUTPUTS {
-        return learned(rows, DEFAULT, budget);
+    let goal = Goal { fidelity: rows.fidelity.unwrap_or(DEFAULT.fidelity), ..DEFAULT };
+    if rows.is_wide() {
+        return learned(rows, goal, budget);
     }
     if rows.logits.is_none() {
         return plain(rows, budget);
@@ -102,16 +116,16 @@ fn automatic(rows: &Recording, budget: &mut Budget) -> Result<Searched, Error> {
     let outcome = budget.survey(&rows.weighted()?, rows.config.margin)?;
     let (values, expected) = (values(&outcome.model, rows.data().inputs())?, rows.targets());
     let found = from_columns(expected.shape(), rows.outputs.iter().copied().zip(columns(&values)));
-    let is_enough = Classes::new(&found, &expected).agreement >= DEFAULT.fidelity;
+    let is_enough = Classes::new(&found, &expected).agreement >= goal.fidelity;
     if is_enough || outcome.stop == Stop::Cancelled {
         Ok((outcome, None))
     } else {
-        learned(rows, DEFAULT, budget)
+        learned(rows, goal, budget)
     }
 }
 
 fn plain(rows: &Recording, budget: &mut Budget) -> Result<Searched, Error> {
-    Ok((budget.search(&rows.weighted()?, rows.config.margin)?, None))
+    Ok((narrow::search(rows, budget)?, None))
 }
 
 fn learned(rows: &Recording, goal: Goal, budget: &mut Budget) -> Result<Searched, Error> {
@@ -124,6 +138,13 @@ fn learned(rows: &Recording, goal: Goal, budget: &mut Budget) -> Result<Searched
     found.targets(&x, spare)?.search(budget, |values| {
         readout::with_bypass(values, &rows.targets(), &Whitening::new(&x), goal.ranks.bypass, spare)
     })
+}
+
+/// The mean of the outputs and the best linear map to them, as maps around one idle equation.
+pub(crate) fn baselines(rows: &Recording) -> [Maps; 2] {
+    let (idle, y) = (Matrix::zeros(rows.data().rows(), 1), rows.targets());
+    let x = Whitening::new(&rows.searched_inputs());
+    [readout::without_bypass(&idle, &y), readout::with_bypass(&idle, &y, &x, usize::MAX, 0.0)]
 }
 
 fn unmixed(rows: &Recording, budget: &mut Budget) -> Result<Searched, Error> {

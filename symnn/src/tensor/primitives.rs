@@ -42,7 +42,14 @@ pub(super) fn binary(primitive: Binary, a: Tensor<2>, b: Tensor<2>) -> Tensor<2>
         Binary::Add => a + b,
         Binary::Sub => a - b,
         Binary::Mul => a * b,
-        Binary::Div => a / b,
+        Binary::Div if !b.is_autodiff() => a / b,
+        Binary::Div => {
+            // burn squares the divisor for its gradient, which f32 cannot do for 1e-20 or 1e20.
+            let size = b.clone().detach();
+            let size =
+                size.clone().mask_fill(size.clone().equal_scalar(0.0).bool_or(size.is_inf()), 1.0);
+            (a / size.clone()) / (b / size)
+        }
         Binary::Pow => {
             let is_zero = a.clone().equal_scalar(0.0);
             let vanishes = is_zero.clone().bool_and(b.clone().greater_scalar(0.0));

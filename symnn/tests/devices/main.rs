@@ -9,6 +9,8 @@ mod saving;
 mod standing_in;
 mod swapping;
 mod tensors;
+mod tuning;
+mod workflow;
 
 macro_rules! suite {
     ($device:ident, $open:expr $(, #[$attribute:meta])?) => {

@@ -26,7 +26,7 @@ pub fn recorded<M: Block>(block: &Symbolic<M>, x: &Tensor<2>) -> Recording {
 
 /// 20 outputs, which mix u0², sin u1 and u2, for three directions u of 6 inputs.
 #[derive(Module, Debug)]
-struct Hidden {
+pub struct Hidden {
     directions: Param<Tensor<2>>,
     mix: Param<Tensor<2>>,
 }
@@ -39,7 +39,7 @@ impl Block for Hidden {
     }
 }
 
-fn hidden(config: SymbolicConfig, device: &Device) -> Symbolic<Hidden> {
+pub fn hidden(config: SymbolicConfig, device: &Device) -> Symbolic<Hidden> {
     let [directions, mix] = [random([6, 3], 1, device) / 3.0, random([3, 20], 2, device)];
     config.init(Hidden { directions: Param::from_tensor(directions), mix: Param::from_tensor(mix) })
 }
@@ -163,6 +163,81 @@ fn text_and_rust_exports_give_the_whole_block_in_the_original_units() {
         .unwrap();
     assert!(Command::new("rustc").arg("block.rs").current_dir(&folder).status().unwrap().success());
     assert_close(&printed(&mut Command::new(folder.path().join("block"))), &y, "Rust");
+}
+
+#[test]
+#[ignore = "needs a C compiler"]
+fn the_exports_in_f32_give_the_whole_block() {
+    let device = &Device::flex();
+    let (projected, x, y) = scaled_with_one_row(device);
+    let mut plain = SymbolicConfig::new()
+        .with_outputs(["x", "fn", "forward"].map(String::from).into())
+        .init(Encoder {});
+    plain
+        .set_formulas(
+            &recorded(&plain, &random([9, 3], 0, device)),
+            &["x2*sin(x0)", "0.5", "max(x1, 1.5)^2"],
+        )
+        .unwrap();
+    let both = |export: &dyn Fn(Format) -> String| [Format::RustF32, Format::CF32].map(export);
+    for ([rust, c], x, y) in [
+        (both(&|format| projected.export(format).unwrap()), x, y),
+        (
+            both(&|format| plain.export(format).unwrap()),
+            vec![0.5, 2.0, 3.0],
+            vec![1.438_277, 0.5, 4.0],
+        ),
+    ] {
+        let (folder, outputs) = (tempfile::tempdir().unwrap(), y.len());
+        let run = |compiler: &str, options: &[&str], file: &str, code: String| {
+            std::fs::write(folder.path().join(file), code).unwrap();
+            let mut command = Command::new(compiler);
+            assert!(
+                command
+                    .args([file, "-o", "block"])
+                    .args(options)
+                    .current_dir(&folder)
+                    .status()
+                    .unwrap()
+                    .success()
+            );
+            assert_close(&printed(&mut Command::new(folder.path().join("block"))), &y, file);
+        };
+        let main = format!(
+            "#include <stdio.h>\nint main(void) {{ float y[{outputs}]; forward((float[]){{{}}}, y);
+             for (int o = 0; o < {outputs}; o++) printf(\"%s%f\", o ? \", \" : \"[\", (double)y[o]);
+             puts(\"]\"); }}\n",
+            format!("{x:?}").trim_matches(['[', ']'])
+        );
+        run(
+            "cc",
+            &["-Wall", "-Wdouble-promotion", "-pedantic", "-Werror", "-lm"],
+            "block.c",
+            c + &main,
+        );
+
+        // The C library has the functions of `libm`.
+        let functions = "sinf(x: f32) cosf(x: f32) expf(x: f32) tanhf(x: f32) powf(x: f32,y: f32) fmaxf(x: f32,y: f32) fminf(x: f32,y: f32)";
+        let functions = String::from_iter(
+            functions.split_inclusive(')').map(|own| format!("pub safe fn {own} -> f32;")),
+        );
+        let main = format!(
+            "#[allow(dead_code)] mod libm {{ unsafe extern \"C\" {{ {functions} }} }}
+             fn main() {{ println!(\"{{:?}}\", forward(&{x:?})); }}"
+        );
+        run("rustc", &["--edition=2024", "-Dwarnings"], "block.rs", rust + &main);
+    }
+}
+
+#[test]
+fn a_dropped_block_takes_little_more_than_its_parameters() {
+    let device = &Device::flex();
+    let mut block = SymbolicConfig::new().init(burn::nn::LinearConfig::new(4, 200).init(device));
+    let rows = recorded(&block, &random([60, 4], 0, device)).with_projection(Projection::None);
+    block.distill(&rows, &Search::new().islands(1).max_rounds(0)).unwrap();
+    block.drop_network().unwrap();
+    let bytes = block.clone().into_record().into_bytes().unwrap().len();
+    assert!(bytes <= 4 * block.num_params() * 6 / 5 + 50_000, "{bytes}");
 }
 
 #[test]

@@ -92,7 +92,7 @@ fn a_tuned_equation_lists_no_loss_or_error_of_the_search() {
     net.last.use_equations().unwrap();
     let gradients =
         GradientsParams::from_grads(net.forward(inputs(5, device)).sum().backward(), &net);
-    let net = SgdConfig::new().init().step(0.01, net, gradients);
+    let net = SgdConfig::new().init().step(0.5, net, gradients);
     let model = Model::from_json(&net.last.model().unwrap().to_json()).unwrap();
     let [exact, tuned] = [0, 1].map(|output| model.fronts()[output].chosen());
     assert!(exact.loss < 1e-10 && tuned.loss.is_nan() && tuned.constants[0].error.is_none());

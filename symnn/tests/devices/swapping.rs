@@ -49,7 +49,8 @@ pub fn gradients_reach_earlier_layers_and_the_constants(device: &Device) {
     let gradients = GradientsParams::from_grads(loss.backward(), &net);
     let net = SgdConfig::new().init().step(0.1, net, gradients);
     assert_close(&values(net.first.weight.val()), &[1.7, 0.063, -0.3, 1.063], "the first layer");
-    assert_eq!(equations(&net.last), ["3*x0 - x1", "0.17*x1 + 2"]);
+    // The constant's unit is 1/8, so it moves by 1/64 of the 0.2 that the rate would give.
+    assert_eq!(equations(&net.last), ["3*x0 - x1", "0.3669*x1 + 2"]);
 }
 
 pub fn a_tuned_constant_is_printed_exported_and_saved(device: &Device) {
@@ -60,7 +61,7 @@ pub fn a_tuned_constant_is_printed_exported_and_saved(device: &Device) {
     layer.distill(&rows, &search()).unwrap();
     layer.use_equations().unwrap();
     let mut optimiser = SgdConfig::new().init();
-    for _ in 0..30 {
+    for _ in 0..60 {
         let loss = (layer.forward(x.clone()) - x.clone() * 2.0).square().mean();
         let gradients = GradientsParams::from_grads(loss.backward(), &layer);
         layer = optimiser.step(0.9, layer, gradients);
@@ -122,17 +123,17 @@ fn by_default_the_equations_are_finite_beyond_the_recorded_inputs() {
     struct Root {}
     impl Block for Root {
         fn forward(&self, x: Tensor<2>) -> Tensor<2> {
-            x.sqrt()
+            (x + 1.0).sqrt()
         }
     }
     let device = &Device::flex();
-    let x = inputs(200, device).narrow(1, 0, 1).abs();
+    let x = inputs(200, device).narrow(1, 0, 1);
     let beyond = |margin| {
         let mut block = SymbolicConfig::new().with_margin(margin).init(Root {});
         let rows = record(&block, |block| block, |block| block.forward(x.clone())).unwrap();
         block.distill(&rows, &search().max_rounds(5)).unwrap();
         block.use_equations().unwrap();
-        values(block.forward(Tensor::<2>::from_floats([[-0.09], [0.49]], device)))
+        values(block.forward(Tensor::<2>::from_floats([[-1.09], [-0.51]], device)))
     };
     let (safe, unguarded) = (beyond(SymbolicConfig::new().margin), beyond(None));
     assert!(safe[0].is_finite() && (safe[1] - 0.7).abs() < 0.02 && unguarded[0].is_nan());

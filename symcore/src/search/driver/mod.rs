@@ -5,6 +5,7 @@
 //! nothing.
 
 mod checkpoint;
+mod derivatives;
 mod fingerprint;
 mod migration;
 mod observer;

@@ -6,6 +6,7 @@ use rand::SeedableRng;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::derivatives::check_derivatives;
 use super::search::Search;
 use crate::cancel::Cancel;
 use crate::data::{BLOCK, Dataset, Sample};
@@ -14,14 +15,15 @@ use crate::expr::Expr;
 use crate::front::{Front, Member};
 use crate::noise::Tails;
 use crate::numbers::Rng;
+use crate::outcome::Refusal;
 use crate::search::evolve::{Archipelago, Draw, Island, Minibatch, Report, Turn, finalists};
 use crate::search::problem::Problem;
 use crate::search::propose::{
-    Survey, fitted_family, fitted_form, has_survey, leaves, pruned, renumbered, survey,
+    Survey, fitted_family, fitted_form, has_survey, leaves, pruned, renumbered, saturating, survey,
 };
 use crate::search::refine::Refiner;
 use crate::search::score::{Scored, Scorer};
-use crate::search::select::{HallOfFame, Trial, provisional, refitted_front};
+use crate::search::select::{HallOfFame, Trial, provisional, refitted_front, refusal};
 use crate::units::{Groups, Unit};
 
 /// The islands get this many rows, over the fall in the logarithm of the loss for a further node.
@@ -81,6 +83,7 @@ impl<'a> Run<'a> {
         let scorer =
             Arc::new(Scorer::new(problem.constrained(&settings.prior, &mut rng)?, learns_noise));
         let problem = &scorer.problem;
+        check_derivatives(&problem.task)?;
         let refiner = Refiner::new(&scorer, settings.evolution.fitting_steps, &never);
 
         let guesses = renumbered(problem, &search.guesses)?;
@@ -98,9 +101,18 @@ impl<'a> Run<'a> {
         if search.only_refits {
             seeds.extend(pruned(Refiner { cancel, ..refiner }, &guesses, &mut rng));
         }
+        if template.is_none() && !search.only_refits {
+            let fitted =
+                saturating(problem).into_iter().filter_map(|seed| Trial::new(refiner, &seed));
+            entries.extend(fitted.flat_map(|trial| trial.refined(refiner)));
+        }
         let scale = problem.constraints.groups.as_ref().map(|groups| &groups.scale);
         seeds.extend(scale.and_then(|scale| problem.algebra().loosened(scale)));
 
+        let mut hall = HallOfFame::default();
+        let tried = guesses.iter().filter(|_| !problem.constraints.is_empty());
+        let tried = tried.filter_map(|guess| Trial::new(refiner, guess));
+        hall.remember_refused(tried.filter(|trial| trial.is_refused));
         let seeds = [seeds, guesses, loose.clone()].concat().into_par_iter();
         let trials = seeds.filter_map(|seed| Trial::as_it_is(problem, seed));
         entries.par_extend(trials.flat_map_iter(|trial| trial.refined(refiner)));
@@ -115,8 +127,9 @@ impl<'a> Run<'a> {
             archipelagos.push(Archipelago::new(recipe, own, groups, minibatch, guesses, &mut rng)?);
             draws.push(draw);
         }
+        archipelagos.iter().take(1).try_for_each(Archipelago::check_initializations)?;
         let state = State {
-            hall: HallOfFame::default(),
+            hall,
             unscored: Vec::new(),
             rng,
             rounds: 0,
@@ -381,6 +394,10 @@ impl<'a> Run<'a> {
 
     pub(crate) fn best(&self) -> Option<Member> {
         self.pick.as_ref().map(|(_, member)| member.clone())
+    }
+
+    pub(crate) fn refusal(&self) -> Option<Refusal> {
+        refusal(self.refiner(&Cancel::new()), &self.state.hall)
     }
 
     /// The hall's front, fitted and scored on all rows.

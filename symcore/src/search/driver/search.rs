@@ -16,7 +16,7 @@ use crate::equation::Equation;
 use crate::error::Error;
 use crate::grammar::Grammar;
 use crate::loss::{self, Likelihood, Logistic, Loss, SquaredError};
-use crate::operator::Op;
+use crate::operator::{Binary, Op, Unary};
 use crate::search::evolve::Recipe;
 use crate::search::propose::{Initialization, Products, RampedHalfAndHalf, Sums, registered};
 use crate::settings_error::SettingsError;
@@ -295,7 +295,7 @@ impl Search {
     }
 
     /// Returns only equations that stay finite, in f32 too, on a box that reaches this share of
-    /// each input's range beyond either end of it.
+    /// each input's range beyond either end of it. An input of one sign comes at most half way to 0.
     ///
     /// That is tested at 512 points, half of them corners, and no divisor may change sign. Of
     /// several margins, the widest counts.
@@ -341,6 +341,23 @@ impl Search {
         } else {
             self
         }
+    }
+
+    /// With the operators for a network, unless it has a grammar of its own.
+    ///
+    /// Networks saturate, so `min`, `max` and `tanh` are added. No wave may be inside another,
+    /// where it would only imitate that.
+    pub fn suited_to_network(self) -> Self {
+        if self.settings.grammar != Grammar::default().settings() || self.resumes_0_2() {
+            return self;
+        }
+        let grammar = Grammar::default().with(Binary::Min).with(Binary::Max).with(Unary::Tanh);
+        let waves = [("sin", "sin"), ("sin", "cos"), ("cos", "sin"), ("cos", "cos")];
+        self.grammar(
+            waves
+                .into_iter()
+                .fold(grammar, |own, (outer, inner)| own.nesting_limit(outer, inner, 0)),
+        )
     }
 
     pub(super) fn recipe(&self) -> Recipe<'_> {

@@ -239,7 +239,8 @@ impl<'a> Session<'a> {
         let model = self.targets.completed(model)?;
         let traffic = Traffic { bytes: self.workers.bytes, serial: self.serial };
         let traffic = self.search.cluster.is_some().then_some(traffic);
-        Ok(Outcome { model, stop, rounds: self.rounds, elapsed: self.start.elapsed(), traffic })
+        let (rounds, refused) = (self.rounds, self.runs.iter().filter_map(Run::refusal).collect());
+        Ok(Outcome { model, stop, rounds, elapsed: self.start.elapsed(), traffic, refused })
     }
 }
 

@@ -18,11 +18,14 @@ use crate::error::Error;
 use crate::expr::Expr;
 use crate::numbers::{Rng, median};
 use crate::search::problem::Problem;
+use crate::search::propose::Initialization;
 use crate::search::score::{Rows, Scorer, rarity};
+use crate::settings_error::SettingsError;
 use crate::units::Groups;
 
 /// Candidates are fitted until a step promises less than this share of their loss.
 const TOLERANCE: f64 = 0.01;
+const STOCK_INITIALIZATIONS: [&str; 6] = ["products", "sums", "sparse", "grow", "full", "ramped"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Turn {
@@ -82,6 +85,21 @@ impl<'a> Archipelago<'a> {
         })
     }
 
+    /// The stock ones find nothing under some grammars, and are then no mistake.
+    pub(crate) fn check_initializations(&self) -> Result<(), SettingsError> {
+        let (problem, evolution) = (&self.scorer.problem, self.recipe.evolution);
+        let is_useless = |own: &&Arc<dyn Initialization>| {
+            let given = (evolution, problem, &self.minibatch);
+            !STOCK_INITIALIZATIONS.contains(&own.name())
+                && problem.form.is_none()
+                && self.islands[0].gets_only_unusable(&***own, given)
+        };
+        match self.recipe.initializations.iter().find(is_useless) {
+            Some(own) => Err(SettingsError::Proposals(own.name().to_owned())),
+            None => Ok(()),
+        }
+    }
+
     pub(crate) fn is_reduced(&self) -> bool {
         self.groups.is_some()
     }
@@ -108,7 +126,9 @@ impl<'a> Archipelago<'a> {
         let evolved =
             islands.par_chunks_mut(half).try_for_each(|half| self.generations(half, turn, cancel));
         let report = |island: &mut Island| {
-            let leaders = island.leaders().filter_map(|own| self.leader(whole, island, own));
+            let refused = island.refused.take();
+            let leaders =
+                island.leaders().chain(&refused).filter_map(|own| self.leader(whole, island, own));
             let (leaders, error) = (leaders.collect(), self.median_error(island));
             let mut emigrants = Vec::new();
             if turn == Turn::Round {

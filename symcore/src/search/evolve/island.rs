@@ -15,6 +15,7 @@ use crate::data::BLOCK;
 use crate::expr::Expr;
 use crate::grammar::Grammar;
 use crate::numbers::Rng;
+use crate::search::problem::Problem;
 use crate::search::propose::{Bank, Breeder, Context, Initialization, Recent, Space, shape_hash};
 use crate::search::refine::Refiner;
 use crate::search::score::{Rows, Scorer, rarity};
@@ -25,6 +26,8 @@ const PATIENCE: usize = 20;
 const PROGRESS: f64 = 0.1;
 /// Generations for which an island that has started over takes no migrants, to find its own way.
 const SHELTER: usize = 12;
+/// The calls in which an initialization must propose something usable.
+const TRIES: usize = 8;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Island {
@@ -34,6 +37,9 @@ pub(crate) struct Island {
     tried: Recent,
     /// Formulas to be fitted in the next generation, besides the island's own children.
     arrivals: Vec<Expr>,
+    /// The best candidate of this turn that broke a constraint, if it beat all that did not.
+    #[serde(skip)]
+    pub refused: Option<Individual>,
     rng: Rng,
     /// Generations since it started or started over.
     age: usize,
@@ -51,6 +57,7 @@ impl Island {
             population: Population::default(),
             tried: Recent::default(),
             arrivals: Vec::new(),
+            refused: None,
             rng,
             age: 0,
             idle: 0,
@@ -133,6 +140,28 @@ impl Island {
         candidates
     }
 
+    /// Whether an initialization proposes something in a few tries, and nothing that can be used.
+    pub(crate) fn gets_only_unusable(
+        &self,
+        initialization: &dyn Initialization,
+        (evolution, problem, minibatch): (&Evolution, &Problem, &Minibatch),
+    ) -> bool {
+        let (grammar, mut rng) = (&problem.island_grammar, self.rng.clone());
+        let (space, bank) = (
+            Space::new(problem, grammar, &self.rows(minibatch).sample),
+            minibatch.bank.within(grammar),
+        );
+        let context = Context { space, bank: &bank, loss: problem.loss(), evolution };
+        let mut proposals =
+            (0..TRIES).flat_map(|_| initialization.propose(&context, &mut rng)).peekable();
+        let is_usable = |expr: Expr| {
+            space.sample.has_inputs_of(&expr)
+                && !expr.parameters().iter().any(|own| own.is_nan())
+                && space.algebra.loosened(&expr).is_some()
+        };
+        proposals.peek().is_some() && !proposals.any(is_usable)
+    }
+
     fn proposals(&mut self, initialization: &dyn Initialization, context: &Context) -> Vec<Expr> {
         let mut proposals = initialization.propose(context, &mut self.rng);
         proposals.retain(|expr| context.space.sample.has_inputs_of(expr));
@@ -149,18 +178,23 @@ impl Island {
     ) {
         let (problem, Rows { sample, evidence, .. }) = (&scorer.problem, self.rows(minibatch));
         let individual = |(expr, loss): (Expr, f64)| {
-            let is_sound = loss.is_finite()
-                && expr.parameters().iter().all(|value| value.is_finite())
-                && problem.constraints.seems_sound(&problem.shifts.written_out(&expr));
-            let size = problem.complexity(&expr).filter(|_| is_sound)?;
+            let is_finite = loss.is_finite() && expr.parameters().iter().all(|own| own.is_finite());
+            let size = problem.complexity(&expr).filter(|_| is_finite)?;
             // Of two shapes that fit alike, the rarer must not hide the other from the hall of fame.
             let rare = 2.0 * rarity(problem, &expr) / scorer.check.evidence.rows.max(BLOCK as f64);
             let chance = self.limits.gain_by_chance(size, expr.parameters().len(), sample.rows());
             let penalty = evolution.parsimony * size as f64 + chance + rare;
             Some(Individual::new(expr, size, evidence.excess(loss), penalty))
         };
-        self.population.admit(results.into_iter().filter_map(individual), evolution.population);
+        let is_sound = |own: &Individual| {
+            problem.constraints.seems_sound(&problem.shifts.written_out(&own.expr))
+        };
+        let (sound, refused): (Vec<_>, Vec<_>) =
+            results.into_iter().filter_map(individual).partition(is_sound);
+        self.population.admit(sound, evolution.population);
         let best = self.leaders().map(|leader| leader.cost).fold(f64::INFINITY, f64::min);
+        let refused = refused.into_iter().chain(self.refused.take()).filter(|own| own.cost < best);
+        self.refused = refused.min_by(|a, b| a.cost.total_cmp(&b.cost));
         if best < self.mark - PROGRESS {
             (self.mark, self.idle) = (best, 0);
         }

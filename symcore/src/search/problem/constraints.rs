@@ -7,6 +7,7 @@
 use rand::RngExt;
 
 use super::poles::divisors;
+use super::sampling::widened;
 use super::shape::{PROOF_SPLITS, QUICK_SPLITS, Shape, Verdict};
 use crate::config::Prior;
 use crate::cpu;
@@ -137,7 +138,7 @@ fn probes(data: &Dataset, margin: f64, rng: &mut Rng) -> Vec<Column> {
     let rows: Vec<usize> = (0..PROBES).map(|_| rng.random_range(0..data.rows())).collect();
     let mut probes: Vec<Column> = Vec::new();
     for (column, source) in data.inputs().columns().iter().zip(data.schema().sources()) {
-        let (low, high) = range(column);
+        let (from, to) = widened(range(column), margin);
         let point = |index: usize| {
             // Just short of the corners, where two inputs of one range would be exactly equal.
             let share = match (index < PROBES / 2, rng.random::<f64>()) {
@@ -145,7 +146,7 @@ fn probes(data: &Dataset, margin: f64, rng: &mut Rng) -> Vec<Column> {
                 (true, share) => 1.0 - 0.002 * (1.0 - share),
                 (false, share) => share,
             };
-            low + (high - low) * (share * (1.0 + 2.0 * margin) - margin)
+            from + (to - from) * share
         };
         probes.push(match source {
             Source::Column => Column::new(&(0..PROBES).map(point).collect::<Vec<_>>()),

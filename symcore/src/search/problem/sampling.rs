@@ -82,3 +82,13 @@ pub(crate) fn between_rows(sample: &Sample, inputs: &[usize], points: usize) -> 
     }
     between
 }
+
+/// A range with this share of it added at either end. One that keeps its sign comes at most half
+/// way to 0, since a mass or a concentration will not turn negative.
+pub(super) fn widened((low, high): (f64, f64), margin: f64) -> (f64, f64) {
+    let (from, to) = (low - margin * (high - low), high + margin * (high - low));
+    (
+        if low >= 0.0 { from.max(0.5 * low) } else { from },
+        if high <= 0.0 { to.min(0.5 * high) } else { to },
+    )
+}

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::sampling::widened;
 use crate::algebra::divided_through;
 use crate::config::Prior;
 use crate::data::{DataError, Dataset, Inputs, Source, range};
@@ -58,8 +59,8 @@ impl Shape {
         }));
         let side = |(_, column): (&str, &[f64])| {
             let (low, high) = range(column);
-            let margin = prior.margin.unwrap_or(0.0) * (high - low);
-            Interval { low: low - margin, high: high + margin }
+            let (low, high) = widened((low, high), prior.margin.unwrap_or(0.0));
+            Interval { low, high }
         };
         let sides = || data.inputs().iter().map(side).collect();
         Ok((!claims.is_empty()).then(|| Self {

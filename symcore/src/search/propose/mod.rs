@@ -27,7 +27,7 @@ pub(crate) use bank::{Bank, power};
 pub use direct::{Products, Sums};
 pub use initialization::{Context, Initialization, registered};
 pub(crate) use moves::Breeder;
-pub(crate) use seeds::{leaves, pruned, renumbered};
+pub(crate) use seeds::{leaves, pruned, renumbered, saturating};
 pub(crate) use seen::{Recent, shape_hash};
 pub(crate) use space::{Logarithm, Space};
 pub(crate) use survey::{Survey, has_survey, survey};

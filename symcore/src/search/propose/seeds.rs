@@ -8,12 +8,15 @@ use crate::data::DataError;
 use crate::equation::Equation;
 use crate::expr::Expr;
 use crate::grammar::Grammar;
+use crate::loss::Link;
 use crate::numbers::Rng;
+use crate::operator::{Binary, Unary};
 use crate::search::problem::{Problem, few_rows};
 use crate::search::refine::Refiner;
 use crate::search::score::Rows;
 
 const FEW_ROWS: usize = 512;
+const NEARLY_FLAT: f64 = 1e-3;
 
 /// The mean, and each input alone.
 pub(crate) fn leaves(problem: &Problem) -> Vec<Expr> {
@@ -22,6 +25,35 @@ pub(crate) fn leaves(problem: &Problem) -> Vec<Expr> {
     let constant = Expr::parameter(if mean.is_finite() { mean } else { 40f64.copysign(mean) });
     let inputs = problem.usable.iter().filter(|input| !problem.shifts.copies().contains(input));
     [constant].into_iter().chain(inputs.copied().map(Expr::input)).collect()
+}
+
+/// A linear map that is clipped to the range of the target, and one that bends towards its ends.
+/// Moves would seldom build either, since each needs all of its terms at once.
+pub(crate) fn saturating(problem: &Problem) -> Vec<Expr> {
+    let range = |values: &[f64]| {
+        let ends = [f64::INFINITY, f64::NEG_INFINITY];
+        values.iter().fold(ends, |[low, high], &own| [low.min(own), high.max(own)])
+    };
+    let [low, high] = range(problem.check.target());
+    let (middle, reach) = (low.midpoint(high), (high - low) / 2.0);
+    let columns = Vec::from_iter(problem.check.inputs());
+    // It is nearly flat, so the first step of its fit is the regression on all rows.
+    let linear = |offset: f64, size: f64| {
+        let inputs = problem.usable.iter().filter(|own| !problem.shifts.copies().contains(own));
+        inputs.fold(Expr::parameter(offset), |sum, &input| {
+            let largest =
+                range(columns[input]).into_iter().fold(0.0, |most, end| end.abs().max(most));
+            sum + Expr::parameter(NEARLY_FLAT * size / largest) * Expr::input(input)
+        })
+    };
+    let clipped = linear(middle + NEARLY_FLAT * reach, reach)
+        .binary(Binary::Max, Expr::parameter(low))
+        .binary(Binary::Min, Expr::parameter(high));
+    let bent = Expr::parameter(middle)
+        + Expr::parameter(reach) * linear(NEARLY_FLAT, 1.0).unary(Unary::Tanh);
+    let is_allowed =
+        |seed: &Expr| problem.loss().link() == Link::Identity && problem.complexity(seed).is_some();
+    [clipped, bent].into_iter().filter(is_allowed).collect()
 }
 
 /// The user's guesses for this target, in the inputs of the data and inside the link.

@@ -29,6 +29,9 @@ pub(crate) struct HallOfFame {
     /// Leaders of the last turn that were not offered, since most are soon bettered.
     #[serde(default)]
     waiting: Vec<Expr>,
+    /// The likeliest of the trials that broke a constraint.
+    #[serde(default)]
+    pub(super) refused: Option<Trial>,
 }
 
 impl HallOfFame {
@@ -54,6 +57,7 @@ impl HallOfFame {
 
     /// The trials that are worth refining. The likeliest comes first, since time may run out.
     pub(crate) fn promising(&mut self, mut trials: Vec<Trial>) -> Vec<Trial> {
+        self.remember_refused(trials.extract_if(.., |trial| trial.is_refused));
         let lengths = trials.iter().map(|trial| trial.length).chain(self.shortest_unrefined);
         self.shortest_unrefined = lengths.reduce(f64::min);
         let bar = self.shortest_unrefined.unwrap_or(f64::INFINITY) + RULED_OUT;
@@ -61,6 +65,12 @@ impl HallOfFame {
         trials.retain(|trial| self.leads_its_size(trial) || trial.length < bar);
         trials.sort_by(|a, b| a.length.total_cmp(&b.length));
         trials
+    }
+
+    /// Keeps the best of all that a constraint has refused.
+    pub(crate) fn remember_refused(&mut self, trials: impl Iterator<Item = Trial>) {
+        self.refused =
+            trials.chain(self.refused.take()).min_by(|a, b| a.length.total_cmp(&b.length));
     }
 
     fn leads_its_size(&mut self, &Trial { size, errors, .. }: &Trial) -> bool {

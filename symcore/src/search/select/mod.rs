@@ -7,8 +7,10 @@ mod family;
 mod front;
 mod hall;
 mod member;
+mod refusal;
 mod trial;
 
 pub(crate) use front::{front_of, provisional, refitted_front};
 pub(crate) use hall::HallOfFame;
+pub(crate) use refusal::refusal;
 pub(crate) use trial::Trial;

@@ -14,13 +14,15 @@ const PATIENCE: usize = 1;
 const EXACT_PATIENCE: usize = 12;
 
 /// A candidate that has been fitted on many rows, but not refined.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Trial {
     pub size: usize,
     /// The nats for its errors and its rare parts, and its rough description length.
     pub errors: f64,
     pub length: f64,
-    fitted: Expr,
+    pub(super) fitted: Expr,
+    /// Whether it breaks a constraint, and so only serves to say what that costs.
+    pub is_refused: bool,
     /// As its island left it.
     original: Expr,
 }
@@ -43,14 +45,21 @@ impl Trial {
         };
         let errors = rows.evidence.errors(rows.evidence.excess(loss)) + rarity(problem, &fitted);
         let length = refiner.scorer.rough_length(&fitted, &rows, loss) + further_constants as f64;
-        let is_sound = loss.is_finite() && problem.meets_constraints(&fitted);
-        is_sound.then_some(Self { size, errors, length, fitted, original })
+        let is_refused = !problem.meets_constraints(&fitted);
+        loss.is_finite().then_some(Self { size, errors, length, fitted, is_refused, original })
     }
 
     /// For a formula that is to be refined however well it fits.
     pub(crate) fn as_it_is(problem: &Problem, expr: Expr) -> Option<Self> {
         let fitted = problem.repaired(expr)?;
-        Some(Self { size: 0, errors: 0.0, length: 0.0, original: fitted.clone(), fitted })
+        Some(Self {
+            size: 0,
+            errors: 0.0,
+            length: 0.0,
+            is_refused: false,
+            original: fitted.clone(),
+            fitted,
+        })
     }
 
     /// The refined formula, and any less trimmed ones that the rows allow as well.

@@ -74,6 +74,7 @@ impl ResultOptions {
         console: &Console,
         out: &mut impl Write,
     ) -> Result<(), Failure> {
+        console.notes(&outcome.refused);
         let validated =
             rows.held_out.iter().try_for_each(|held_out| outcome.model.validate(held_out, loss));
         if let (Some(held_out), Ok(())) = (&rows.held_out, &validated) {

@@ -7,15 +7,20 @@ use crate::matrix::{Affine, Matrix, columns};
 use crate::projection::Maps;
 use crate::{Block, Error, Symbolic};
 
+mod single;
+
 impl<M: Block> Symbolic<M> {
     /// The equations as they are now, in the original units, with any projections.
     ///
     /// Without projections, this is the [export](Model::export) of the model. With them, NumPy and
     /// Rust get the matrices as arrays and a function `forward`, from all inputs to all outputs.
     /// Any other format has a line for each direction, then each equation, then each output.
+    ///
+    /// [`Format::RustF32`] and [`Format::CF32`] always have a `forward`.
     pub fn export(&self, format: Format) -> Result<String, Error> {
         let model = self.model()?;
-        if self.ranks().is_none() {
+        let is_single = matches!(format, Format::RustF32 | Format::CF32);
+        if self.ranks().is_none() && !is_single {
             return Ok(model.export(format));
         }
         let mut block = self.formulas()?;
@@ -31,6 +36,7 @@ impl<M: Block> Symbolic<M> {
         match (format, &block.maps) {
             (Format::NumPy, Some(maps)) => Ok(numpy(&block, maps, &model)),
             (Format::Rust, Some(maps)) => Ok(rust(&block, maps, &model)),
+            _ if is_single => single::forward(&block, format),
             _ => lines(&block, format),
         }
     }
@@ -67,7 +73,7 @@ fn numpy(block: &Formulas, maps: &Maps, model: &Model) -> String {
         Some(_) => "    z = np.clip(x @ ENCODER.T + ENCODER_BIAS[0], *LIMITS.T)\n",
         None => "    z = x\n",
     };
-    let calls = calls(block, |place| format!("z[..., {place}]"));
+    let calls = calls(block, |place| format!("z[..., {place}]"), double).join(", ");
     code += &format!("    h = np.stack(np.broadcast_arrays({calls}, z[..., 0])[:-1], axis=-1)\n");
     let factors = String::from_iter((0..maps.bypass.len()).map(|own| format!(" @ BYPASS_{own}.T")));
     let bypass = if factors.is_empty() { factors } else { format!(" + x{factors}") };
@@ -96,7 +102,7 @@ fn times<const I: usize, const O: usize>(x: &[f64; I], weight: &[[f64; I]; O]) -
     };
     code += &format!(
         "    let y = times(&[{}], &DECODER);\n",
-        calls(block, |place| format!("z[{place}]"))
+        calls(block, |place| format!("z[{place}]"), double).join(", ")
     );
     for factor in 0..maps.bypass.len() {
         let input = if factor == 0 { "x" } else { "&past" };
@@ -124,15 +130,22 @@ fn arrays(maps: &Maps) -> Vec<(String, Vec<Vec<f64>>)> {
     arrays
 }
 
-/// A call of each equation's function, with commas between.
-fn calls(block: &Formulas, argument: impl Fn(usize) -> String) -> String {
+fn double(value: f64) -> String {
+    format!("{value:?}")
+}
+
+/// A call of each equation's function, or its value if that needs no arguments.
+fn calls(
+    block: &Formulas,
+    argument: impl Fn(usize) -> String,
+    number: impl Fn(f64) -> String,
+) -> Vec<String> {
     let call = |equation: Equation| {
         let places = equation.expr().inputs().into_iter().filter_map(|input| block.places[input]);
         match Vec::from_iter(places.map(&argument)).join(", ") {
-            none if none.is_empty() => format!("{:?}", equation.expr().evaluate(&[])),
+            none if none.is_empty() => number(equation.expr().evaluate(&[])),
             arguments => format!("{}({arguments})", equation.target()),
         }
     };
-    Vec::from_iter(block.fronts.iter().map(|front| call(front.chosen().equation.written_out())))
-        .join(", ")
+    block.fronts.iter().map(|front| call(front.chosen().equation.written_out())).collect()
 }
