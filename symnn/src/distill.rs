@@ -8,9 +8,10 @@ use symcore::{Front, Model, Observer, Outcome, Progress, Refusal, Search, Stop, 
 
 use crate::agreement::Fidelity;
 use crate::budget::Budget;
-use crate::equations::{Equations, Tuned, Wiring};
+use crate::equations::{Equations, Wiring};
 use crate::narrow::LAW;
 use crate::projection::{self, Maps};
+use crate::tuned::Tuned;
 use crate::{Block, Error, Recording, Symbolic};
 
 /// What [`distill`](Symbolic::distill) found, and how closely it stands in for the network.
@@ -62,8 +63,8 @@ impl<M: Block> Symbolic<M> {
         let Outcome { model, stop, rounds, traffic, refused, .. } = outcome;
         let equations = self.equations_for(&kept, model.fronts().to_vec(), maps)?;
         let fidelity = self.install(equations, &held)?;
-        let is_approximation =
-            budget.has_approximated || fidelity.outputs.iter().any(|(_, own)| own.r_squared < LAW);
+        let falls_short = fidelity.outputs.iter().any(|(_, own)| own.r_squared < LAW);
+        let is_approximation = stop != Stop::Exact && (budget.has_approximated || falls_short);
         let elapsed = budget.elapsed();
         Ok(Distilled { model, fidelity, is_approximation, refused, stop, rounds, elapsed, traffic })
     }
@@ -87,7 +88,8 @@ impl<M: Block> Symbolic<M> {
     ) -> Result<Equations, Error> {
         let Recording { widths, logits, .. } = *recording;
         let device = self.devices().into_iter().next().unwrap_or(recording.device.clone());
-        let (layout, layers) = maps.map(|maps| maps.on_device(&device)).unzip();
+        let (layout, layers) =
+            maps.map(|maps| maps.standardised(&self.state.config).on_device(&device)).unzip();
         let range = |name: &str| {
             let values = recording.data().inputs().column(name).ok()?.iter().copied();
             Some([values.clone().reduce(f64::min)?, values.reduce(f64::max)?])

@@ -14,7 +14,7 @@ use crate::matrix::{Matrix, from_tensor, to_tensor};
 use crate::projection::{Layers, Layout};
 use crate::symbolic::State;
 use crate::tensor::{Columns, check_forms, finite_or_nan, to_host};
-use crate::units::units;
+use crate::tuned::Tuned;
 use crate::{Error, Scale, SymbolicConfig};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -61,54 +61,6 @@ pub(crate) struct Parameters {
     /// from the value that was found, in its [unit](crate::units).
     pub symbolic_constants: Option<Param<Tensor<1>>>,
     pub symbolic_projections: Option<Layers>,
-}
-
-/// A front as it was found, and the constants that its chosen equation has now.
-#[derive(Clone)]
-pub(crate) struct Tuned {
-    pub front: Front,
-    pub constants: Vec<f64>,
-    pub units: Vec<f64>,
-}
-
-impl Tuned {
-    pub(crate) fn new(front: Front) -> Self {
-        Self::within(front, |_| None)
-    }
-
-    /// `range` gives that of a column which the front does not know.
-    pub(crate) fn within(front: Front, range: impl Fn(&str) -> Option<[f64; 2]>) -> Self {
-        let equation = &front.chosen().equation;
-        let units = units(equation, |name| front.fitted_range(name).or_else(|| range(name)));
-        Self::with_units(front, units)
-    }
-
-    pub(crate) fn with_units(front: Front, units: Vec<f64>) -> Self {
-        Self { constants: front.chosen().equation.expr().parameters().to_vec(), front, units }
-    }
-
-    /// With the constants that it has now.
-    pub(crate) fn equation(&self) -> Equation {
-        let found = &self.front.chosen().equation;
-        let mut expr = found.expr().clone();
-        expr.parameters_mut().copy_from_slice(&self.constants);
-        found.with_expr(expr).unwrap_or_else(|| found.clone())
-    }
-
-    /// Once a constant has moved, none of the search's figures holds.
-    pub(crate) fn into_front(self) -> Front {
-        let now = Some(self.equation()).filter(|now| *now != self.front.chosen().equation);
-        now.map_or(self.front, Front::unscored)
-    }
-
-    fn steps(&self) -> impl Iterator<Item = f64> {
-        let found = self.front.chosen().equation.expr().parameters();
-        self.constants
-            .iter()
-            .zip(found)
-            .zip(&self.units)
-            .map(|((now, found), unit)| (now - found) / unit)
-    }
 }
 
 impl Found {
@@ -190,8 +142,20 @@ impl Equations {
         Ok(fronts)
     }
 
-    /// Turns the constants themselves, which versions 1 and 2 saved, into steps.
-    pub(crate) fn with_steps_for_values(mut self) -> Self {
+    /// Versions 1 and 2 saved the constants themselves, and projections in the original units.
+    pub(crate) fn migrated(self, config: &SymbolicConfig, device: &Device) -> Self {
+        let stepped = self.with_steps_for_values();
+        let standardised = stepped.projections().and_then(|(layout, layers)| {
+            let (layout, layers) =
+                layers.on_host(layout).ok()?.standardised(config).on_device(device);
+            let wiring = Wiring { layout: Some(layout), ..stepped.wiring().clone() };
+            Self::new(stepped.tuned().ok()?, (wiring, Some(layers)), config, device).ok()
+        });
+        // One that is not finite stays as it is.
+        standardised.unwrap_or(stepped)
+    }
+
+    fn with_steps_for_values(mut self) -> Self {
         let stepped = |values: Tensor<1>| {
             let (found, units): (Vec<f64>, Vec<f64>) = self.found.constants().unzip();
             let rounded = Tensor::<1>::from_data(&found[..], &values.device()).cast(values.dtype());
@@ -258,16 +222,17 @@ impl Equations {
         {
             return host.forward(input, config, self.wiring(), &mask.active(widths.outputs)?);
         }
-        let input = Scale::undo(&config.input_scales, input);
+        let original = || Scale::undo(&config.input_scales, input.clone());
         if let Some((layout, layers)) = self.projections() {
-            let values = self.values(layers.encode(input.clone(), layout), |_| true)?;
+            let values = self
+                .values(layers.encode(input.clone(), layout).unwrap_or_else(original), |_| true)?;
             let values = finite_or_nan(Tensor::cat(values.into_iter().flatten().collect(), 1));
-            let output = layers.decode(values, input);
-            return mask.apply(Scale::apply(&config.output_scales, output));
+            return mask.apply(layers.decode(values, input, layout));
         }
 
         let active = mask.active(widths.outputs)?;
-        let values = self.values(input, |place| active.binary_search(&outputs[place]).is_ok())?;
+        let values =
+            self.values(original(), |place| active.binary_search(&outputs[place]).is_ok())?;
         let zeros =
             |count: usize| (count > 0).then(|| Tensor::zeros([rows, count], (&device, dtype)));
         let (mut pieces, mut filled) = (Vec::new(), 0);

@@ -37,7 +37,7 @@ impl<M: Block> Symbolic<M> {
         Ok(Formulas {
             fronts: fronts.map(|(_, own)| own.into_front()).collect(),
             outputs: wiring.outputs.iter().copied().filter(|own| active.contains(own)).collect(),
-            maps: maps.transpose()?,
+            maps: maps.transpose()?.map(|own| own.in_original_units(&self.state.config)),
             places: equations.found.places.clone(),
             widths: wiring.widths,
             config: self.state.config.clone(),

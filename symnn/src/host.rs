@@ -7,9 +7,10 @@ use burn::tensor::{DType, Device, Tensor, TensorData};
 use nalgebra::{DMatrix, DMatrixView, DVector, Dyn};
 use symcore::{Compiled, Expr};
 
-use crate::equations::{Equations, Tuned, Wiring};
+use crate::equations::{Equations, Wiring};
 use crate::matrix::{Affine, Matrix};
 use crate::projection::Maps;
+use crate::tuned::Tuned;
 use crate::{Error, Scale, SymbolicConfig};
 
 type Single = DMatrix<f32>;
@@ -93,18 +94,23 @@ impl Host {
     /// In `x` and in the result, each row of the tensor is a column.
     fn batch(
         &self,
-        mut x: Single,
+        x: Single,
         config: &SymbolicConfig,
         Wiring { widths, outputs, .. }: &Wiring,
         active: &[usize],
     ) -> Single {
         let (width, rows) = (widths.outputs, x.ncols());
-        for (mut own, Scale { mean, deviation }) in x.row_iter_mut().zip(&config.input_scales) {
-            own.apply(|value| *value = *value * *deviation as f32 + *mean as f32);
-        }
         let z = match &self.encoder {
             Some((layer, limits)) => layer.held_within(limits, &x),
-            None => x.transpose(),
+            None => {
+                let mut z = x.transpose();
+                for (mut own, Scale { mean, deviation }) in
+                    z.column_iter_mut().zip(&config.input_scales)
+                {
+                    own.apply(|value| *value = *value * *deviation as f32 + *mean as f32);
+                }
+                z
+            }
         };
         let values = self.equations.run(z.as_slice(), rows);
         let mut y = Single::zeros(width, rows);
@@ -120,18 +126,17 @@ impl Host {
             }
             None => {
                 let each = outputs.iter().zip(values.chunks(rows));
-                each.for_each(|(&output, own)| y.row_mut(output).copy_from_slice(own));
+                for (&output, own) in each {
+                    let Scale { mean, deviation } = config.output_scale(output);
+                    for (y, value) in y.row_mut(output).iter_mut().zip(own) {
+                        *y = (value - mean as f32) / deviation as f32;
+                    }
+                }
             }
         }
-        for (mut own, Scale { mean, deviation }) in y.row_iter_mut().zip(&config.output_scales) {
-            own.apply(|value| *value = (*value - *mean as f32) / *deviation as f32);
-        }
-        let is_off = |output: &usize| {
-            active.binary_search(output).is_err()
-                || self.decoder.is_none() && outputs.binary_search(output).is_err()
-        };
-        if active.len() < width || outputs.len() < width {
-            (0..width).filter(is_off).for_each(|own| y.row_mut(own).fill(0.0));
+        if active.len() < width {
+            let off = (0..width).filter(|output| active.binary_search(output).is_err());
+            off.for_each(|output| y.row_mut(output).fill(0.0));
         }
         y
     }

@@ -71,6 +71,7 @@ mod teacher;
 mod tensor;
 #[cfg(feature = "optim")]
 mod tune;
+mod tuned;
 mod units;
 
 pub use agreement::{Agreement, Classes, Fidelity};

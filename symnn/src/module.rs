@@ -98,7 +98,7 @@ impl<M: Block> Module for Symbolic<M> {
         match loaded {
             None => return self,
             Some(Loaded::Values) => {
-                self.equations = self.equations.map(Equations::with_steps_for_values)
+                self.equations = self.equations.map(|own| own.migrated(&self.state.config, &device))
             }
             Some(Loaded::Steps) => {
                 let used = self.equations.as_ref().filter(|_| self.uses_equations());

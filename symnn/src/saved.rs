@@ -13,9 +13,10 @@ use symcore::{MOST_COLUMNS, Model};
 
 use crate::Symbolic;
 use crate::classes::Logits;
-use crate::equations::{Equations, Found, Tuned, Widths, Wiring};
+use crate::equations::{Equations, Found, Widths, Wiring};
 use crate::projection::Layout;
 use crate::symbolic::State;
+use crate::tuned::Tuned;
 
 const VERSION: u32 = 3;
 /// As for a model file.

@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use symcore::{Model, Pick};
 
 use crate::capture::Probe;
-use crate::equations::{Equations, Tuned, Widths};
+use crate::equations::{Equations, Widths};
 use crate::prune::Mask;
+use crate::tuned::Tuned;
 use crate::{Block, Error, Ranks, SymbolicConfig};
 
 const MOST_FRONT_BYTES: usize = 20_000;

@@ -15,7 +15,8 @@ const RATE: f64 = 3e-3;
 /// gives on `original`. Returns the mean squared difference, before and after.
 ///
 /// `pass` runs with dropout off, and should run the same rows each time. The step with the least
-/// difference is kept, so the model gets no worse on them. No other weight changes.
+/// difference is kept, so the model gets no worse on them. No other weight changes, and nor
+/// does a block that uses its network. Swapped logits are shifted, so `pass` should give probabilities.
 pub fn tune<P: Module, const D: usize>(
     swapped: &mut P,
     original: &P,
@@ -33,7 +34,9 @@ pub fn tune<P: Module, const D: usize>(
         }
         let error = (found - expected.clone()).square().mean();
         let loss: f64 = error.clone().into_scalar();
-        if step == 0 {
+        if step == 0 && !loss.is_finite() {
+            return Err(Error::Config("a model to tune must give finite values".to_owned()));
+        } else if step == 0 {
             losses = [loss; 2];
         } else if loss < losses[1] {
             (best, losses[1]) = (model.clone(), loss);

@@ -279,6 +279,15 @@ fn a_formula_and_a_sparse_fit_resolve_inputs_far_from_zero() {
 }
 
 #[test]
+fn within_a_margin_no_part_overflows_f32_behind_a_tiny_constant() {
+    let data = Rows::curve("1.0e-50*exp(115*a)", 0.95..1.0, 40).data();
+    let search = Search::new().template(Template::new("p*exp(115*a)"));
+    assert!(search.run(&data).is_ok());
+    let error = search.margin(0.1).run(&data).unwrap_err();
+    assert!(error.to_string().contains("within the margin"), "{error}");
+}
+
+#[test]
 fn a_formula_meets_the_demands_once_it_is_fitted() {
     let data = Rows::curve("3*a/(a + 7)", -1.5..48.5, 40).data();
     let search = Search::new().template(Template::new("p*a/(a + q)"));

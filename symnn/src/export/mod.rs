@@ -28,7 +28,8 @@ impl<M: Block> Symbolic<M> {
         let off = Vec::from_iter((0..block.widths.outputs).filter(is_off));
         if let Some(Maps { decoder, bypass, .. }) = &mut block.maps {
             for output in off {
-                decoder.bias[output] = 0.0;
+                // The network sees 0.
+                decoder.bias[output] = block.config.output_scale(output).mean;
                 let last = bypass.last_mut().into_iter().chain([&mut decoder.weight]);
                 last.for_each(|weight| weight.column_mut(output).fill(0.0));
             }

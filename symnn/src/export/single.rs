@@ -29,7 +29,10 @@ pub(super) fn forward(block: &Formulas, format: Format) -> Result<String, Error>
     let values = Vec::from_iter(values.into_iter().map(prefixed));
     match &block.maps {
         None => {
-            let each = block.outputs.iter().zip(values);
+            let off = (0..outputs).filter(|output| !block.outputs.contains(output));
+            let off =
+                off.map(|output| (output, language.number(block.config.output_scale(output).mean)));
+            let each = block.outputs.iter().copied().zip(values).chain(off);
             body.extend(each.map(|(output, value)| format!("y[{output}] = {value};")));
         }
         Some(maps) => {

@@ -2,12 +2,13 @@
 
 use burn::module::{Module, Param};
 use burn::tensor::{Device, Tensor};
+use nalgebra::RowDVector;
 use serde::{Deserialize, Serialize};
 use symcore::MOST_COLUMNS;
 
-use crate::Error;
 use crate::equations::Widths;
 use crate::matrix::{Affine, Matrix, from_tensor, to_tensor};
+use crate::{Error, Scale, SymbolicConfig};
 
 /// The projections on the host.
 #[derive(Clone, Debug)]
@@ -27,6 +28,9 @@ pub(crate) struct Layout {
     limits: Vec<[f64; 2]>,
     /// The columns of each factor of the bypass.
     bypass: Vec<usize>,
+    /// What each equation is multiplied by, which leaves its weights in the decoder near 1.
+    #[serde(default)]
+    gains: Vec<f64>,
 }
 
 /// The projections as parameters.
@@ -45,7 +49,55 @@ struct Layer {
 }
 
 impl Maps {
-    pub(crate) fn on_device(self, device: &Device) -> (Layout, Layers) {
+    /// From the original units to those that the network sees, in which they are parameters. There
+    /// an optimiser's rate suits them, however large or small the quantities are.
+    pub(crate) fn standardised(self, config: &SymbolicConfig) -> Self {
+        self.rescaled(|own| config.input_scale(own), |own| inverse(config.output_scale(own)))
+    }
+
+    /// The reverse.
+    pub(crate) fn in_original_units(self, config: &SymbolicConfig) -> Self {
+        self.rescaled(|own| inverse(config.input_scale(own)), |own| config.output_scale(own))
+    }
+
+    /// With a scale undone on each input before them, and on each output after them.
+    fn rescaled(mut self, before: impl Fn(usize) -> Scale, after: impl Fn(usize) -> Scale) -> Self {
+        // Gives what the means add to the product.
+        let absorb = |weight: &mut Matrix| {
+            let means = RowDVector::from_fn(weight.nrows(), |_, input| before(input).mean);
+            let shift = means * &*weight;
+            weight
+                .row_iter_mut()
+                .enumerate()
+                .for_each(|(input, mut own)| own *= before(input).deviation);
+            shift
+        };
+        if let Some(Affine { weight, bias }) = &mut self.encoder {
+            *bias += absorb(weight);
+        }
+        if let [first, others @ ..] = &mut self.bypass[..] {
+            self.decoder.bias += others.iter().fold(absorb(first), |shift, next| shift * next);
+        }
+        for (output, bias) in self.decoder.bias.iter_mut().enumerate() {
+            let Scale { mean, deviation } = after(output);
+            *bias = mean + deviation * *bias;
+            for weight in self.bypass.last_mut().into_iter().chain([&mut self.decoder.weight]) {
+                weight.column_mut(output).scale_mut(deviation);
+            }
+        }
+        self
+    }
+
+    pub(crate) fn on_device(mut self, device: &Device) -> (Layout, Layers) {
+        let gains =
+            Vec::from_iter(self.decoder.weight.row_iter().map(|own| power_of_two(own.norm())));
+        self.decoder.weight.row_iter_mut().zip(&gains).for_each(|(mut own, gain)| own /= *gain);
+        if let [first, last] = &mut self.bypass[..] {
+            // A step would swamp a factor that is far smaller than the other.
+            let balance = power_of_two((last.norm() / first.norm()).sqrt());
+            *first *= balance;
+            *last /= balance;
+        }
         let parameter = |matrix: &Matrix| Param::from_tensor(to_tensor(matrix, device));
         let layer = |Affine { weight, bias }: &Affine| Layer {
             weight: parameter(weight),
@@ -57,13 +109,30 @@ impl Maps {
             bypass: self.bypass.iter().map(parameter).collect(),
         };
         (
-            Layout { limits: self.limits, bypass: self.bypass.iter().map(Matrix::ncols).collect() },
+            Layout {
+                limits: self.limits,
+                bypass: self.bypass.iter().map(Matrix::ncols).collect(),
+                gains,
+            },
             layers,
         )
     }
 }
 
+/// The nearest, by which a weight is scaled without rounding.
+fn power_of_two(size: f64) -> f64 {
+    if size.is_normal() { size.log2().round().exp2() } else { 1.0 }
+}
+
+fn inverse(Scale { mean, deviation }: Scale) -> Scale {
+    Scale::new(-mean / deviation, deviation.recip())
+}
+
 impl Layout {
+    fn gain(&self, equation: usize) -> f64 {
+        self.gains.get(equation).copied().unwrap_or(1.0)
+    }
+
     /// 0 where the equations take the block's own inputs.
     pub(crate) fn directions(&self) -> usize {
         self.limits.len()
@@ -103,22 +172,23 @@ impl Layout {
 }
 
 impl Layers {
-    /// From `[rows, inputs]` to what the equations take.
-    pub(crate) fn encode(&self, input: Tensor<2>, layout: &Layout) -> Tensor<2> {
-        let Some(encoder) = &self.encoder else { return input };
-        let z = encoder.forward(input);
+    /// From `[rows, inputs]` to the directions, if there are any.
+    pub(crate) fn encode(&self, input: Tensor<2>, layout: &Layout) -> Option<Tensor<2>> {
+        let z = self.encoder.as_ref()?.forward(input);
         let [low, high] = [0, 1].map(|end| {
             let ends = Vec::from_iter(layout.limits.iter().map(|limits| limits[end]));
             Tensor::<1>::from_data(&ends[..], (&z.device(), z.dtype())).expand(z.dims())
         });
         // Unlike a clamp, this keeps a NaN.
         let (is_low, is_high) = (z.clone().lower(low.clone()), z.clone().greater(high.clone()));
-        z.mask_where(is_low, low).mask_where(is_high, high)
+        Some(z.mask_where(is_low, low).mask_where(is_high, high))
     }
 
     /// From the equations' values and the block's input to its output.
-    pub(crate) fn decode(&self, values: Tensor<2>, input: Tensor<2>) -> Tensor<2> {
-        let output = self.decoder.forward(values);
+    pub(crate) fn decode(&self, values: Tensor<2>, input: Tensor<2>, layout: &Layout) -> Tensor<2> {
+        let gains = Vec::from_iter((0..values.dims()[1]).map(|own| layout.gain(own)));
+        let gains = Tensor::<1>::from_data(&gains[..], (&values.device(), values.dtype()));
+        let output = self.decoder.forward(values * gains.unsqueeze());
         if self.bypass.is_empty() { output } else { output + self.bypass.iter().fold(input, times) }
     }
 
@@ -136,10 +206,16 @@ impl Layers {
         let affine = |Layer { weight, bias }: &Layer| {
             Ok::<_, Error>(Affine { weight: matrix(weight)?, bias: matrix(bias)?.row(0).into() })
         };
+        let mut decoder = affine(&self.decoder)?;
+        decoder
+            .weight
+            .row_iter_mut()
+            .enumerate()
+            .for_each(|(row, mut own)| own *= layout.gain(row));
         Ok(Maps {
             encoder: self.encoder.as_ref().map(affine).transpose()?,
             limits: layout.limits.clone(),
-            decoder: affine(&self.decoder)?,
+            decoder,
             bypass: self.bypass.iter().map(matrix).collect::<Result<_, _>>()?,
         })
     }

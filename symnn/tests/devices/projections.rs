@@ -48,7 +48,7 @@ fn quick() -> Search {
     Search::new().islands(4).max_rounds(3)
 }
 
-fn swapped(config: SymbolicConfig, device: &Device) -> Symbolic<Hidden> {
+pub fn swapped(config: SymbolicConfig, device: &Device) -> Symbolic<Hidden> {
     let mut block = hidden(config, device);
     let distilled =
         block.distill(&recorded(&block, &random([400, 6], 3, device)), &quick()).unwrap();

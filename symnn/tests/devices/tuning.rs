@@ -6,10 +6,10 @@ use burn::prelude::*;
 use burn::tensor::quantization::{Calibration, QuantScheme};
 use rand::{RngExt, SeedableRng};
 use symcore::Rng;
-use symnn::{Block, Error, Symbolic, SymbolicConfig, record, tune};
+use symnn::{Block, Error, Scale, Symbolic, SymbolicConfig, record, tune};
 
 use crate::net::{Net, assert_close, equations, inputs, linear, values};
-use crate::projections::{hidden, random, recorded};
+use crate::projections::{hidden, random, recorded, swapped};
 use crate::pruning::Wide;
 use crate::saving::file;
 
@@ -78,6 +78,27 @@ fn blocks_of_version_2_are_tuned_safely() {
     let block =
         hidden(SymbolicConfig::new(), device).try_load_file(file("projected-v2.bpk")).unwrap();
     check(block, |block| block.forward(random([50, 6], 0, device)));
+}
+
+#[test]
+fn projections_are_tuned_alike_in_any_units() {
+    for size in [1e-6, 1e6] {
+        let device = &Device::flex().autodiff();
+        let config = SymbolicConfig::new()
+            .with_input_scales(vec![Scale::new(3.0 / size, 1.0 / size); 6])
+            .with_output_scales(vec![Scale::new(-2.0 * size, size); 20]);
+        let (block, x) = (swapped(config, device), random([50, 6], 0, device));
+        let own = block.forward(x.clone()).detach();
+        assert_close(
+            &values(block.valid().forward(x.clone().without_autodiff())),
+            &values(own.clone()),
+            "compiled",
+        );
+        let [first, last, highest] = under_adam(block, |block| {
+            (block.forward(x.clone()) - own.clone() * 1.05).square().mean()
+        });
+        assert!(last < first && highest == first, "{first}, {last}, {highest}");
+    }
 }
 
 #[test]

@@ -98,7 +98,10 @@ impl Constraints {
             Some("it lacks a required input")
         } else if self.balance.is_some() && self.units(expr).is_none() {
             Some("its units do not agree")
-        } else if !self.is_finite(expr, PROBES) || self.probes.as_ref().is_some_and(has_pole) {
+        } else if !self.is_finite(expr, PROBES)
+            || self.hides_overflow(expr)
+            || self.probes.as_ref().is_some_and(has_pole)
+        {
             Some("once fitted, it is not finite everywhere within the margin")
         } else if self.verdict(expr, PROOF_SPLITS) != Verdict::Proven {
             Some("once fitted, it cannot be shown to have the required shape everywhere")
@@ -120,6 +123,12 @@ impl Constraints {
         self.probes.as_ref().is_none_or(|probes| {
             cpu::evaluate(expr, probes, points).iter().all(|&value| (value as f32).is_finite())
         })
+    }
+
+    /// Whether a constant that is too small for f32 offsets a part that is too large.
+    fn hides_overflow(&self, expr: &Expr) -> bool {
+        expr.parameters().iter().any(|&own| own != 0.0 && own.abs() < f32::MIN_POSITIVE.into())
+            && (0..expr.nodes().len()).any(|site| !self.is_finite(&expr.subtree(site), PROBES))
     }
 
     /// The unit of each fitted constant, if the data has units and the formula obeys them.
