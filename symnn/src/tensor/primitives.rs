@@ -70,7 +70,12 @@ pub(super) fn binary(primitive: Binary, a: Tensor<2>, b: Tensor<2>) -> Tensor<2>
 pub(super) fn power(base: Tensor<2>, exponent: f64) -> Tensor<2> {
     let raise = |base| keeping_nan(base, |base| base.powf_scalar(exponent));
     match exponent {
-        0.0..1.0 => flat_at_zero(base, raise),
+        ..0.0 => {
+            // A GPU's power of 0 may be anything.
+            let is_pole = base.clone().equal_scalar(0.0);
+            raise(base.mask_fill(is_pole.clone(), 1.0)).mask_fill(is_pole, f32::INFINITY)
+        }
+        ..1.0 => flat_at_zero(base, raise),
         2.0 => base.square(),
         _ => raise(base),
     }

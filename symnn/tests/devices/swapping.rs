@@ -37,7 +37,7 @@ pub fn a_wide_linear_layer_is_distilled_whole_by_default(device: &Device) {
         layer.distill(&rows, &Search::new()).unwrap();
         let network = values(layer.forward(new.clone()));
         layer.use_equations().unwrap();
-        assert_close(&values(layer.forward(new)), &network, width);
+        assert_close(&values(layer.forward(new)), &network, equations(&layer).join(", "));
     }
 }
 
