@@ -53,7 +53,10 @@ pub(crate) fn saturating(problem: &Problem) -> Vec<Expr> {
         + Expr::parameter(reach) * linear(NEARLY_FLAT, 1.0).unary(Unary::Tanh);
     let is_allowed =
         |seed: &Expr| problem.loss().link() == Link::Identity && problem.complexity(seed).is_some();
-    [clipped, bent].into_iter().filter(is_allowed).collect()
+    let mut seeds = Vec::from_iter([clipped, bent].into_iter().filter(is_allowed));
+    // Either can imitate the plain map, and must not be found before it.
+    seeds.extend((!seeds.is_empty()).then(|| linear(middle + NEARLY_FLAT * reach, reach)));
+    seeds
 }
 
 /// The user's guesses for this target, in the inputs of the data and inside the link.
