@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::seen::{Recent, shape_hash};
 use crate::algebra::Algebra;
-use crate::data::DataError;
+use crate::data::{DataError, range};
 use crate::equation::Equation;
 use crate::expr::Expr;
 use crate::grammar::Grammar;
@@ -30,23 +30,21 @@ pub(crate) fn leaves(problem: &Problem) -> Vec<Expr> {
 /// A linear map that is clipped to the range of the target, and one that bends towards its ends.
 /// Moves would seldom build either, since each needs all of its terms at once.
 pub(crate) fn saturating(problem: &Problem) -> Vec<Expr> {
-    let range = |values: &[f64]| {
-        let ends = [f64::INFINITY, f64::NEG_INFINITY];
-        values.iter().fold(ends, |[low, high], &own| [low.min(own), high.max(own)])
-    };
-    let [low, high] = range(problem.check.target());
+    let (low, high) = range(problem.check.target());
     let (middle, reach) = (low.midpoint(high), (high - low) / 2.0);
     let columns = Vec::from_iter(problem.check.inputs());
     // It is nearly flat, so the first step of its fit is the regression on all rows.
     let linear = |offset: f64, size: f64| {
         let inputs = problem.usable.iter().filter(|own| !problem.shifts.copies().contains(own));
         inputs.fold(Expr::parameter(offset), |sum, &input| {
-            let largest =
-                range(columns[input]).into_iter().fold(0.0, |most, end| end.abs().max(most));
+            let (least, most) = range(columns[input]);
+            let largest = least.abs().max(most.abs());
             sum + Expr::parameter(NEARLY_FLAT * size / largest) * Expr::input(input)
         })
     };
-    let clipped = linear(middle + NEARLY_FLAT * reach, reach)
+    let plain = linear(middle + NEARLY_FLAT * reach, reach);
+    let clipped = plain
+        .clone()
         .binary(Binary::Max, Expr::parameter(low))
         .binary(Binary::Min, Expr::parameter(high));
     let bent = Expr::parameter(middle)
@@ -55,7 +53,7 @@ pub(crate) fn saturating(problem: &Problem) -> Vec<Expr> {
         |seed: &Expr| problem.loss().link() == Link::Identity && problem.complexity(seed).is_some();
     let mut seeds = Vec::from_iter([clipped, bent].into_iter().filter(is_allowed));
     // Either can imitate the plain map, and must not be found before it.
-    seeds.extend((!seeds.is_empty()).then(|| linear(middle + NEARLY_FLAT * reach, reach)));
+    seeds.extend((!seeds.is_empty()).then_some(plain));
     seeds
 }
 
