@@ -61,6 +61,15 @@ impl Model {
         Value::from_iter(rows).to_string()
     }
 
+    /// Each target that has one, with its verdict and the reason.
+    fn verdicts(&self) -> Vec<(String, String, String)> {
+        let judged = |front: &Front| {
+            let reason = front.reason()?;
+            Some((front.target().to_owned(), reason.verdict().to_string(), reason.to_string()))
+        };
+        self.0.fronts().iter().filter_map(judged).collect()
+    }
+
     /// The labels in alphabetical order, and in that of the fronts.
     fn classes(&self) -> Option<(Vec<String>, Vec<String>)> {
         self.0.classifier().map(|own| (own.classes().to_vec(), own.chain().to_vec()))
@@ -83,8 +92,8 @@ impl Model {
     fn intervals(&self, py: Python, columns: Columns, level: f64) -> PyResult<Values> {
         let (frame, fronts) = (frame(columns)?, self.0.fronts());
         apart(py, || {
-            let others = fronts.iter().flat_map(Front::alternatives);
-            let table = table(&frame, self.chosen().chain(others).map(|own| &own.equation))?;
+            let equations = Vec::from_iter(fronts.iter().flat_map(Front::interval_equations));
+            let table = table(&frame, equations.iter())?;
             let ends = |front: &Front| {
                 let ends = front.intervals(&table, level).map_err(invalid)?;
                 Ok((front.target().to_owned(), bytes(ends.as_flattened())))

@@ -34,8 +34,16 @@ class Equations(ABC):
         """The equations that the rows cannot tell from the likeliest one, each with its weight."""
         return self._members(are_alternatives=True)
 
+    def verdict(self) -> str | dict[str, str]:
+        """`law`, `approximation` or `none`. Several targets give a dictionary of them."""
+        return self._judged(place=0)
+
+    def reason(self) -> str | dict[str, str]:
+        """The grounds for the verdict, and what to try next."""
+        return self._judged(place=1)
+
     def choose(self, pick: str | int) -> Self:
-        """Takes another equation from each front: by a rule of `pick`, or a highest complexity."""
+        """Takes another equation from each front, by a rule of `pick` such as 9 or "1%"."""
         found = self._result()
         self._found = found._replace(engine=found.engine.picking(str(pick)))
         return self
@@ -104,6 +112,12 @@ class Equations(ABC):
         """For each class, its place among the fronts."""
         classes = self._result().engine.classes()
         return None if classes is None else [classes[1].index(label) for label in classes[0]]
+
+    def _judged(self, place: int) -> str | dict[str, str]:
+        named = {name: words[place] for name, *words in self._result().engine.verdicts()}
+        if not named:
+            raise ValueError("there is no verdict on tuned constants, or in an earlier model file")
+        return named if len(named) > 1 else named.popitem()[1]
 
     def _members(self, are_alternatives: bool) -> Table:
         rows = json.loads(self._result().engine.members(are_alternatives))

@@ -156,3 +156,14 @@ def test_a_function_or_a_model_can_teach():
     judge = LogisticRegression().fit(rows, np.where(rows[:, 0] > rows[:, 1], "wide", "tall"))
     student = distill(judge, rows, rounds=1, islands=2)
     assert list(student.predict([[9.0, 1.0], [1.0, 9.0]])) == ["wide", "tall"]
+
+
+def test_a_law_is_told_from_an_approximation_and_from_none():
+    x = np.linspace(0.1, 3, 200)
+    noise = np.random.default_rng(0).normal(size=200)
+    targets = np.column_stack([2 * x + 0.1 * noise, np.i0(x), noise])
+    model = SymbolicRegressor(rounds=6).fit(x[:, None], targets)
+    assert list(model.verdict().values()) == ["law", "approximation", "none"]
+    assert "pattern" in list(model.reason().values())[1]
+    chosen = model.choose("100%").front()
+    assert max(np.asarray(chosen["complexity"])[np.asarray(chosen["chosen"])]) == 1

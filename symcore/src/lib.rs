@@ -62,13 +62,13 @@ pub use equation::{Equation, Format, TooLong};
 pub use error::{CheckpointError, Error};
 pub use expr::{Exact, Expr, NoDerivative, ParseError, ParseProblem, View};
 pub use file::{check_replaceable, replace as replace_file};
-pub use front::{Constant, Front, IntervalError, Member, Pick, PickError};
+pub use front::{Constant, Front, IntervalError, Member, Pick, PickError, Reason, Verdict};
 pub use grammar::{Grammar, GrammarSettings, NestingLimit};
 #[doc(hidden)]
 pub use inventory;
 pub use loss::{Likelihood, Link, Logistic, Loss, LossFormula, SquaredError};
 pub use model::{Classifier, Confusion, Model, ModelError};
-pub use noise::{Noise, Tails};
+pub use noise::{Correlation, Noise, Tails};
 pub use numbers::Rng;
 pub use operator::{Arity, Binary, Formula, Op, Operator, Unary};
 pub use outcome::{Outcome, Refusal, Stop, Traffic};

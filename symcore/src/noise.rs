@@ -24,6 +24,28 @@ pub struct Noise {
     /// here is then that of the median group.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub differs_by_group: bool,
+    /// What the errors of different rows have in common, if anything. The size includes it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub correlation: Option<Correlation>,
+}
+
+/// What the errors of different rows have in common. Each kind has the `share` of the variance.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase", tag = "kind", deny_unknown_fields)]
+#[non_exhaustive]
+pub enum Correlation {
+    /// Rows with the same inputs share an error.
+    Replicates {
+        /// From 0 to 1.
+        share: f64,
+    },
+    /// The errors drift along the time or the rows.
+    Drift {
+        /// From 0 to 1.
+        share: f64,
+        /// Over this many rows, the correlation falls by a factor of e.
+        rows: f64,
+    },
 }
 
 /// The shape of the errors, once their size is divided out.
@@ -48,6 +70,7 @@ impl Noise {
             tails: Tails::Normal,
             is_learned: false,
             differs_by_group: false,
+            correlation: None,
         }
     }
 
@@ -57,9 +80,12 @@ impl Noise {
         self.floor.hypot(self.scale * value.abs().powf(self.power))
     }
 
-    /// Whether it is Gaussian, and the same on every row.
+    /// Whether it is Gaussian, independent, and the same on every row.
     pub(crate) fn is_plain(&self) -> bool {
-        self.scale == 0.0 && self.tails == Tails::Normal && !self.differs_by_group
+        self.scale == 0.0
+            && self.tails == Tails::Normal
+            && !self.differs_by_group
+            && self.correlation.is_none()
     }
 
     pub(crate) fn times(self, factor: f64) -> Self {

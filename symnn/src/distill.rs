@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use burn::module::Module;
-use symcore::{Front, Model, Observer, Outcome, Progress, Refusal, Search, Stop, Traffic};
+use symcore::{Front, Model, Observer, Outcome, Progress, Refusal, Search, Stop, Traffic, Verdict};
 
 use crate::agreement::Fidelity;
 use crate::budget::Budget;
@@ -22,9 +22,9 @@ pub struct Distilled {
     pub model: Model,
     /// How the block now agrees with its network, on a tenth of the rows that was kept aside.
     pub fidelity: Fidelity,
-    /// Whether the equations only approximate the network: they leave over 5% of the variance of
-    /// an output, or no law gave the fidelity that was needed.
-    pub is_approximation: bool,
+    /// A law only if each equation is [one](symcore::Front::verdict), and leaves at most 5% of the
+    /// variance of its output. Behind projections it takes an exact fit.
+    pub verdict: Verdict,
     /// Better formulas that the margin or another constraint refused.
     pub refused: Vec<Refusal>,
     /// Why the search ended.
@@ -61,12 +61,20 @@ impl<M: Block> Symbolic<M> {
 
         let (outcome, maps) = projection::search(&kept, &mut budget)?;
         let Outcome { model, stop, rounds, traffic, refused, .. } = outcome;
+        let is_projected = maps.is_some();
         let equations = self.equations_for(&kept, model.fronts().to_vec(), maps)?;
         let fidelity = self.install(equations, &held)?;
         let falls_short = fidelity.outputs.iter().any(|(_, own)| own.r_squared < LAW);
-        let is_approximation = stop != Stop::Exact && (budget.has_approximated || falls_short);
+        let all_are = |verdict| model.fronts().iter().all(|own| own.verdict() == Some(verdict));
+        let is_lawful =
+            all_are(Verdict::Law) && !(is_projected || budget.has_approximated || falls_short);
+        let verdict = match () {
+            () if !is_projected && all_are(Verdict::None) => Verdict::None,
+            () if is_lawful || stop == Stop::Exact && !falls_short => Verdict::Law,
+            () => Verdict::Approximation,
+        };
         let elapsed = budget.elapsed();
-        Ok(Distilled { model, fidelity, is_approximation, refused, stop, rounds, elapsed, traffic })
+        Ok(Distilled { model, fidelity, verdict, refused, stop, rounds, elapsed, traffic })
     }
 
     /// How the equations, as they are now, agree with the network on the rows of a recording.

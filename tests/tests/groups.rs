@@ -147,3 +147,20 @@ fn a_group_without_rows_is_named() {
     let error = Search::new().run(&data.select(&[0, 1, 2, 3]).unwrap()).unwrap_err().to_string();
     assert!(error.contains("\"g1\""), "{error}");
 }
+
+#[test]
+fn a_wild_row_in_one_group_gets_no_pole() {
+    let y = [
+        [0.75, 2.13, 28.12, 2.23, 4.47, 6.33],
+        [2.08, 4.41, 8.44, 7.37, 9.59, 11.93],
+        [3.59, 6.17, 9.39, 11.74, 14.84, 17.9],
+    ];
+    let data = Dataset::new([("x", [1.0, 2.0, 3.0, 4.0, 5.0, 6.0].repeat(3))], [("y", y.concat())]);
+    let data = data.unwrap().with_groups("g", &[["a"; 6], ["b"; 6], ["c"; 6]].concat()).unwrap();
+    let search = Search::new().loss(std::sync::Arc::new(symdistill::SquaredError)).max_rounds(20);
+    let model = search.run(&data).unwrap().model;
+    for (_, equation) in model.equation().by_label("g") {
+        let between = (1000..6000).map(|x| equation.expr().evaluate(&[f64::from(x) / 1000.0]));
+        assert!(between.into_iter().all(|value| value.abs() < 60.0), "{equation}");
+    }
+}

@@ -100,6 +100,11 @@ impl Task {
         Ok(Self { sample, loss, operators: distinct })
     }
 
+    /// The same for some of its rows.
+    pub(crate) fn on(self, sample: Sample) -> Self {
+        Self { sample, ..self }
+    }
+
     /// Lets formulas take their limits at poles.
     pub(crate) fn allow_limits(&mut self) {
         self.sample.poles = Poles::Infinite;

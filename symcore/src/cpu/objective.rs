@@ -4,7 +4,7 @@ use fearless_simd::{Level, Simd, dispatch};
 
 use super::evaluator::Evaluator;
 use super::kernels::{any, dot, fill};
-use crate::data::{Block, Poles, Sample};
+use crate::data::{Block, Poles, Sample, Whitening};
 use crate::expr::Expr;
 use crate::linear::{Quadratic, Triangle};
 use crate::loss::Loss;
@@ -31,6 +31,17 @@ pub(crate) struct Linearised {
     pub residual: Vec<Block>,
     /// For each parameter, the derivative of the predictions times the scale.
     pub columns: Vec<Vec<Block>>,
+}
+
+impl Linearised {
+    fn new(parameters: usize) -> Self {
+        Self { residual: Vec::new(), columns: vec![Vec::new(); parameters] }
+    }
+
+    fn push(&mut self, residual: &Block, columns: &[Block]) {
+        self.residual.push(*residual);
+        self.columns.iter_mut().zip(columns).for_each(|(column, block)| column.push(*block));
+    }
 }
 
 /// Takes the residual and the columns of one block.
@@ -101,18 +112,41 @@ impl<'a> Objective<'a> {
     }
 
     pub(crate) fn linearise(&mut self, parameters: &[f64]) -> Option<Linearised> {
-        let mut all = Linearised { residual: vec![], columns: vec![vec![]; parameters.len()] };
-        let keep = &mut |residual: &Block, columns: &[Block]| {
-            all.residual.push(*residual);
-            all.columns.iter_mut().zip(columns).for_each(|(column, block)| column.push(*block));
-        };
+        let mut all = Linearised::new(parameters.len());
+        let keep = &mut |residual: &Block, columns: &[Block]| all.push(residual, columns);
         self.sweep(parameters, Some(keep)).is_finite().then_some(all)
     }
 
     /// Sums the loss over the blocks, and hands `visit` the least-squares problem of each.
     fn sweep(&mut self, parameters: &[f64], visit: Option<Visit>) -> f64 {
         self.evaluator.set_parameters(parameters);
-        dispatch!(self.level, simd => self.sum_blocks(simd, parameters.len(), visit))
+        match &self.sample.whitening {
+            None => dispatch!(self.level, simd => self.sum_blocks(simd, parameters.len(), visit)),
+            Some(whitening) => self.sum_whitened(whitening, parameters.len(), visit),
+        }
+    }
+
+    /// Generalised least squares: the same, once the errors and the Jacobian are whitened.
+    fn sum_whitened(
+        &mut self,
+        whitening: &Whitening,
+        parameters: usize,
+        visit: Option<Visit>,
+    ) -> f64 {
+        let mut all = Linearised::new(if visit.is_some() { parameters } else { 0 });
+        let (count, keep) =
+            (all.columns.len(), &mut |own: &Block, columns: &[Block]| all.push(own, columns));
+        if !dispatch!(self.level, simd => self.sum_blocks(simd, count, Some(keep))).is_finite() {
+            return f64::INFINITY;
+        }
+        let columns = all.columns.iter_mut().chain([&mut all.residual]);
+        whitening.apply(&mut Vec::from_iter(columns.map(|own| bytemuck::cast_slice_mut(own))));
+        if let Some(visit) = visit {
+            for (block, residual) in all.residual.iter().enumerate() {
+                visit(residual, &Vec::from_iter(all.columns.iter().map(|column| column[block])));
+            }
+        }
+        dispatch!(self.level, simd => dot(simd, &all.residual, &all.residual))
     }
 
     #[inline(always)]
@@ -139,7 +173,11 @@ impl<'a> Objective<'a> {
                 return f64::INFINITY;
             }
             if let Some(visit) = &mut visit {
-                let columns = &mut evaluator.backward(scale)[..parameters];
+                let columns: &mut [Block] = if parameters > 0 {
+                    &mut evaluator.backward(scale)[..parameters]
+                } else {
+                    &mut []
+                };
                 zero_where_undefined(columns);
                 visit(&working.residual, columns);
             }

@@ -9,6 +9,7 @@ pub(crate) mod labels;
 mod sample;
 mod split;
 mod table;
+mod whitening;
 
 pub(crate) use classes::Chain;
 pub(crate) use column::{BLOCK, Block, Column, is_far_from_zero, range};
@@ -19,6 +20,7 @@ pub(crate) use sample::Poles;
 pub use sample::Sample;
 pub use split::Split;
 pub use table::Table;
+pub(crate) use whitening::{Kernel, Step, Whitening};
 
 /// The most columns that a table, and the most inputs that a model, may have.
 pub const MOST_COLUMNS: usize = 20_000;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Column, DataError, Dataset, Weighting};
+use super::{Column, DataError, Dataset, Weighting, Whitening};
 use crate::expr::{Expr, Node};
 use crate::loss::{Likelihood, Link, Loss};
 
@@ -17,6 +17,8 @@ pub struct Sample {
     /// `None` stands for all rows in order.
     origin: Option<Arc<[usize]>>,
     pub(crate) poles: Poles,
+    /// Set where the weighted errors are correlated. A back end never gets such a sample.
+    pub(crate) whitening: Option<Arc<Whitening>>,
 }
 
 /// What a division by 0 or the logarithm of 0 is, on a row that is fitted.
@@ -42,7 +44,7 @@ impl Sample {
         weights.iter_mut().for_each(|weight| *weight = *weight / largest / total);
         let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
         let [weights, root_weights] = [weights, roots].map(|values| Column::padded(&values, 0.0));
-        Self { inputs, target, weights, root_weights, origin, poles }
+        Self { inputs, target, weights, root_weights, origin, poles, whitening: None }
     }
 
     /// Every row that counts, weighted as the data and the loss require.
@@ -105,7 +107,7 @@ impl Sample {
     pub(crate) fn weighted_as(self, whole: &Self, rows: &[usize]) -> Self {
         let [weights, root_weights] = [&whole.weights, &whole.root_weights]
             .map(|all| Column::padded(&Vec::from_iter(rows.iter().map(|&row| all[row])), 0.0));
-        Self { weights, root_weights, ..self }
+        Self { weights, root_weights, whitening: None, ..self }
     }
 
     /// The same rows, with these weights in place of their own.

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::discovery::Candidate;
-use super::shooting::{Course, Grid, Linear, MOST_STEPS, Span, mean};
+use super::shooting::{Course, Grid, Linear, MOST_STEPS, Span};
 use crate::data::Inputs;
 use crate::equation::Equation;
 use crate::expr::{Expr, Node};
 use crate::front::{Constant, Covariance, Member};
 use crate::linear::Triangle;
 use crate::noise::Noise;
-use crate::numbers::half_width;
+use crate::numbers::{half_width, mean};
 
 const LEVEL: f64 = 0.95;
 /// The rows cannot tell a constant from the others if freeing those widens its error this much.
@@ -95,7 +95,7 @@ impl<'a> Writer<'a> {
                 let (root, degrees) = (places.iter().map(row).collect(), Some(*degrees));
                 // A rate is not measured, so only its constants are in doubt.
                 (member.covariance, member.noise) = (
-                    Some(Covariance { root, degrees, noise_by_level: Vec::new() }),
+                    Some(Covariance { root, degrees, noise_by_level: Vec::new(), wander: None }),
                     Some(Noise::even(0.0)),
                 );
             }

@@ -7,13 +7,15 @@ use rayon::prelude::*;
 use super::discovery::{Candidate, Found};
 use super::error::DynamicsError;
 use super::members::Writer;
-use super::shooting::{Course, Fit, Grid, deviation, mean};
+use super::shooting::{Course, Fit, Grid};
 use super::system::System;
 use super::trajectory::{Trajectory, on_nodes, outlasts_record, stays_finite, trajectories};
 use crate::data::range;
-use crate::front::{FittedRows, Front, Member, Pick};
+use crate::expr::Expr;
+use crate::front::{FittedRows, Front, Member, Pick, Reason};
 use crate::model::Model;
 use crate::noise::Noise;
+use crate::numbers::{deviation, mean};
 use crate::outcome::Outcome;
 use crate::search::driver::Search;
 
@@ -162,9 +164,30 @@ fn model(
         let members = Vec::from_iter(all.iter().map(|own| own.rates[state].clone()));
         let mut front = Front::new(members.clone(), members[..likely].to_vec(), 0.0)?;
         front.rows = Some(rows.clone());
+        front.judge(reason(course, grid, best, state));
         Some(front)
     };
     Model::new((0..course.variables.governed().len()).map(front).collect::<Option<_>>()?)
+}
+
+/// A rate is a law if the trajectories leave only noise, and no drift makes up for what it lacks.
+fn reason(
+    course: &Course,
+    grid: &Grid,
+    Fit { field, path, scatter, .. }: &Fit,
+    rate: usize,
+) -> Reason {
+    let state = course.variables.governed().start + rate;
+    let drifts = scatter.drifts[state] > 0.0;
+    match () {
+        () if field.rates[state] == Expr::integer(0) && drifts => Reason::OnlyDrift,
+        () if field.rates[state] == Expr::integer(0) => Reason::Constant,
+        () if (0..grid.states).all(|own| scatter.is_exact(own)) => Reason::Exact,
+        () if drifts || scatter.leaves_smooth_errors(grid, path) => {
+            Reason::Pattern(Some(course.record.time().to_owned()))
+        }
+        () => Reason::Noise,
+    }
 }
 
 fn state_fits(

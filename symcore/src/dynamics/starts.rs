@@ -3,11 +3,9 @@
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
-use super::shooting::{
-    Course, Effort, Field, Fit, Flow, Grid, MOST_STEPS, Shooter, Span, mean, speeds,
-};
+use super::shooting::{Course, Effort, Field, Fit, Flow, Grid, MOST_STEPS, Shooter, Span, speeds};
 use super::trajectory::stays_finite;
-use crate::numbers::Rng;
+use crate::numbers::{Rng, mean};
 
 const STARTS_PER_BATCH: usize = 16;
 const MOST_BATCHES: usize = 12;

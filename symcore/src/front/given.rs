@@ -16,6 +16,13 @@ impl Front {
     }
 
     pub(crate) fn of_one(member: Member) -> Self {
-        Self { members: vec![member], alternatives: Vec::new(), floor: 0.0, chosen: 0, rows: None }
+        Self {
+            members: vec![member],
+            alternatives: Vec::new(),
+            floor: 0.0,
+            chosen: 0,
+            rows: None,
+            reason: None,
+        }
     }
 }

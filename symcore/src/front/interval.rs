@@ -5,9 +5,11 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use rayon::prelude::*;
 use statrs::function::erf::erfc;
 
-use super::{Covariance, Front, Member};
+use super::{Front, Member, Wander};
 use crate::cpu::Evaluator;
-use crate::data::{BLOCK, Block, DataError, Table, range};
+use crate::data::{BLOCK, Block, Column, DataError, Table, range};
+use crate::equation::Equation;
+use crate::expr::Expr;
 use crate::noise::Tails;
 use crate::numbers::half_width;
 
@@ -34,8 +36,8 @@ impl Front {
     /// unless it is stray. They are NaN where the chosen equation has no value.
     ///
     /// The range allows for the noise, for the doubt in the constants, and for how far the
-    /// [alternatives](Self::alternatives) disagree. So it widens beyond the data. The table must
-    /// have the columns of the alternatives too.
+    /// [alternatives](Self::alternatives) disagree. So it widens beyond the data, and the more so
+    /// if the errors may wander. The table must have the columns of [`interval_equations`](Self::interval_equations).
     pub fn intervals(&self, table: &Table, level: f64) -> Result<Vec<[f64; 2]>, IntervalError> {
         if !(level > 0.0 && level < 1.0) {
             return Err(IntervalError::Level(level));
@@ -45,12 +47,12 @@ impl Front {
         let mut all = vec![(
             1.0,
             chosen.equation.predict(table)?,
-            reaches(chosen, table, level)?.ok_or_else(unknown)?,
+            self.reaches(chosen, table, level)?.ok_or_else(unknown)?,
         )];
         for other in self.alternatives.iter().filter(|_| chosen == self.likeliest()) {
             let (weight, values) =
                 (self.weight(other) / self.weight(chosen), other.equation.predict(table)?);
-            all.extend(reaches(other, table, level)?.map(|reaches| (weight, values, reaches)));
+            all.extend(self.reaches(other, table, level)?.map(|reaches| (weight, values, reaches)));
         }
         let normal = half_width(level, None);
         let ends = |row: usize| {
@@ -72,6 +74,82 @@ impl Front {
             })
         };
         Ok((0..table.rows()).into_par_iter().map(ends).collect())
+    }
+
+    /// The equations whose columns [`intervals`](Self::intervals) reads: the chosen one, the
+    /// alternatives, and the time if errors wander along it.
+    pub fn interval_equations(&self) -> Vec<Equation> {
+        let members = || [self.chosen()].into_iter().chain(&self.alternatives);
+        let time = |member: &Member| {
+            let (wander, schema) =
+                (member.covariance.as_ref()?.wander.as_ref()?, member.equation.schema());
+            let input = Expr::input(schema.position(&wander.time).ok()?);
+            Some(Equation::new(&wander.time, input, schema.clone()))
+        };
+        members().map(|own| own.equation.clone()).chain(members().filter_map(time)).collect()
+    }
+
+    /// How far each row lies before or after the record, if the errors wander in time.
+    fn beyond(&self, member: &Member, table: &Table) -> Result<Vec<f64>, DataError> {
+        let wander = member.covariance.as_ref().and_then(|own| own.wander.as_ref());
+        let Some((Wander { time, .. }, [first, last])) =
+            wander.and_then(|own| Some((own, self.fitted_range(&own.time)?)))
+        else {
+            return Ok(vec![0.0; table.rows()]);
+        };
+        Ok(table
+            .column(time)?
+            .iter()
+            .map(|time| (first - time).max(time - last).max(0.0))
+            .collect())
+    }
+
+    /// Half the width of the interval on each row, if this equation is the right one.
+    fn reaches(
+        &self,
+        member: &Member,
+        table: &Table,
+        level: f64,
+    ) -> Result<Option<Vec<f64>>, DataError> {
+        let (Some(noise), Some(covariance)) = (member.noise, &member.covariance) else {
+            return Ok(None);
+        };
+        let of_constants = half_width(level, covariance.degrees);
+        let of_noise = match noise.tails {
+            Tails::Student(own) => half_width(level, Some(own)).max(of_constants),
+            Tails::Normal | Tails::Stray(_) => of_constants,
+        };
+        let columns = member.equation.read(table)?;
+        let mut sizes = vec![1.0; table.rows()];
+        for (indicator, size) in covariance
+            .noise_by_level
+            .iter()
+            .filter_map(|(input, size)| Some((columns.get(*input)?, *size)))
+        {
+            sizes
+                .iter_mut()
+                .zip(indicator.iter())
+                .filter(|(_, is)| **is == 1.0)
+                .for_each(|(own, _)| *own = size);
+        }
+        let reach = |(((value, doubt), size), beyond): (((f64, f64), f64), f64)| {
+            let deviation = size * noise.deviation(value);
+            // A walk also misleads the trend, by as much as the constants' doubt has grown.
+            let walked = covariance.wander.as_ref().map_or(0.0, |wander| {
+                deviation * (wander.rate * beyond).sqrt() * (doubt / wander.doubt).max(1.0)
+            });
+            (of_noise * deviation).hypot(of_constants * if walked > doubt { walked } else { doubt })
+        };
+        let predictions =
+            with_doubts(member.equation.expr(), &covariance.root, &columns, table.rows());
+        Ok(Some(
+            predictions
+                .into_iter()
+                .zip(sizes)
+                .zip(self.beyond(member, table)?)
+                .map(reach)
+                .collect(),
+        ))
     }
 
     /// The rows on which a column of the chosen equation is outside the range that was fitted, each
@@ -124,33 +202,17 @@ fn quantile(bells: &[Bell], share: f64, deviations: f64) -> f64 {
     }
 }
 
-/// Half the width of the interval on each row, if this equation is the right one.
-fn reaches(member: &Member, table: &Table, level: f64) -> Result<Option<Vec<f64>>, DataError> {
-    let (Some(noise), Some(Covariance { root, degrees, noise_by_level })) =
-        (member.noise, &member.covariance)
-    else {
-        return Ok(None);
-    };
-    let of_constants = half_width(level, *degrees);
-    let of_noise = match noise.tails {
-        Tails::Student(own) => half_width(level, Some(own)).max(of_constants),
-        Tails::Normal | Tails::Stray(_) => of_constants,
-    };
-    let columns = member.equation.read(table)?;
-    let mut evaluator = Evaluator::new(member.equation.expr(), &columns);
+/// The value on each row and its standard error, given a root of the parameters' covariance.
+pub(crate) fn with_doubts(
+    expr: &Expr,
+    root: &[Vec<f64>],
+    columns: &[Column],
+    rows: usize,
+) -> Vec<(f64, f64)> {
+    let mut evaluator = Evaluator::new(expr, columns);
     let width = root.iter().map(Vec::len).max().unwrap_or(0);
-    let (mut reaches, mut shifts) = (Vec::new(), vec![0.0; width]);
-    let mut sizes = vec![1.0; table.rows().next_multiple_of(BLOCK)];
-    for (indicator, size) in
-        noise_by_level.iter().filter_map(|(input, size)| Some((columns.get(*input)?, *size)))
-    {
-        sizes
-            .iter_mut()
-            .zip(indicator.iter())
-            .filter(|(_, is)| **is == 1.0)
-            .for_each(|(own, _)| *own = size);
-    }
-    for block in 0..table.rows().div_ceil(BLOCK) {
+    let (mut all, mut shifts) = (Vec::new(), vec![0.0; width]);
+    for block in 0..rows.div_ceil(BLOCK) {
         let values = *evaluator.forward(block);
         let slopes = evaluator.backward(&Block([1.0; BLOCK]));
         for (row, &value) in values.iter().enumerate() {
@@ -160,15 +222,11 @@ fn reaches(member: &Member, table: &Table, level: f64) -> Result<Option<Vec<f64>
             {
                 shifts.iter_mut().zip(entries).for_each(|(sum, entry)| *sum += slope[row] * entry);
             }
-            let doubt = shifts.iter().map(|shift| shift * shift).sum::<f64>().sqrt();
-            reaches.push(
-                (of_noise * sizes[reaches.len()] * noise.deviation(value))
-                    .hypot(of_constants * doubt),
-            );
+            all.push((value, shifts.iter().map(|shift| shift * shift).sum::<f64>().sqrt()));
         }
     }
-    reaches.truncate(table.rows());
-    Ok(Some(reaches))
+    all.truncate(rows);
+    all
 }
 
 #[cfg(test)]

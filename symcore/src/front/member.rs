@@ -18,8 +18,10 @@ pub struct Member {
     /// The loss that errors as likely as its own would have, if they were even and Gaussian. It is
     /// [`loss`](Self::loss) itself, unless the search learned some other noise.
     pub effective_loss: f64,
-    /// By how much the logarithm of that loss above its floor falls from the member before, for each
-    /// unit of complexity. It is 0 for the first member.
+    /// The root mean square of its errors over the target's deviation, without any stray rows.
+    pub relative_error: Option<f64>,
+    /// By how much the logarithm of the effective loss above its floor falls from the member before,
+    /// for each unit of complexity. It is 0 for the first member.
     pub score: f64,
     /// The nats needed to state the equation, its constants and its errors, up to a constant that
     /// is the same for the whole front.
@@ -55,6 +57,20 @@ pub(crate) struct Covariance {
     /// Where groups differ in their noise: the input of each, and its factor on the deviation.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub noise_by_level: Vec<(usize, f64)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wander: Option<Wander>,
+}
+
+/// How errors that may be a random walk grow beyond the record.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Wander {
+    /// The input that is the time.
+    pub time: String,
+    /// The multiple of the noise's variance that each unit of it adds.
+    pub rate: f64,
+    /// The largest standard error of a prediction within the record.
+    pub doubt: f64,
 }
 
 /// A fitted constant of a [`Member`].
@@ -93,6 +109,7 @@ impl Member {
             complexity,
             loss,
             effective_loss: loss,
+            relative_error: None,
             score: 0.0,
             description_length: length,
             held_out_loss: None,

@@ -5,13 +5,16 @@ mod importance;
 mod interval;
 mod member;
 mod pick;
+mod verdict;
 
 use std::collections::BTreeMap;
 
 pub use interval::IntervalError;
-pub(crate) use member::Covariance;
+pub(crate) use interval::with_doubts;
 pub use member::{Constant, Member};
+pub(crate) use member::{Covariance, Wander};
 pub use pick::{Pick, PickError};
+pub use verdict::{Reason, Verdict};
 
 use crate::settings_error::SettingsError;
 use serde::{Deserialize, Serialize};
@@ -32,6 +35,8 @@ pub struct Front {
     chosen: usize,
     /// A model file of version 1 has none.
     pub(crate) rows: Option<FittedRows>,
+    /// For the member with the shortest description.
+    pub(crate) reason: Option<Reason>,
 }
 
 /// What is kept of the dataset.
@@ -80,8 +85,14 @@ impl Front {
             a.complexity.cmp(&b.complexity).then(a.effective_loss.total_cmp(&b.effective_loss))
         });
 
-        let mut front =
-            Self { members: Vec::new(), alternatives: rivals, floor, chosen: 0, rows: None };
+        let mut front = Self {
+            members: Vec::new(),
+            alternatives: rivals,
+            floor,
+            chosen: 0,
+            rows: None,
+            reason: None,
+        };
         for mut member in candidates {
             if let Some(last) = front.members.last() {
                 if member.effective_loss >= last.effective_loss {
@@ -117,6 +128,32 @@ impl Front {
         let best = self.likeliest();
         odds(member, best)
             / (1.0 + self.alternatives.iter().map(|own| odds(own, best)).sum::<f64>())
+    }
+
+    /// Whether the chosen equation is a law. There is none if it was never [scored](Self::unscored),
+    /// or comes from a model file before version 3.
+    pub fn verdict(&self) -> Option<Verdict> {
+        self.reason().map(Reason::verdict)
+    }
+
+    /// The grounds for that verdict.
+    pub fn reason(&self) -> Option<&Reason> {
+        let reason = self.reason.as_ref()?;
+        let is_judged = self.chosen() == self.likeliest() || reason.verdict() == Verdict::None;
+        Some(if is_judged { reason } else { &Reason::OtherPick })
+    }
+
+    /// Takes the grounds on which its likeliest member was judged alone. It is no law while its
+    /// alternatives are together more than twice as probable, or a constant is among them.
+    pub(crate) fn judge(&mut self, reason: Reason) {
+        let is_constant = |own: &Member| own.equation.expr().inputs().is_empty();
+        let is_contested =
+            self.weight(self.likeliest()) < 1.0 / 3.0 || self.alternatives.iter().any(is_constant);
+        self.reason = Some(match reason {
+            _ if self.likeliest().is_regression => Reason::Regression,
+            Reason::Noise if is_contested => Reason::Rivals,
+            reason => reason,
+        });
     }
 
     /// The rows of the dataset that the equation with the shortest description sets aside.
@@ -155,7 +192,7 @@ impl Front {
 
     /// Gives the fitted constants of the chosen equation other values, from left to right.
     ///
-    /// Its figures remain those of the old values, and its standard errors are dropped.
+    /// Its figures remain those of the old values, and its standard errors and verdict are dropped.
     pub fn set_constants(
         &mut self,
         values: impl IntoIterator<Item = f64>,
@@ -167,7 +204,7 @@ impl Front {
         if *constants != *values {
             constants.copy_from_slice(&values);
             member.constants = values.into_iter().map(Constant::bare).collect();
-            (member.form, member.covariance) = (None, None);
+            (member.form, member.covariance, self.reason) = (None, None, None);
         }
         Ok(())
     }
@@ -195,6 +232,9 @@ impl Front {
             Pick::Score => Some(-member.score),
             Pick::HeldOut => member.held_out_loss,
             Pick::Best => (self.excess(member) <= 1.5 * lowest).then_some(-member.score),
+            Pick::Within(share) => {
+                member.relative_error.filter(|own| *own <= share).map(|_| member.complexity as f64)
+            }
             Pick::AtMost(most) => (member.complexity <= most).then_some(member.effective_loss),
         };
         let demerits = self.members.iter().enumerate().filter_map(|(i, m)| Some((i, demerit(m)?)));
@@ -202,6 +242,14 @@ impl Front {
         best.ok_or(match pick {
             Pick::AtMost(wanted) => {
                 PickError::TooSimple { wanted, simplest: self.members[0].complexity }
+            }
+            Pick::Within(wanted) => {
+                let closest =
+                    self.members.iter().filter_map(|own| own.relative_error).reduce(f64::min);
+                closest.map_or(PickError::UnknownErrors, |closest| PickError::TooClose {
+                    wanted,
+                    closest,
+                })
             }
             _ => PickError::NotValidated,
         })

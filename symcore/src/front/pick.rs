@@ -1,9 +1,11 @@
 //! The rules for choosing one member of a front.
 
+use crate::numbers::significant;
+
 /// A rule for choosing one member of a [`Front`](crate::Front).
 ///
 /// But for held-out rows, they go by the [effective loss](crate::Member::effective_loss).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Pick {
     /// The shortest description of the data: a term stays only if it explains more than noise
@@ -21,12 +23,26 @@ pub enum Pick {
     HeldOut,
     /// The lowest loss at this complexity or less.
     AtMost(usize),
+    /// The lowest complexity whose [relative error](crate::Member::relative_error) is at most this,
+    /// such as 0.01.
+    Within(f64),
 }
 
 /// Why a [`Pick`] has no member.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum PickError {
+    /// No member is close enough for [`Pick::Within`].
+    #[error("no equation is within {}% of the target's deviation: the closest is off by {}%", significant(100.0 * wanted, 6), significant(100.0 * closest, 2))]
+    TooClose {
+        /// The relative error that was asked for.
+        wanted: f64,
+        /// The lowest one on the front.
+        closest: f64,
+    },
+    /// The members have no relative errors.
+    #[error("the errors of these equations are not known, as in a model file before version 3")]
+    UnknownErrors,
     /// No member is simple enough for [`Pick::AtMost`].
     #[error("no equation has complexity {wanted} or less: the simplest has {simplest}")]
     TooSimple {

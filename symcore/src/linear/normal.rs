@@ -72,6 +72,12 @@ impl Quadratic {
         self.a[i.max(j) * self.b.len() + i.min(j)]
     }
 
+    /// Its value at a step.
+    pub(crate) fn at(&self, step: &[f64]) -> f64 {
+        let row = |i: usize| (0..step.len()).map(|j| self.curvature(i, j) * step[j]).sum::<f64>();
+        (0..step.len()).map(|i| step[i] * (row(i) - 2.0 * self.b[i])).sum()
+    }
+
     /// Positive where increasing the unknown lowers the function.
     pub(crate) fn descent(&self, i: usize) -> f64 {
         self.b[i]

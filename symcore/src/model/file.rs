@@ -13,7 +13,7 @@ use crate::data::{Chain, Inputs, MOST_COLUMNS, Source};
 use crate::equation::Equation;
 use crate::expr::{Expr, ParseError, ParseProblem, Parser};
 use crate::file;
-use crate::front::{Constant, Covariance, FittedRows, Front, Member, Pick};
+use crate::front::{Constant, Covariance, FittedRows, Front, Member, Pick, Reason, Verdict};
 use crate::noise::{Noise, Tails};
 use crate::operator::{Formula, Op};
 use crate::plugin::PluginError;
@@ -96,6 +96,12 @@ struct StoredFront {
     floor: f64,
     /// The complexity of the chosen member.
     chosen: usize,
+    /// That of the chosen member, for other readers. It follows from the reason.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    verdict: Option<Verdict>,
+    /// That of the member with the shortest description.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<Reason>,
     front: Vec<StoredMember>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     alternatives: Vec<StoredMember>,
@@ -113,6 +119,8 @@ struct StoredMember {
     /// Left out where it is the loss.
     #[serde(skip_serializing_if = "Option::is_none")]
     effective_loss: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    relative_error: Option<f64>,
     description_length: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     held_out_loss: Option<f64>,
@@ -274,6 +282,7 @@ impl StoredFront {
             teacher_loss: member.teacher_loss.map(|loss| loss.min(f64::MAX)),
             constants: member.constants.clone(),
             effective_loss: Some(member.effective_loss).filter(|own| *own != member.loss),
+            relative_error: member.relative_error,
             form: member.form.clone(),
             noise: member.noise,
             covariance: member.covariance.clone(),
@@ -284,6 +293,8 @@ impl StoredFront {
             name: front.target().to_owned(),
             floor: front.floor(),
             chosen: front.chosen().complexity,
+            verdict: front.verdict(),
+            reason: front.reason.clone(),
             front: front.members().iter().map(store).collect(),
             alternatives: front.alternatives().iter().map(store).collect(),
             rows: front.rows.clone(),
@@ -316,6 +327,7 @@ impl StoredFront {
                 [stored.loss, stored.description_length].map(|own| own.unwrap_or(f64::NAN));
             Ok(Member {
                 effective_loss: stored.effective_loss.unwrap_or(loss),
+                relative_error: stored.relative_error,
                 form: stored.form,
                 noise: stored.noise,
                 covariance: stored.covariance,
@@ -337,7 +349,7 @@ impl StoredFront {
         }
         let mut front =
             Front::new(members, alternatives?, self.floor).ok_or_else(|| invalid("is empty"))?;
-        front.rows = self.rows;
+        (front.rows, front.reason) = (self.rows, self.reason);
         if front.members().len() != count {
             return Err(invalid("has a member that is no better than a simpler one"));
         }

@@ -186,9 +186,15 @@ impl SparseRegression {
         for target in data.targets().names() {
             let sample = Sample::whole(data, target, &SquaredError)?;
             let selector = Selector::new(self, &terms, &sample);
-            let problem =
-                Problem::new(data, target, &grammar, &loss, None, &mut Rng::seed_from_u64(0))?;
-            fronts.push(front_of(&Scorer::new(problem, false), selector.formulas())?);
+            let problem = Problem::new(
+                data,
+                target,
+                &grammar,
+                (&loss, false),
+                None,
+                &mut Rng::seed_from_u64(0),
+            )?;
+            fronts.push(front_of(&Scorer::new(problem), selector.formulas())?);
             undefined = selector.undefined;
         }
         let named = |term: &Expr| Equation::new("term", term.clone(), data.schema().clone());

@@ -35,9 +35,12 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     let mut model = Model::load(&arguments.model)?;
     arguments.pick.apply(&mut model)?;
     let (fronts, has_intervals) = (model.fronts(), arguments.interval.is_some());
-    let others = fronts.iter().flat_map(Front::alternatives).filter(|_| has_intervals);
-    let members = fronts.iter().map(Front::chosen).chain(others);
-    let equations = Vec::from_iter(members.map(|own| &own.equation));
+    let read = |front: &Front| match has_intervals {
+        true => front.interval_equations(),
+        false => vec![front.chosen().equation.clone()],
+    };
+    let equations = Vec::from_iter(fronts.iter().flat_map(read));
+    let equations = Vec::from_iter(&equations);
     let (table, notes) =
         arguments.options.reader_for(&model).table(&arguments.table, &equations)?;
     console.notes(notes);

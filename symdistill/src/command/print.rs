@@ -124,6 +124,8 @@ pub fn json(
         }
         Ok(json!({
             "name": front.target(),
+            "verdict": front.verdict(),
+            "reason": front.reason().map(ToString::to_string),
             "best": best,
             "front": list(front.members()),
             "alternatives": list(front.alternatives()),
@@ -162,6 +164,7 @@ pub fn member_json(member: &Member, weight: f64) -> Value {
         "complexity": member.complexity,
         "loss": member.loss,
         "effective_loss": member.effective_loss,
+        "relative_error": member.relative_error,
         "score": member.score,
         "description_length": member.description_length,
         "weight": weight,

@@ -4,7 +4,7 @@ use symcore::dynamics::{Contender, Record, Solution, StateFit};
 use symcore::{DataError, Equation, Format, Table};
 
 use super::plot::{Plot, PlotError};
-use super::quality::{described, r_squared_text, set_aside};
+use super::quality::{described, r_squared_text, set_aside, verdict};
 use super::readable::{Readable, details, number};
 use super::{escaped, figure};
 
@@ -40,10 +40,10 @@ pub(crate) fn statements<'a>(
     system.rates.iter().map(move |member| statement(&member.equation))
 }
 
-/// A line on how each state is explained, and on where each run starts.
-pub(crate) fn verdicts(solution: &Solution) -> Vec<String> {
+/// A line on how each state is explained, on where each run starts, and with each rate's verdict.
+pub(crate) fn findings(solution: &Solution) -> Vec<String> {
     let time = solution.system.time();
-    let verdict = |StateFit {
+    let finding = |StateFit {
                        name, r_squared, typical_error, noise, drift, stray_rows, ..
                    }: &StateFit| {
         let mut words = vec![format!("{name}: {}", r_squared_text(*r_squared, *typical_error))];
@@ -55,7 +55,7 @@ pub(crate) fn verdicts(solution: &Solution) -> Vec<String> {
         words.extend(set_aside(stray_rows, |row| row + 1));
         words.join(" ")
     };
-    let mut lines = Vec::from_iter(solution.states.iter().map(verdict));
+    let mut lines = Vec::from_iter(solution.states.iter().map(finding));
     let runs = solution.trajectories.chunk_by(|a, b| a.run == b.run);
     for first in runs.take(MOST_TRAJECTORIES).map(|stretches| &stretches[0]) {
         let value = |(name, values): (&str, &[f64])| {
@@ -69,6 +69,9 @@ pub(crate) fn verdicts(solution: &Solution) -> Vec<String> {
     }
     if solution.likeliest[0].rates.iter().any(|rate| !rate.has_converged) {
         lines.push(super::quality::UNCONVERGED.to_owned());
+    }
+    for front in solution.outcome.model.fronts() {
+        lines.extend(verdict(front).map(|own| format!("Verdict on {}: {own}", front.target())));
     }
     lines
 }
@@ -153,7 +156,7 @@ pub(super) fn sections(solution: &Solution, record: &Record) -> Result<String, P
     figures.extend(portrait.map(|plot| figure("Phase portrait", &plot)).transpose()?);
     Ok(format!(
         "<h2>The system</h2>\n{equations}<ul>{}</ul>\n{constants}<div class=\"plots\">\n{figures}</div>\n{}{}",
-        list(verdicts(solution)),
+        list(findings(solution)),
         table("The rows allow each of these", &solution.likeliest, 2, readable),
         table("Simpler systems", &solution.simpler, 1, readable),
     ))

@@ -1,6 +1,6 @@
 //! How well the chosen equation fits, and what its errors are like, in words.
 
-use symcore::{DataError, Dataset, Front, Model, Noise, Tails};
+use symcore::{Correlation, DataError, Dataset, Front, Model, Noise, Tails};
 
 use super::readable::{grouped_form, number};
 use crate::statistics::r_squared;
@@ -9,7 +9,6 @@ use crate::statistics::r_squared;
 const MOST_NAMED: usize = 20;
 pub(super) const UNCONVERGED: &str = "The fit reached no minimum. Its constants and their errors are \
     not to be trusted: try starting values or bounds.";
-const REGRESSION: &str = "No law stands out, so this is a regression: it predicts, but its terms are only convenient curves.";
 
 pub(crate) struct Quality {
     /// On the rows that count and were not set aside, without their weights.
@@ -63,12 +62,14 @@ impl Quality {
             (!self.is_of_classes).then(|| r_squared_text(self.r_squared, self.typical_error)),
         );
         let is_news = |noise: &Noise| {
-            self.r_squared < 1.0 && (noise.is_learned || matches!(noise.tails, Tails::Student(_)))
+            self.r_squared < 1.0
+                && (noise.is_learned
+                    || noise.correlation.is_some()
+                    || matches!(noise.tails, Tails::Student(_)))
         };
         let noise = chosen.noise.filter(is_news);
         lines.extend(noise.map(|noise| described(noise, self.smallest, "as the weights say")));
         lines.extend(set_aside(&self.strays, row_number));
-        lines.extend(chosen.is_regression.then(|| REGRESSION.to_owned()));
         // Without any one factor of an exact law, little of it is left.
         if self.importances.len() > 1 && self.r_squared < 1.0 {
             let losses = self.importances.iter().map(|(name, loss)| format!("{name} {loss:.3}"));
@@ -78,8 +79,14 @@ impl Quality {
             ));
         }
         lines.extend((!chosen.has_converged).then(|| UNCONVERGED.to_owned()));
+        lines.extend(verdict(front).map(|verdict| format!("Verdict: {verdict}")));
         lines
     }
+}
+
+/// With its grounds, and what to try next.
+pub(super) fn verdict(front: &Front) -> Option<String> {
+    front.reason().map(|reason| format!("{}. {reason}", reason.verdict()))
 }
 
 pub(super) fn r_squared_text(r_squared: f64, typical_error: f64) -> String {
@@ -117,5 +124,16 @@ pub(super) fn described(noise: Noise, smallest: f64, given: &str) -> String {
     if noise.differs_by_group {
         text += " in a typical group, and its size differs between groups";
     }
-    format!("The noise is {text}.")
+    let percent = |share: f64| number(100.0 * share, 2);
+    match noise.correlation {
+        Some(Correlation::Replicates { share }) => {
+            format!("The noise is {text}. Replicates share {}% of its variance.", percent(share))
+        }
+        Some(Correlation::Drift { share, rows }) => format!(
+            "The noise is {text}. Of its variance, {}% drifts over about {} rows.",
+            percent(share),
+            number(rows, 2)
+        ),
+        _ => format!("The noise is {text}."),
+    }
 }

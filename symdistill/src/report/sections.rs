@@ -19,9 +19,9 @@ pub(super) fn of_model(
     }
     for (place, front) in model.fronts().iter().enumerate() {
         let quality = Quality::new(model, place, data)?;
-        let verdict = quality.lines(front, |row| row_numbers.get(row).copied().unwrap_or(row + 1));
+        let lines = quality.lines(front, |row| row_numbers.get(row).copied().unwrap_or(row + 1));
         let figures = figures(front, &model.rows_for(place, data)?, &quality.strays)?;
-        html += &of_front(front, &verdict.join(" "), &figures, &readable);
+        html += &of_front(front, &lines.join(" "), &figures, &readable);
     }
     Ok(html)
 }
@@ -38,9 +38,9 @@ fn of_classes(classifier: &Classifier, data: &Dataset) -> Result<String, PlotErr
     ))
 }
 
-fn of_front(front: &Front, verdict: &str, figures: &str, readable: &Readable) -> String {
+fn of_front(front: &Front, quality: &str, figures: &str, readable: &Readable) -> String {
     let chosen @ Member { equation, complexity, loss, .. } = front.chosen();
-    let (target, verdict) = (escaped(front.target()), escaped(verdict));
+    let (target, quality) = (escaped(front.target()), escaped(quality));
     let statement = match grouped_form(chosen) {
         Some(form) => format!("<p><code>{target} = {}</code></p>", escaped(form)),
         None => readable.rounded(equation).export(Format::MathMl),
@@ -53,7 +53,7 @@ fn of_front(front: &Front, verdict: &str, figures: &str, readable: &Readable) ->
     };
     format!(
         "<h2>{target}</h2>\n<div class=\"scrolls\">{statement}</div>\n\
-         <p>Complexity {complexity}, loss {loss:.4e}. {verdict}</p>\n{notes}{}{}\
+         <p>Complexity {complexity}, loss {loss:.4e}. {quality}</p>\n{notes}{}{}\
          <div class=\"plots\">\n{figures}</div>\n<h3>The best equation of each size</h3>\n{}\n",
         grid(&groups::cells(chosen)),
         alternatives(front, readable),

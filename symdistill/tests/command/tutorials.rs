@@ -39,6 +39,11 @@ fn the_readme() {
 }
 
 #[test]
+fn the_page_on_verdicts() {
+    follow("docs/verdicts.md");
+}
+
+#[test]
 fn a_lab_table() {
     follow("docs/tutorials/lab-table.md");
 }

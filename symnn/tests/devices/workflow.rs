@@ -38,7 +38,11 @@ fn a_positive_input_keeps_its_reciprocal() {
         [[1.95, 0.625], [4.1, 1.75]].map(|own| Tensor::<2>::from_floats([own], &Device::flex()));
     let mut block = known(|a, b| a.clone() / (a + b));
     let found = block.distill(&recorded(&block, &(rows(500) * reach + middle)), &quick()).unwrap();
-    assert!(found.stop == Stop::Exact && !found.is_approximation && found.refused.is_empty());
+    assert!(
+        found.stop == Stop::Exact
+            && found.verdict == symcore::Verdict::Law
+            && found.refused.is_empty()
+    );
     assert_eq!(equations(&block), ["x0/(x0 + x1)"]);
 }
 
@@ -122,7 +126,11 @@ fn a_block_without_a_law_is_approximated_and_says_so() {
         bumps.into_iter().map(bump).reduce(|sum, own| sum + own).unwrap()
     });
     let found = block.distill(&recorded(&block, &rows(1000)), &quick()).unwrap();
-    assert!(found.is_approximation && found.fidelity.overall.r_squared > 0.8, "{}", found.fidelity);
+    assert!(
+        found.verdict == symcore::Verdict::Approximation && found.fidelity.overall.r_squared > 0.8,
+        "{}",
+        found.fidelity
+    );
 }
 
 #[test]

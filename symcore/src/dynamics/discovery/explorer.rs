@@ -27,6 +27,8 @@ const LONGEST_CLIMB: usize = 5;
 const USUAL_CONSTANTS: usize = 3;
 /// The most constants of a system that has every term up to some degree.
 const MOST_DENSE_CONSTANTS: usize = 64;
+/// A fit takes time as the cube of the states. So they share this many tries from each list of rates.
+const MOST_TRIED: usize = 36;
 
 pub(super) struct Explorer<'a> {
     pub shooter: Shooter<'a>,
@@ -123,7 +125,9 @@ impl<'a> Explorer<'a> {
         if length.is_finite() {
             let rates = governed.zip(lists).flat_map(|(state, lists)| {
                 let loose = self.shapes.loosened(&parent.field.rates[state]);
-                lists.concat().into_iter().chain(loose).map(move |rate| (state, rate))
+                let likeliest =
+                    lists.into_iter().flat_map(|own| own.into_iter().take(self.tries()));
+                likeliest.chain(loose).map(move |rate| (state, rate))
             });
             self.replace_rates(parent, length, rates.collect());
         }
@@ -191,6 +195,11 @@ impl<'a> Explorer<'a> {
             self.tried.clear();
         }
         better
+    }
+
+    /// How many of a list of rates, the likeliest first, are fitted for one state.
+    pub(super) fn tries(&self) -> usize {
+        (MOST_TRIED / self.variables.governed().len()).max(1)
     }
 
     fn is_over(&self) -> bool {

@@ -1,8 +1,8 @@
 //! The states halfway between the rows, and their slopes there as a table for the search.
 
 use crate::data::{Column, DataError, Dataset};
-use crate::dynamics::shooting::{Course, Effort, Fit, Flow, Grid, Linear, Shooter, Span, mean};
-use crate::numbers::median;
+use crate::dynamics::shooting::{Course, Effort, Fit, Flow, Grid, Linear, Shooter, Span};
+use crate::numbers::{mean, median};
 
 /// The slopes are smoothed over at most about this many rows.
 const SMOOTHED_ROWS: f64 = 6.0;

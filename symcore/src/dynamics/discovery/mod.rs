@@ -164,8 +164,14 @@ impl Discovery<'_> {
                 Err(Error::NoFormula(_)) => continue,
                 outcome => outcome?.model,
             };
-            let members = model.fronts().iter().flat_map(|front| front.all());
-            rates.extend(members.map(|member| (state, member.equation.expr().clone())));
+            let mut members = Vec::from_iter(model.fronts().iter().flat_map(|front| front.all()));
+            members.sort_by(|a, b| a.description_length.total_cmp(&b.description_length));
+            rates.extend(
+                members
+                    .into_iter()
+                    .take(explorer.tries())
+                    .map(|member| (state, member.equation.expr().clone())),
+            );
         }
         explorer.replace_rates(&leader.fit, leader.length(), rates);
         explorer.climb(PATIENCE);

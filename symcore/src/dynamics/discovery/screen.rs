@@ -13,8 +13,9 @@ use super::terms::{identity, sum};
 use crate::cancel::Cancel;
 use crate::cpu;
 use crate::data::{Block, Column};
-use crate::dynamics::shooting::{Fit, Grid, Linear, Span, add_multiple, mean, speeds};
+use crate::dynamics::shooting::{Fit, Grid, Linear, Span, add_multiple, speeds};
 use crate::expr::Expr;
+use crate::numbers::mean;
 
 /// The terms that go through the filter together.
 const SIDE_BY_SIDE: usize = 64;

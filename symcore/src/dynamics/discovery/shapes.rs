@@ -56,8 +56,8 @@ impl<'a> Shapes<'a> {
         let scorer = |data: &'a Dataset| {
             search.check(data)?;
             let (target, rng) = (&data.targets().names()[0], &mut Rng::seed_from_u64(0));
-            let problem = Problem::new(data, target, grammar, &search.loss, None, rng)?;
-            Ok(Scorer::new(problem.constrained(&search.settings.prior, rng)?, false))
+            let problem = Problem::new(data, target, grammar, (&search.loss, false), None, rng)?;
+            Ok(Scorer::new(problem.constrained(&search.settings.prior, rng)?))
         };
         Ok(Self {
             scorers: slopes.iter().map(scorer).collect::<Result<_, Error>>()?,

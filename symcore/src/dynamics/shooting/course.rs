@@ -1,12 +1,13 @@
 //! Chooses the rows to fit to: all of a short record, and a fair part of a long one.
 
-use super::grid::{Grid, deviation};
+use super::grid::Grid;
 use crate::data::DataError;
 use crate::dynamics::error::DynamicsError;
 use crate::dynamics::integrate::Forcing;
 use crate::dynamics::record::{Record, Run};
 use crate::dynamics::signal::Signal;
 use crate::dynamics::variables::Variables;
+use crate::numbers::deviation;
 use crate::units::Balance;
 
 /// A long record is thinned until its columns change by this share of their deviation in a step.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::dynamics::signal::Signal;
+use crate::numbers::mean;
 
 /// Its *nodes* are rows in order of time. Each *stretch* of them has a start of its own.
 pub(crate) struct Grid {
@@ -77,15 +78,4 @@ impl Grid {
         }
         path
     }
-}
-
-/// It is 0 for no values.
-pub(crate) fn mean(values: impl Iterator<Item = f64>) -> f64 {
-    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
-    sum / f64::max(count, 1.0)
-}
-
-pub(crate) fn deviation(values: impl Iterator<Item = f64> + Clone) -> f64 {
-    let centre = mean(values.clone());
-    mean(values.map(|value| (value - centre).powi(2))).sqrt()
 }

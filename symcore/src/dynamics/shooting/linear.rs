@@ -6,13 +6,13 @@ use super::MOST_STEPS;
 use super::field::Field;
 use super::filter::{Filter, Smoothed, gap};
 use super::flow::{Flow, Span};
-use super::grid::{Grid, mean};
+use super::grid::Grid;
 use super::law::LeftOut;
 use super::scatter::Scatter;
 use crate::data::Block;
 use crate::expr::Node;
 use crate::linear::{Quadratic, Solver};
-use crate::numbers::sum_of_logs;
+use crate::numbers::{mean, sum_of_logs};
 
 /// A path follows its flow if its gaps are within this share of the noise.
 const CLOSED_GAP: f64 = 0.2;

@@ -17,7 +17,7 @@ pub(super) use course::Course;
 pub(super) use field::Field;
 pub(super) use filter::add_multiple;
 pub(super) use flow::{Flow, Span};
-pub(super) use grid::{Grid, deviation, mean};
+pub(super) use grid::Grid;
 pub(super) use linear::{Fit, Linear, speeds};
 pub(super) use scatter::Scatter;
 
@@ -26,6 +26,7 @@ use rayon::prelude::*;
 use crate::cancel::Cancel;
 use crate::dynamics::variables::Variables;
 use crate::expr::Expr;
+use crate::numbers::mean;
 
 /// Each step is tried with these dampings and at these shares of its length, until one helps. The
 /// last moves only the path.

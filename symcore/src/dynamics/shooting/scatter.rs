@@ -3,10 +3,10 @@
 //! Drift stands for whatever the rates leave out. It lets a poor system follow the rows, and so show
 //! what it lacks. A system that needs none is one whose trajectories explain them.
 
-use super::grid::{Grid, deviation, mean};
+use super::grid::Grid;
 use super::law::{Errors, Law, LeftOut, RESOLUTION, STRAY_WIDTH};
 use crate::noise::{Noise, Tails};
-use crate::numbers::median;
+use crate::numbers::{deviation, mean, median};
 use crate::search::score::{Growth, ROUGH_AS_NOISE};
 
 /// The error of integrating over an interval, as a share of the noise.

@@ -77,11 +77,11 @@ impl<'a> Run<'a> {
         let (mut rng, never) = (Rng::seed_from_u64(settings.seed), Cancel::new());
         let template = settings.prior.template.as_ref();
         let data = Self::own_data(search, data, target, cancel)?;
-        let mut problem = Problem::new(&data, target, grammar, loss, template, &mut rng)?;
+        let mut problem =
+            Problem::new(&data, target, grammar, (loss, learns_noise), template, &mut rng)?;
         problem.check.share_inputs(check.get_or_init(|| problem.check.clone()));
         let problem = if search.only_refits { problem } else { problem.allowing_for_no_law() };
-        let scorer =
-            Arc::new(Scorer::new(problem.constrained(&settings.prior, &mut rng)?, learns_noise));
+        let scorer = Arc::new(Scorer::new(problem.constrained(&settings.prior, &mut rng)?));
         let problem = &scorer.problem;
         check_derivatives(&problem.task)?;
         let refiner = Refiner::new(&scorer, settings.evolution.fitting_steps, &never);
@@ -173,7 +173,7 @@ impl<'a> Run<'a> {
     ) -> Vec<(Arc<Scorer<'a>>, Option<Groups>)> {
         let whole = &scorer.problem;
         let reduced = whole.constraints.groups.as_ref().and_then(|groups| {
-            Some((Arc::new(Scorer::new(whole.reduced(groups, rng)?, false)), Some(groups.clone())))
+            Some((Arc::new(Scorer::new(whole.reduced(groups, rng)?)), Some(groups.clone())))
         });
         // Groups hide the sign of an input that has a unit, and a law may depend on that.
         let is_positive = |&input: &usize| {

@@ -3,6 +3,7 @@
 mod constraints;
 mod grouping;
 mod neighbours;
+mod order;
 mod poles;
 mod precision;
 mod reduced;
@@ -27,7 +28,8 @@ use crate::numbers::Rng;
 use crate::template::{Form, Template};
 use constraints::Constraints;
 pub(crate) use grouping::{Group, Grouping};
-pub(crate) use neighbours::{FEWEST_INDEPENDENT_ROWS, Neighbours};
+pub(crate) use neighbours::{FEWEST_INDEPENDENT_ROWS, Neighbours, independent_rows};
+pub(crate) use order::{Axis, has_history, replicates, time_input};
 pub(crate) use poles::has_pole;
 pub(crate) use precision::Precision;
 use sampling::representative;
@@ -69,6 +71,8 @@ pub(crate) struct Problem<'a> {
     pub precision: Precision,
     /// Whether the user has said how much each row counts.
     pub is_weighted: bool,
+    /// Then the loss is squared error. A teacher has no noise to learn.
+    pub learns_noise: bool,
     /// How many rows a teacher's are worth.
     pub independent_rows: Option<f64>,
     /// Whether a regression may be the best that there is to find.
@@ -81,7 +85,7 @@ impl<'a> Problem<'a> {
         data: &Dataset,
         target: &'a str,
         grammar: &Grammar,
-        loss: &Arc<dyn Loss>,
+        (loss, learns_noise): (&Arc<dyn Loss>, bool),
         template: Option<&Template>,
         rng: &mut Rng,
     ) -> Result<Self, Error> {
@@ -102,6 +106,10 @@ impl<'a> Problem<'a> {
         if form.is_some() {
             task.allow_limits();
         }
+        let learns_noise = learns_noise && data.independence() == Independence::Full;
+        if learns_noise && let Some(distinct) = order::without_copies(task.sample()) {
+            task = task.on(distinct);
+        }
         let all = task.sample();
         let check = match &grouping {
             None => representative(all, CHECK_ROWS, rng),
@@ -117,13 +125,18 @@ impl<'a> Problem<'a> {
         let independent_rows = match data.independence() {
             Independence::Full => None,
             Independence::Smooth => {
-                Some(Neighbours::new(&check, &data.usable()).independent_rows(check.target()))
+                let roughness = Neighbours::new(&check, &data.usable()).roughness(check.target());
+                Some(
+                    independent_rows(check.rows() as f64, roughness)
+                        .max(FEWEST_INDEPENDENT_ROWS as f64),
+                )
             }
             Independence::Rows(rows) => Some(rows as f64),
         };
         Ok(Self {
             independent_rows,
             may_have_no_law: false,
+            learns_noise,
             is_weighted: *data.weighting() != Weighting::Equal,
             target,
             grammar,

@@ -46,12 +46,6 @@ impl Neighbours {
         if spread > 0.0 { steps / spread } else { 0.0 }
     }
 
-    /// How many independent rows the values are worth, as those of a first-order autoregression.
-    pub(crate) fn independent_rows(&self, values: &[f64]) -> f64 {
-        let roughness = self.roughness(values).min(1.0);
-        (self.rows as f64 * roughness / (2.0 - roughness)).max(FEWEST_INDEPENDENT_ROWS as f64)
-    }
-
     /// The nearest first.
     pub(crate) fn of(&self, row: usize) -> Vec<usize> {
         let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
@@ -82,4 +76,11 @@ impl Neighbours {
         known().insert(row, nearest.clone());
         nearest
     }
+}
+
+/// How many independent rows some of this roughness are worth, as those of a first-order
+/// autoregression.
+pub(crate) fn independent_rows(rows: f64, roughness: f64) -> f64 {
+    let roughness = roughness.min(1.0);
+    rows * roughness / (2.0 - roughness)
 }

@@ -29,7 +29,7 @@ impl Problem<'_> {
         let data =
             Dataset::new(inputs, [("target", target)]).ok()?.with_weights("", weights).ok()?;
         let reduced =
-            Self::new(&data, "target", &self.grammar, self.task.loss(), None, rng).ok()?;
+            Self::new(&data, "target", &self.grammar, (self.task.loss(), false), None, rng).ok()?;
         Some(Self { is_weighted: self.is_weighted, ..reduced })
     }
 }

@@ -5,14 +5,16 @@ use crate::data::Sample;
 use crate::expr::Expr;
 use crate::linear::Triangle;
 use crate::loss::{Likelihood, Link, Loss, SquaredError};
-use crate::noise::Noise;
+use crate::noise::{Correlation, Noise};
 use crate::numbers::median;
-use crate::search::score::{Evidence, Family, Rows, Scorer};
+use crate::search::score::{Correlated, Evidence, Family, Rows, Scorer};
 
 /// The rows cannot tell a constant from the others if freeing those widens its variance this much.
 const MOST_WIDENING: f64 = 1e26;
 /// A slight ridge shares the doubt among all the constants that can stand in for one another.
 const RIDGE: f64 = 3e-14;
+/// Errors that drift say little of their mean, but their steps still show their size.
+const FEWEST_DEGREES: f64 = 8.0;
 
 pub(crate) struct Estimates {
     /// The standard error of each parameter that has one.
@@ -25,14 +27,30 @@ pub(crate) struct Estimates {
     pub noise: Option<Noise>,
 }
 
-/// `rows` are those of the check, weighed for `expr`. The `fixed` parameters were never fitted.
+impl Estimates {
+    /// As if only this share of the rows had been there.
+    pub(crate) fn from_share(mut self, share: f64) -> Self {
+        let entries = self.errors.iter_mut().flatten().chain(self.root.iter_mut().flatten());
+        entries.for_each(|entry| *entry /= share.sqrt());
+        self
+    }
+}
+
+/// The `rows` have been weighed for `expr`. The `fixed` parameters were never fitted.
 pub(crate) fn estimated(scorer: &Scorer, rows: &Rows, expr: &Expr, fixed: &[usize]) -> Estimates {
     let (problem, values) = (&scorer.problem, expr.parameters());
     let is_free = |i: &usize| !fixed.contains(i) && problem.is_free(*i, values[*i]);
     let free = Vec::from_iter((0..values.len()).filter(is_free));
     // The constants were fitted on all rows, of which these may be a sample.
-    let count = rows.evidence.rows * scorer.all.evidence.rows / scorer.check.evidence.rows;
-    let doubt = Doubt::new(scorer, rows, expr, count, free.len());
+    let is_all = rows.sample.rows() == scorer.all.sample.rows();
+    let growth = if is_all { 1.0 } else { scorer.all.evidence.rows / scorer.check.evidence.rows };
+    let doubt = Doubt::new(
+        scorer,
+        rows,
+        expr,
+        (scorer.loss(expr, rows), growth * rows.evidence.rows),
+        free.len(),
+    );
     let (model, units) =
         Objective::new(expr, &rows.sample, doubt.modelled).precise_model(values, &free);
     let model = model.part(&Vec::from_iter(0..free.len()), |_| RIDGE);
@@ -49,7 +67,13 @@ pub(crate) fn estimated_by_group(
     let (problem, values) = (&scorer.problem, family.first().parameters());
     let is_free = |i: &usize| family.own.contains(i) || problem.is_free(*i, values[*i]);
     let free = (0..values.len()).filter(is_free).count() + family.further_constants();
-    let doubt = Doubt::new(scorer, rows, whole, rows.evidence.rows, free);
+    let doubt = Doubt::new(
+        scorer,
+        rows,
+        whole,
+        (family.loss(&rows.groups, problem.loss()), rows.evidence.rows),
+        free,
+    );
     let joint = family.joint(problem, &rows.groups, doubt.modelled);
     joint.joined(RIDGE).map(|model| doubt.estimates(values.len(), &joint.free, model)).collect()
 }
@@ -64,18 +88,33 @@ struct Doubt<'a> {
 }
 
 impl<'a> Doubt<'a> {
-    /// After `free` constants were fitted to `count` rows like these.
-    fn new(scorer: &'a Scorer, rows: &Rows, expr: &Expr, count: f64, free: usize) -> Self {
+    /// After `free` constants were fitted to `count` rows like these, with this mean loss.
+    fn new(
+        scorer: &'a Scorer,
+        rows: &Rows,
+        expr: &Expr,
+        (mean, count): (f64, f64),
+        free: usize,
+    ) -> Self {
         let (problem, loss) = (&scorer.problem, scorer.problem.loss());
         // Under plain least squares the errors are the textbook's, however small.
         let resolution = if rows.learned.is_some() { rows.evidence.resolution } else { 0.0 };
         let evidence = Evidence { rows: count, resolution, ..rows.evidence };
-        let excess = evidence.excess(scorer.loss(expr, rows));
+        let excess = evidence.excess(mean);
         let inflation = evidence.inflation(free);
 
         let is_promised = evidence.expected.is_some_and(|promised| inflation * excess < promised);
         let has_known_scale = evidence.likelihood == Likelihood::Absolute;
         let degrees = (!has_known_scale && !is_promised).then_some(count - free as f64);
+        // The size of correlated errors is known only as well as from so many independent ones.
+        let degrees = degrees.map(|degrees| match rows.correlated.as_deref() {
+            Some(Correlated { correlation, independent_rows, .. }) => {
+                let drifts = matches!(correlation, Correlation::Drift { .. });
+                let fewest = if drifts { FEWEST_DEGREES } else { 1.0 };
+                degrees.min((independent_rows - free as f64).max(fewest))
+            }
+            None => degrees,
+        });
         let is_robust =
             !loss.is_squared_error() && !has_known_scale && loss.link() == Link::Identity;
         let (modelled, variance): (&dyn Loss, f64) = if is_robust {

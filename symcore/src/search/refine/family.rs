@@ -129,7 +129,7 @@ impl Refiner<'_> {
         let (family, rows) = self.quick().family_with_noise(family, ROUGH)?;
         let refined = refine(self.on(&rows).quick(), family)?.family?;
         let (family, rows) = self.family_with_noise(refined, CLOSE)?;
-        self.scorer.family(family, &rows)
+        self.scorer.whole_family(family, &rows)
     }
 
     /// Fits the noise and the constants in turn. Gives the rows weighed for the result.
@@ -146,6 +146,10 @@ impl Refiner<'_> {
             if (errors(&before) - errors(&rows)).abs() < tolerance.max(1e-3) {
                 break;
             }
+        }
+        let rows = rows.correlated_for(&family);
+        if rows.correlated.is_some() {
+            family = self.on(&rows).together(family, tolerance).0;
         }
         Some((family, rows))
     }

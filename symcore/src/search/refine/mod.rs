@@ -110,11 +110,11 @@ impl<'a> Refiner<'a> {
     /// for the result.
     ///
     /// On few rows, growing noise can confirm itself: the fit bends to the smallest values, whose
-    /// errors then are small. So it is compared with a fit under even noise.
+    /// errors then are small. Errors that drift seem to grow by chance. So it is compared with a fit under even noise.
     pub(crate) fn fitted_with_noise(&self, expr: Expr, tolerance: f64) -> Option<(Expr, Rows)> {
         let fit = self.alternated(expr, tolerance)?;
         let is_doubtful = self.rows.is_growth_open()
-            && self.rows.sample.rows() <= FEW_ROWS
+            && (self.rows.sample.rows() <= FEW_ROWS || fit.1.correlated.is_some())
             && fit.1.learned.as_ref().is_some_and(|own| own.noise.scale > 0.0);
         let even = || {
             self.on(&self.rows.with_growth(Some(Growth::EVEN))).alternated(fit.0.clone(), tolerance)
@@ -148,6 +148,10 @@ impl<'a> Refiner<'a> {
             if gain.abs() < tolerance {
                 break;
             }
+        }
+        let rows = rows.correlated(&expr);
+        if rows.correlated.is_some() {
+            expr = self.on(&rows).fitted_within(expr, tolerance);
         }
         Some((expr, rows))
     }

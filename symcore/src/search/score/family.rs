@@ -6,13 +6,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::evidence::Evidence;
+use super::fragility::Fragility;
 use super::rows::Rows;
 use super::{Scored, Scorer};
 use crate::cpu::{self, Objective};
 use crate::expr::Expr;
 use crate::linear::{Quadratic, Triangle};
 use crate::loss::Loss;
-use crate::search::problem::{Group, Problem};
+use crate::search::problem::{Group, Problem, has_pole};
 
 /// For letting a constant vary at all, and stating by how much.
 const NATS_FOR_VARYING: f64 = 2.0;
@@ -123,6 +124,21 @@ impl Joint {
 }
 
 impl Scorer<'_> {
+    /// The whole score of a family, which pays for the worst pole in any of its groups.
+    pub(crate) fn whole_family(&self, family: Family, rows: &Rows) -> Option<Scored> {
+        let scored = self.family(family, rows)?;
+        let formulas = scored.family.iter().flat_map(|own| &own.formulas);
+        let of_pole = |(expr, group): (&Expr, &Group)| {
+            let fragility =
+                Fragility::new(&self.problem, &scored, rows).in_group(expr, &group.sample);
+            if has_pole(expr, &group.sample) { fragility.of_pole() } else { 0.0 }
+        };
+        let is_checked = !scored.exact && !self.problem.is_given();
+        let penalty =
+            formulas.zip(&*rows.groups).filter(|_| is_checked).map(of_pole).fold(0.0, f64::max);
+        Some(Scored { penalty, length: scored.length + penalty, ..scored })
+    }
+
     /// Under the weights that the rows have.
     pub(crate) fn family(&self, family: Family, rows: &Rows) -> Option<Scored> {
         let (problem, groups, expr) = (&self.problem, &rows.groups[..], family.first());

@@ -50,7 +50,7 @@ pub(crate) fn rows_of(
 /// Under the default settings.
 pub(crate) fn scorer_of(data: &Dataset) -> Scorer<'static> {
     let (loss, rng): (Arc<dyn Loss>, _) = (Arc::new(SquaredError), &mut Rng::seed_from_u64(0));
-    Scorer::new(Problem::new(data, "y", &Grammar::default(), &loss, None, rng).unwrap(), true)
+    Scorer::new(Problem::new(data, "y", &Grammar::default(), (&loss, true), None, rng).unwrap())
 }
 
 /// A law with even noise of this deviation.

@@ -45,6 +45,11 @@ impl<'a> Fragility<'a> {
         Self { expr, sample, loss: problem.loss(), evidence, excess: evidence.excess(scored.loss) }
     }
 
+    /// The part of one group in a family's fit, as if all its constants were its own.
+    pub(super) fn in_group(self, expr: &'a Expr, sample: &'a Sample) -> Self {
+        Self { expr, sample, ..self }
+    }
+
     /// Some laws do have a pole. But one can also be put beside a row to fit just that row, so such
     /// a formula is judged by how it would predict each row without having seen it, and must be
     /// twice as good as one without.

@@ -31,3 +31,10 @@ impl Scorer<'_> {
         }
     }
 }
+
+impl Evidence {
+    /// Whether a loss leaves as little unexplained as a law does.
+    pub(crate) fn is_lawful(&self, loss: f64) -> bool {
+        self.excess(loss) < LAWFUL_SHARE * self.spread
+    }
+}

@@ -5,6 +5,7 @@
 //! itself in nats, and the likeliest model wins.
 
 use std::f64::consts::{PI, TAU};
+use std::sync::Arc;
 
 use super::evidence::Evidence;
 use super::growth::{Growth, Standardised};
@@ -21,7 +22,7 @@ const DEGREES: [f64; 2] = [2.0, 4.0];
 const MEDIAN_SQUARE: f64 = 0.455;
 /// Errors with no more kurtosis than this have no tails to explain. A Gaussian has 3.
 const NORMAL_KURTOSIS: f64 = 3.2;
-/// The largest errors that are compared with those of their neighbours.
+/// The large errors that are compared with those of their neighbours.
 const MOST_QUESTIONED: usize = 32;
 
 /// Noise has a roughness of 1, give or take 0.1.
@@ -33,6 +34,7 @@ pub(crate) const LARGE_SHARE: f64 = 1.0 / 3.0;
 const CONFIRMING: f64 = 0.3;
 
 /// The noise of one formula.
+#[derive(Clone)]
 pub(crate) struct Learned {
     /// For a row of the mean weight, and without allowing for what the fit has hidden.
     pub noise: Noise,
@@ -49,9 +51,10 @@ pub(crate) struct Learned {
     pub sizes: Option<Sizes>,
 }
 
+#[derive(Clone)]
 pub(crate) struct NoiseLearner {
     pub sample: Sample,
-    neighbours: Neighbours,
+    neighbours: Arc<Neighbours>,
     precision: Precision,
     /// The median size of the target, which all values are divided by.
     unit: f64,
@@ -83,7 +86,7 @@ impl NoiseLearner {
         let is_varied = 2 * targets.iter().filter(|y| **y == middle).count() <= targets.len();
         Self {
             sample: sample.clone(),
-            neighbours: Neighbours::new(sample, &problem.data.usable()),
+            neighbours: Arc::new(Neighbours::new(sample, &problem.data.usable())),
             precision: problem.precision,
             unit,
             smallest,
@@ -98,6 +101,11 @@ impl NoiseLearner {
             promised: evidence.expected.unwrap_or(0.0) / unit / unit,
             width: is_varied.then(|| (quantile(&targets, 0.85) - quantile(&targets, 0.15)) / unit),
         }
+    }
+
+    /// One that learns any noise, however much a formula leaves unexplained.
+    pub(super) fn unbounded(&self) -> Option<Self> {
+        self.most_unexplained.map(|_| Self { most_unexplained: None, ..self.clone() })
     }
 
     /// The error that rounding explains in a target. No error counts as smaller.
@@ -182,6 +190,7 @@ impl NoiseLearner {
                 tails: best.tails,
                 is_learned: self.growths.len() > 1,
                 differs_by_group: sizes.is_some(),
+                correlation: None,
             },
             growth,
             errors: best.nats
@@ -264,7 +273,10 @@ impl NoiseLearner {
         let is_large = |row: usize| squares[row] > 9.0 * core.start;
         let mut large = Vec::from_iter((0..squares.len()).filter(|&row| is_large(row)));
         large.sort_by(|&a, &b| squares[b].total_cmp(&squares[a]));
-        let (largest, others) = large.split_at(large.len().min(MOST_QUESTIONED));
+        // They are taken from all sizes, since a few lone rows may top a whole run of others.
+        let stride = large.len().div_ceil(MOST_QUESTIONED).max(1);
+        let questioned = Vec::from_iter(large.iter().copied().step_by(stride));
+        let others = Vec::from_iter(large.iter().copied().filter(|row| !questioned.contains(row)));
         let agrees = |row: usize, other: usize| {
             let share = residuals[other] / residuals[row];
             share >= CONFIRMING || share > 0.0 && is_large(other)
@@ -278,12 +290,12 @@ impl NoiseLearner {
                 .count()
         };
         // Two strays may lie side by side, but hardly most of them.
-        let paired = largest.iter().filter(|&&row| agreeing(row, 2) > 0).count();
+        let paired = questioned.iter().filter(|&&row| agreeing(row, 2) > 0).count();
         let is_confirmed = |&&row: &&usize| {
-            agreeing(row, 5) >= 3 || 2 * paired > largest.len() && agreeing(row, 2) > 0
+            agreeing(row, 5) >= 3 || 2 * paired > questioned.len() && agreeing(row, 2) > 0
         };
         let (confirmed, mut lone): (Vec<usize>, Vec<usize>) =
-            largest.iter().partition(is_confirmed);
+            questioned.iter().partition(is_confirmed);
         // At the edge of a step, only the neighbours on one side agree.
         let is_edge = |row: usize| {
             self.neighbours
@@ -292,7 +304,7 @@ impl NoiseLearner {
                 .any(|own| confirmed.contains(&own) && agrees(row, own))
         };
         lone.retain(|&row| !is_edge(row));
-        if 2 * lone.len() < largest.len() && !others.is_empty() {
+        if 2 * lone.len() < questioned.len() && !others.is_empty() {
             return Vec::new();
         }
 
@@ -304,8 +316,8 @@ impl NoiseLearner {
                 (PI * width * (1.0 + (residuals[row] / width).powi(2))).ln() + 0.5 * precision.ln(),
             )
         };
-        let degrees = DEGREES.into_iter().filter(|_| 2 * lone.len() >= largest.len());
-        let suspects = Vec::from_iter(lone.iter().chain(others).map(as_stray));
+        let degrees = DEGREES.into_iter().filter(|_| 2 * lone.len() >= questioned.len());
+        let suspects = Vec::from_iter(lone.iter().chain(&others).map(as_stray));
         let students = degrees.map(|degrees| TailFit::student(errors, degrees, core));
         let mut strays = TailFit::strays(errors, &suspects, core);
         if strays.as_ref().is_some_and(|own| !self.has_law(residuals, &own.strays)) {

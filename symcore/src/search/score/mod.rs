@@ -4,6 +4,7 @@
 //! [`evidence`], under the noise that the [`learner`] finds in its errors. The second is the [`prior`] over shapes
 //! and over the [`scales`] that they pin.
 
+mod correlation;
 mod evidence;
 mod family;
 #[cfg(test)]
@@ -12,11 +13,14 @@ mod fragility;
 mod growth;
 mod lawless;
 mod learner;
+mod left_out;
+mod pattern;
 mod prior;
 mod regression;
 mod robust;
 mod rows;
 mod scales;
+mod series;
 mod sizes;
 mod tails;
 #[cfg(test)]
@@ -30,6 +34,7 @@ use crate::expr::{Expr, Node};
 use crate::linear::Quadratic;
 use crate::loss::Link;
 use crate::search::problem::{Problem, between_rows, has_pole};
+pub(crate) use correlation::Correlated;
 pub(crate) use evidence::Evidence;
 pub(crate) use family::Family;
 use fragility::Fragility;
@@ -37,6 +42,8 @@ pub(crate) use fragility::leaning;
 pub(crate) use growth::Growth;
 #[cfg(feature = "dynamics")]
 pub(crate) use learner::{LARGE_SHARE, ROUGH_AS_NOISE};
+pub(crate) use left_out::Regions;
+pub(crate) use pattern::Pattern;
 pub(crate) use prior::{NATS_PER_CONSTANT, NATS_PER_NODE, exact_nats, rarity};
 use prior::{base_rate_nats, shape_nats, slow_wave_nats};
 pub(crate) use regression::{Choice, Effect};
@@ -94,10 +101,9 @@ pub(crate) struct Scorer<'a> {
 }
 
 impl<'a> Scorer<'a> {
-    /// With `learns_noise`, the loss must be squared error. A teacher has no noise to learn.
-    pub(crate) fn new(problem: Problem<'a>, learns_noise: bool) -> Self {
+    pub(crate) fn new(problem: Problem<'a>) -> Self {
         let rows = |sample: &Sample| match Rows::new(&problem, sample.clone()).in_groups(&problem) {
-            rows if learns_noise && problem.independent_rows.is_none() => rows.learning(&problem),
+            rows if problem.learns_noise => rows.learning(&problem),
             rows => rows,
         };
         let (check, sample) = (rows(&problem.check), &problem.check);

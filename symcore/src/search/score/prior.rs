@@ -30,8 +30,9 @@ const NATS_PER_FUNCTION: f64 = 4.0;
 const NATS_PER_VARYING_EXPONENT: f64 = 5.0;
 const NATS_PER_NESTING: f64 = 3.0;
 const NATS_PER_SLOW_WAVE: f64 = 4.0;
-/// An input far from zero, used without its shift, has its offset as a hidden constant.
-const NATS_PER_OFFSET: f64 = 12.0;
+/// An input far from zero, used without its shift, claims that its origin is the law's, as a kelvin's
+/// is and a year's is not. That costs 2 nats more than the nodes of the shift.
+const NATS_PER_OFFSET: f64 = 5.0;
 const NATS_PER_EVEN_ORIGIN: f64 = 2.0;
 
 /// The costs that need no values of the formula.

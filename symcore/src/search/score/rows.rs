@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
+use super::correlation::{Correlated, Orders};
 use super::evidence::Evidence;
 use super::family::Family;
 use super::growth::Growth;
-use super::learner::{Learned, NoiseLearner};
-use crate::cpu;
+use super::learner::{LARGE_SHARE, Learned, NoiseLearner};
+use crate::cpu::{self, Linearised, Objective};
 use crate::data::Sample;
 use crate::expr::Expr;
+use crate::loss::SquaredError;
+use crate::noise::Noise;
 use crate::search::problem::{Group, Problem};
 
 #[derive(Clone)]
@@ -17,9 +20,12 @@ pub(crate) struct Rows {
     pub evidence: Evidence,
     /// The noise that the weights follow.
     pub learned: Option<Arc<Learned>>,
+    /// Set if the samples whiten their errors.
+    pub correlated: Option<Arc<Correlated>>,
     /// Empty unless the formulas for these rows are [families](super::Family).
     pub groups: Arc<[Group]>,
     pub(super) learner: Option<Arc<NoiseLearner>>,
+    pub(super) orders: Option<Arc<Orders>>,
     /// Set once it is settled how the noise grows.
     pub(super) growth: Option<Growth>,
 }
@@ -28,7 +34,16 @@ impl Rows {
     /// Rows whose weights stay as they are.
     pub(crate) fn new(problem: &Problem, sample: Sample) -> Self {
         let evidence = Evidence::new(problem, &sample);
-        Self { sample, evidence, learned: None, groups: Arc::new([]), learner: None, growth: None }
+        Self {
+            sample,
+            evidence,
+            learned: None,
+            correlated: None,
+            groups: Arc::new([]),
+            learner: None,
+            orders: None,
+            growth: None,
+        }
     }
 
     /// Split into the problem's groups, if it has any.
@@ -36,6 +51,12 @@ impl Rows {
         let groups =
             problem.grouping.iter().flat_map(|grouping| grouping.split(&self.sample)).collect();
         Self { groups, ..self }
+    }
+
+    /// For one formula on all of them.
+    pub(crate) fn without_groups(&self, problem: &Problem) -> Self {
+        let rows = Self::new(problem, self.sample.clone());
+        if self.learns_noise() { rows.learning(problem) } else { rows }
     }
 
     /// With only the largest groups. Their losses are parts of the loss on all.
@@ -46,7 +67,14 @@ impl Rows {
     /// Lets their weights follow the noise.
     pub(crate) fn learning(self, problem: &Problem) -> Self {
         let learner = NoiseLearner::new(problem, &self.sample, &self.evidence);
-        Self { learner: Some(Arc::new(learner)), ..self }
+        let orders = Orders::new(problem, &self.parts());
+        Self { learner: Some(Arc::new(learner)), orders: Some(Arc::new(orders)), ..self }
+    }
+
+    /// The sample of each group, or else the only one.
+    pub(super) fn parts(&self) -> Vec<&Sample> {
+        let groups = self.groups.iter().map(|group| &group.sample);
+        groups.chain(self.groups.is_empty().then_some(&self.sample)).collect()
     }
 
     pub(crate) fn with_growth(&self, growth: Option<Growth>) -> Self {
@@ -55,7 +83,7 @@ impl Rows {
 
     /// With the weights that they have now, for good.
     pub(crate) fn fixed(&self) -> Self {
-        Self { learner: None, ..self.clone() }
+        Self { learner: None, orders: None, ..self.clone() }
     }
 
     pub(crate) fn is_growth_open(&self) -> bool {
@@ -79,6 +107,17 @@ impl Rows {
         )
     }
 
+    /// The same, even where the formula leaves too much unexplained for its noise to steer a fit.
+    /// That noise still describes its errors, unless it would need rows to be set aside.
+    pub(crate) fn weighed_freely(&self, expr: &Expr) -> Option<Self> {
+        let learner = self.learner.as_ref().and_then(|own| own.unbounded()).map(Arc::new);
+        let free = learner.and_then(|own| {
+            Self { learner: Some(own), growth: None, ..self.clone() }.weighed(expr)
+        });
+        let keeps_all = |rows: &Self| rows.sample.weights().iter().all(|weight| *weight > 0.0);
+        free.filter(keeps_all).or_else(|| self.weighed(expr))
+    }
+
     /// The same for a family, whose groups may each have noise of their own size.
     pub(crate) fn weighed_for(&self, family: &Family) -> Option<Self> {
         let Some(learner) = &self.learner else { return Some(self.clone()) };
@@ -88,6 +127,68 @@ impl Rows {
         let learn = |sizes| learner.learn(&values, constants, self.growth, sizes);
         let both = learn(None).into_iter().chain(sizes.as_ref().and_then(|own| learn(Some(own))));
         self.under(learner, &values, both.min_by(|a, b| a.errors.total_cmp(&b.errors))?)
+    }
+
+    /// These rows, which have been weighed for a formula, with any correlation that its errors have.
+    pub(crate) fn correlated(self, expr: &Expr) -> Self {
+        let all = Vec::from_iter(0..expr.parameters().len());
+        self.with_correlation(std::slice::from_ref(expr), &all).unwrap_or(self)
+    }
+
+    /// The same for a family, whose shared constants absorb next to nothing of any group's errors.
+    pub(crate) fn correlated_for(self, family: &Family) -> Self {
+        self.with_correlation(&family.formulas, &family.own).unwrap_or(self)
+    }
+
+    /// There is a formula for each part, whose `own` constants are fitted to that part alone.
+    fn with_correlation(&self, formulas: &[Expr], own: &[usize]) -> Option<Self> {
+        let (orders, learned, parts) =
+            (self.orders.as_ref()?, self.learned.as_ref()?, self.parts());
+        // Such errors are too far from Gaussian for the filter's likelihood to hold.
+        if learned.growth.is_skewed && learned.noise.scale > LARGE_SHARE {
+            return None;
+        }
+        let each = || formulas.iter().zip(&parts);
+        let errors = |(expr, sample): (&Expr, &&Sample)| {
+            let values = cpu::evaluate(expr, &sample.inputs, sample.rows());
+            let rows = values.iter().zip(sample.target()).zip(sample.root_weights.iter());
+            Vec::from_iter(rows.map(|((f, y), root)| root * (y - f)))
+        };
+        let linearised = |(expr, sample): (&Expr, &&Sample)| {
+            let all = Objective::new(expr, sample, &SquaredError).linearise(expr.parameters())?;
+            let columns = own.iter().map(|&index| all.columns[index].clone()).collect();
+            Some(Linearised { columns, ..all })
+        };
+        let mut errors = Vec::from_iter(each().map(errors));
+        let (correlated, whitenings) =
+            orders.learn((&parts, &self.evidence), &errors, || each().map(linearised).collect())?;
+
+        let loss = |errors: &[Vec<f64>]| {
+            self.evidence.excess(errors.iter().flatten().map(|own| own * own).sum())
+        };
+        let before = loss(&errors);
+        whitenings.iter().zip(&mut errors).for_each(|(own, errors)| own.apply(&mut [errors]));
+        let (after, mut rows) = (loss(&errors), self.clone());
+        rows.evidence.offset += correlated.nats;
+        let variance = |loss: f64| loss.max(self.evidence.expected.unwrap_or(0.0));
+        let noise = learned.noise.times((variance(after) / variance(before)).sqrt());
+        rows.learned = Some(Arc::new(Learned {
+            noise: Noise { correlation: Some(correlated.correlation), ..noise },
+            errors: rows.evidence.errors(after),
+            ..Learned::clone(learned)
+        }));
+        rows.correlated = Some(Arc::new(correlated));
+
+        let mut whitenings = whitenings.into_iter().map(Arc::new);
+        let mut whitened = |sample: &Sample| {
+            let mut sample = sample.clone();
+            sample.whitening = whitenings.next();
+            sample
+        };
+        let group = |group: &Group| Group { sample: whitened(&group.sample), ..group.clone() };
+        rows.groups = self.groups.iter().map(group).collect();
+        rows.sample = whitened(&self.sample);
+        Some(rows)
     }
 
     fn under(&self, learner: &NoiseLearner, values: &[f64], learned: Learned) -> Option<Self> {
@@ -119,6 +220,7 @@ impl Rows {
             sample,
             evidence,
             learned,
+            correlated: None,
             groups,
             ..self.clone()
         })

@@ -1,19 +1,23 @@
 //! Turns a family into what the user sees: one equation for all groups, and a table of constants.
 
-use super::member::{form, listed};
+use super::member::{form, listed, relative_error, wander};
 use crate::cancel::Cancel;
 use crate::equation::Equation;
 use crate::expr::{Expr, Node};
 use crate::front::{Constant, Covariance, Member};
 use crate::search::problem::{Group, Grouping, Problem};
 use crate::search::refine::{Estimates, Refiner, estimated_by_group};
-use crate::search::score::{Family, Rows};
+use crate::search::score::{Family, Rows, Scored};
 
 /// The nats to which the last fit is taken.
 const FINAL: f64 = 1e-6;
 
-/// The member, fitted to every group, and the rows weighed for it.
-pub(super) fn family_member(refiner: Refiner, family: &Family) -> Option<(Member, Rows)> {
+/// The member, fitted to every group, with its score and the rows weighed for it.
+pub(super) fn family_member(
+    refiner: Refiner,
+    family: &Family,
+    informative: f64,
+) -> Option<(Member, Scored, Rows)> {
     let (scorer, problem, never) = (refiner.scorer, refiner.problem(), &Cancel::new());
     let grouping = problem.grouping.as_ref()?;
     // Without this fit, the groups that the search did not see would have no constants at all.
@@ -21,7 +25,7 @@ pub(super) fn family_member(refiner: Refiner, family: &Family) -> Option<(Member
     let start = refiner.with_restarts(extended(family, &scorer.check.groups, &scorer.all.groups));
     let (family, rows) = refiner.family_with_noise(start, FINAL)?;
     let (family, has_converged) = refiner.on(&rows).together(family, FINAL);
-    let scored = scorer.family(family.clone(), &rows)?;
+    let scored = scorer.whole_family(family.clone(), &rows)?;
 
     let family = unshifted(problem, family);
     let mut order = Vec::from_iter(0..rows.groups.len());
@@ -29,6 +33,7 @@ pub(super) fn family_member(refiner: Refiner, family: &Family) -> Option<(Member
     let table = Table { problem, grouping, family: &family, order };
     let whole = table.whole();
     let estimates = estimated_by_group(scorer, &rows, &family, &whole);
+    let estimates = Vec::from_iter(estimates.into_iter().map(|own| own.from_share(informative)));
     let (constants, form) = table.constants(&estimates);
 
     let Estimates { degrees, noise, .. } = estimates[0];
@@ -41,7 +46,8 @@ pub(super) fn family_member(refiner: Refiner, family: &Family) -> Option<(Member
         .iter()
         .zip(sizes)
         .map(|(group, variance)| (grouping.levels[group.level].0, variance.sqrt()));
-    let covariance = Covariance { root, degrees, noise_by_level: noise_by_level.collect() };
+    let wander = wander(problem, &whole, &root, &rows);
+    let covariance = Covariance { root, degrees, noise_by_level: noise_by_level.collect(), wander };
     let loss = scorer.loss(&whole, &scorer.all);
     let equation = Equation::new(
         problem.target,
@@ -50,6 +56,7 @@ pub(super) fn family_member(refiner: Refiner, family: &Family) -> Option<(Member
     );
     let member = Member {
         effective_loss: scored.effective_loss.unwrap_or(loss),
+        relative_error: relative_error(equation.expr(), &rows),
         form,
         constants,
         noise: noise.filter(|noise| noise.deviation(1.0).is_finite()),
@@ -57,7 +64,7 @@ pub(super) fn family_member(refiner: Refiner, family: &Family) -> Option<(Member
         has_converged: has_converged || problem.has_room(),
         ..Member::new(equation, scored.complexity, loss, scored.length)
     };
-    Some((member, rows))
+    Some((member, scored, rows))
 }
 
 /// The family of the `known` groups, with a formula to start from for each of `all`.

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::family::family_member;
 use super::hall::HallOfFame;
+use super::judgement::Judgement;
 use super::member::member;
 use crate::cancel::Cancel;
 use crate::data::range;
@@ -20,58 +21,126 @@ const FINAL: f64 = 1e-7;
 /// The steps of the fit on further rows when time is up. They start from close by.
 const HURRIED_STEPS: usize = 1;
 
+/// An entry after its last fit.
+struct Finished {
+    member: Member,
+    scored: Scored,
+    /// The rows of the dataset that it sets aside.
+    strays: Vec<usize>,
+}
+
 /// The front of sums whose coefficients were fitted in some other way, scored just as they are.
 pub(crate) fn front_of(scorer: &Scorer, formulas: Vec<Expr>) -> Result<Front, Error> {
     let as_it_is = |expr: Expr| {
-        let fixed = nonlinear(&expr);
-        Some(member(scorer, &scorer.scored(expr, &scorer.all)?, &fixed))
+        let scored = scorer.scored(expr, &scorer.check)?;
+        Some(Scored { exact: scorer.check.evidence.is_exact(scored.loss), ..scored })
     };
-    let members = Vec::from_par_iter(formulas.into_par_iter().filter_map(as_it_is));
-    Ok(with_rows(assembled(scorer, members.clone(), members)?, scorer, Vec::new()))
+    let mut entries = Vec::from_par_iter(formulas.into_par_iter().filter_map(as_it_is));
+    entries.sort_by_key(|entry| entry.complexity);
+    let entries = Vec::from_iter(&entries);
+    let leader = entries.iter().min_by(|a, b| a.length.total_cmp(&b.length));
+    let judgement = Judgement::new(scorer, &entries, leader.ok_or_else(|| no_formula(scorer))?);
+    let finished = |entry: &Scored| {
+        let scored = scorer.scored(entry.expr.clone(), &scorer.all)?;
+        let member = member(scorer, (&scored, &scorer.all), &nonlinear(&entry.expr), 1.0);
+        Some(Finished { member, scored, strays: Vec::new() })
+    };
+    assembled(scorer, [&entries, &entries], judgement, finished)
 }
 
 pub(crate) fn refitted_front(refiner: Refiner, hall: &HallOfFame) -> Result<Front, Error> {
     let scorer = refiner.scorer;
+    let judgement =
+        Judgement::new(scorer, &hall.front(), hall.best().ok_or_else(|| no_formula(scorer))?);
     // A loss that the user chose is to be lowered as far as the search got, and so is a teacher's.
     let front = if scorer.all.learns_noise() { hall.supported_front() } else { hall.front() };
-    let (mut entries, rivals) = (hall.rivals(), hall.rivals().len());
-    let place =
-        |entries: &[&Scored], entry: &Scored| entries.iter().position(|own| own.expr == entry.expr);
-    for entry in &front {
-        entries.extend(place(&entries, entry).is_none().then_some(entry));
+    let informative = judgement.informative;
+    assembled(scorer, [&front, &hall.rivals()], judgement, |entry| {
+        finished(refiner, entry, informative)
+    })
+}
+
+fn assembled(
+    scorer: &Scorer,
+    [front, rivals]: [&[&Scored]; 2],
+    Judgement { reason, approximation, .. }: Judgement,
+    finish: impl Fn(&Scored) -> Option<Finished> + Sync,
+) -> Result<Front, Error> {
+    let is_among =
+        |entries: &[&Scored], entry: &Scored| entries.iter().any(|own| own.expr == entry.expr);
+    let entries =
+        Vec::from_iter(rivals.iter().chain(front.iter().filter(|own| !is_among(rivals, own))));
+    let mut finished =
+        Vec::from_par_iter(entries.into_par_iter().filter_map(|own| Some((*own, finish(own)?))));
+    if let Some(approximation) = &approximation {
+        let enough =
+            finished.iter().filter(|(own, _)| Some(own.complexity) == approximation.enough);
+        let least =
+            enough.map(|(_, own)| own.scored.errors).reduce(f64::min).unwrap_or(f64::NEG_INFINITY);
+        finished.par_iter_mut().for_each(|(_, Finished { member, scored, .. })| {
+            member.description_length = approximation.length(scorer, scored, least);
+        });
     }
-    let finished = Vec::from_par_iter(entries.par_iter().map(|entry| finished(refiner, entry)));
-    let member_at = |place: usize| finished[place].as_ref().map(|(member, _)| member.clone());
-    let members = front.iter().filter_map(|entry| member_at(place(&entries, entry)?)).collect();
-    let front = assembled(scorer, members, (0..rivals).filter_map(member_at).collect())?;
-    let best =
-        finished.into_iter().flatten().find(|(own, _)| own.equation == front.chosen().equation);
-    Ok(with_rows(front, scorer, best.map(|(_, strays)| strays).unwrap_or_default()))
+    let members = |is_wanted: &dyn Fn(&Scored) -> bool| {
+        Vec::from_iter(
+            finished
+                .iter()
+                .filter(|(entry, _)| is_wanted(entry))
+                .map(|(_, own)| own.member.clone()),
+        )
+    };
+    // The hall's rivals are those of the leader, which an approximation may be far from.
+    let rivals = members(&|entry| approximation.is_some() || is_among(rivals, entry));
+    let mut front =
+        Front::new(members(&|entry| is_among(front, entry)), rivals, scorer.all.evidence.floor)
+            .ok_or_else(|| no_formula(scorer))?;
+    front.judge(reason);
+    let best = finished.into_iter().find(|(_, own)| own.member.equation == front.chosen().equation);
+    Ok(with_rows(front, scorer, best.map(|(_, own)| own.strays).unwrap_or_default()))
+}
+
+fn no_formula(scorer: &Scorer) -> Error {
+    Error::NoFormula(scorer.problem.target.to_owned())
 }
 
 /// The member that an entry would be, without the last fit.
 pub(crate) fn provisional(refiner: Refiner, entry: &Scored) -> Option<Member> {
     match &entry.family {
-        Some(family) => family_member(refiner, family).map(|(member, _)| member),
-        None => Some(member(refiner.scorer, entry, &[])),
+        Some(family) => family_member(refiner, family, 1.0).map(|(member, ..)| member),
+        None => Some(member(refiner.scorer, (entry, refiner.rows), &[], 1.0)),
     }
 }
 
-/// The member, and the rows of the dataset that it sets aside. Its constants are fitted once more.
-fn finished(refiner: Refiner, entry: &Scored) -> Option<(Member, Vec<usize>)> {
-    let (member, rows) = match &entry.family {
-        Some(family) => family_member(refiner, family)?,
-        None if entry.is_regression => regression_member(refiner, entry)?,
-        None => refitted_member(refiner, entry)?,
+/// Its constants are fitted once more, and known as well as from the `informative` share of the rows.
+fn finished(refiner: Refiner, entry: &Scored, informative: f64) -> Option<Finished> {
+    let (scorer, problem) = (refiner.scorer, refiner.problem());
+    let (member, scored, rows) = match &entry.family {
+        Some(family) => family_member(refiner, family, informative)?,
+        None if entry.is_regression => {
+            let (scored, rows) = refitted_regression(refiner, entry)?;
+            let member = member(scorer, (&scored, &rows), &nonlinear(&entry.expr), informative);
+            (Member { is_regression: true, ..member }, scored, rows)
+        }
+        None => {
+            let (scored, rows) = refitted(refiner, entry)?;
+            let has_converged = problem.has_room()
+                || problem.form.is_none()
+                || refiner.on(&rows).has_converged(&scored.expr);
+            (
+                Member { has_converged, ..member(scorer, (&scored, &rows), &[], informative) },
+                scored,
+                rows,
+            )
+        }
     };
     let trust = rows.learned.iter().flat_map(|learned| &learned.trust);
     let strays = rows.sample.dataset_rows().zip(trust).filter(|(_, trust)| **trust == 0.0);
-    Some((member, strays.map(|(row, _)| row).collect()))
+    Some(Finished { member, scored, strays: strays.map(|(row, _)| row).collect() })
 }
 
 /// Its coefficients stay shrunk, unless further rows outweigh that or the user chose least squares.
-fn regression_member(refiner: Refiner, entry: &Scored) -> Option<(Member, Rows)> {
-    let (scorer, problem, fixed) = (refiner.scorer, refiner.problem(), nonlinear(&entry.expr));
+fn refitted_regression(refiner: Refiner, entry: &Scored) -> Option<(Scored, Rows)> {
+    let (scorer, problem) = (refiner.scorer, refiner.problem());
     let (mut expr, rows) = (entry.expr.clone(), scorer.all.weighed(&entry.expr)?);
     let is_least_squares = problem.loss().is_squared_error() && !rows.learns_noise();
     if is_least_squares || rows.sample.rows() > scorer.check.sample.rows() {
@@ -82,8 +151,7 @@ fn regression_member(refiner: Refiner, entry: &Scored) -> Option<(Member, Rows)>
             .0;
         expr = if problem.meets_constraints(&refitted) { refitted } else { expr };
     }
-    let member = member(scorer, &scorer.rescored(entry, expr, &rows)?, &fixed);
-    Some((Member { is_regression: true, ..member }, rows))
+    Some((scorer.rescored(entry, expr, &rows)?, rows))
 }
 
 /// The parameters within the terms of a sum.
@@ -92,7 +160,7 @@ fn nonlinear(expr: &Expr) -> Vec<usize> {
     (0..expr.parameters().len()).filter(|index| !linear.contains(index)).collect()
 }
 
-fn refitted_member(refiner: Refiner, entry: &Scored) -> Option<(Member, Rows)> {
+fn refitted(refiner: Refiner, entry: &Scored) -> Option<(Scored, Rows)> {
     let (scorer, problem) = (refiner.scorer, refiner.problem());
     let has_more_rows = scorer.all.sample.rows() > scorer.check.sample.rows();
     let all = scorer.all.with_growth(entry.growth);
@@ -105,7 +173,14 @@ fn refitted_member(refiner: Refiner, entry: &Scored) -> Option<(Member, Rows)> {
 
     let fixed = all.fixed();
     let start = || {
-        Some((entry.expr.clone(), if is_exact { fixed.clone() } else { all.weighed(&entry.expr)? }))
+        Some((
+            entry.expr.clone(),
+            if is_exact {
+                fixed.clone()
+            } else {
+                all.weighed(&entry.expr)?.correlated(&entry.expr)
+            },
+        ))
     };
     let (expr, rows) = match (is_settled, has_more_rows, refiner.cancel.is_cancelled()) {
         (true, ..) | (false, false, true) => start()?,
@@ -122,21 +197,17 @@ fn refitted_member(refiner: Refiner, entry: &Scored) -> Option<(Member, Rows)> {
     let is_polished = problem.form.is_some() && !is_settled;
     let expr = if is_polished { refiner.on(&rows).polished(expr).0 } else { expr };
     let expr = if problem.meets_constraints(&expr) { expr } else { entry.expr.clone() };
-    let has_converged =
-        problem.has_room() || problem.form.is_none() || refiner.on(&rows).has_converged(&expr);
     let scored =
         if is_exact { scorer.exact(expr, &all)? } else { scorer.rescored(entry, expr, &rows)? };
-    Some((Member { has_converged, ..member(scorer, &scored, &[]) }, rows))
-}
-
-fn assembled(scorer: &Scorer, members: Vec<Member>, rivals: Vec<Member>) -> Result<Front, Error> {
-    Front::new(members, rivals, scorer.all.evidence.floor)
-        .ok_or_else(|| Error::NoFormula(scorer.problem.target.to_owned()))
+    Some((scored, rows))
 }
 
 /// With what it needs to know of the rows that it was fitted to.
 fn with_rows(mut front: Front, Scorer { problem, all, .. }: &Scorer, stray: Vec<usize>) -> Front {
-    let columns = BTreeSet::from_iter(front.all().flat_map(|member| member.equation.columns()));
+    let times =
+        front.all().filter_map(|own| Some(own.covariance.as_ref()?.wander.as_ref()?.time.as_str()));
+    let columns =
+        BTreeSet::from_iter(front.all().flat_map(|member| member.equation.columns()).chain(times));
     let kept = |values: &[f64]| {
         let rows = all.sample.dataset_rows().zip(values);
         Vec::from_iter(rows.filter(|(row, _)| stray.binary_search(row).is_err()).map(|(_, x)| *x))

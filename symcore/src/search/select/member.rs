@@ -1,22 +1,38 @@
 //! Turns a scored formula into what the user sees: an equation, its loss on all rows, its constants.
 
+use crate::cpu;
 use crate::equation::Equation;
 use crate::expr::{Expr, Node};
-use crate::front::{Constant, Covariance, Member};
-use crate::numbers::half_width;
+use crate::front::{Constant, Covariance, Member, Wander, with_doubts};
+use crate::numbers::{half_width, unexplained};
 use crate::search::problem::Problem;
 use crate::search::refine::{Estimates, estimated};
-use crate::search::score::{Scored, Scorer};
+use crate::search::score::{Rows, Scored, Scorer};
 
 const LEVEL: f64 = 0.95;
 
-/// The `fixed` parameters were never fitted.
-pub(super) fn member(scorer: &Scorer, scored: &Scored, fixed: &[usize]) -> Member {
+/// It was scored on these `rows`. The `fixed` parameters were never fitted, and the others are
+/// known as well as from the `informative` share of the rows.
+pub(super) fn member(
+    scorer: &Scorer,
+    (scored, rows): (&Scored, &Rows),
+    fixed: &[usize],
+    informative: f64,
+) -> Member {
     let problem = &scorer.problem;
     let (expr, complexity, loss) = unshifted(scorer, scored);
     let check = scorer.check.with_growth(scored.growth);
-    let rows = (!scored.exact).then(|| check.weighed(&expr)).flatten().unwrap_or(check);
-    let estimates = estimated(scorer, &rows, &expr, fixed);
+    // The rows of the check stand in for all, unless the errors of all are correlated.
+    let rows = match rows.correlated {
+        Some(_) => rows.clone(),
+        None => (!scored.exact).then(|| check.weighed(&expr)).flatten().unwrap_or(check),
+    };
+    let mut estimates = estimated(scorer, &rows, &expr, fixed).from_share(informative);
+    let is_bounded =
+        scorer.lawlessness(&scorer.check.evidence, loss) > 0.0 && rows.correlated.is_none();
+    if let Some(free) = is_bounded.then(|| scorer.check.weighed_freely(&expr)).flatten() {
+        estimates.noise = estimated(scorer, &free, &expr, fixed).noise;
+    }
     let constants = listed(problem, &expr, &estimates, fixed);
 
     let shown = |expr: Expr| {
@@ -40,16 +56,41 @@ pub(super) fn member(scorer: &Scorer, scored: &Scored, fixed: &[usize]) -> Membe
         estimates.noise.is_some() && root.iter().flatten().all(|entry| entry.is_finite());
     Member {
         effective_loss: scored.effective_loss.unwrap_or(loss),
+        relative_error: relative_error(equation.expr(), &rows),
         form: form(problem, &expr, &constants),
         constants: constants.into_iter().flatten().collect(),
         noise: estimates.noise.filter(|noise| noise.deviation(1.0).is_finite()),
         covariance: is_usable.then_some(Covariance {
+            wander: wander(problem, equation.expr(), &root, &rows),
             root,
             degrees: estimates.degrees,
             noise_by_level: Vec::new(),
         }),
         ..Member::new(equation, complexity, loss, scored.length)
     }
+}
+
+/// For an equation whose covariance has this root, if its errors on these rows may wander.
+pub(super) fn wander(
+    problem: &Problem,
+    equation: &Expr,
+    root: &[Vec<f64>],
+    rows: &Rows,
+) -> Option<Wander> {
+    let (time, rate) = rows.correlated.as_ref()?.diffusion?;
+    let doubts = with_doubts(equation, root, &problem.check.inputs, problem.check.rows());
+    let doubt = doubts.into_iter().map(|(_, doubt)| doubt).fold(f64::MIN_POSITIVE, f64::max);
+    let time = problem.data.inputs().names()[time].clone();
+    (rate.is_finite() && doubt.is_finite()).then_some(Wander { time, rate, doubt })
+}
+
+/// Of the predictions of an equation, on those of the `rows` that are not stray.
+pub(super) fn relative_error(equation: &Expr, Rows { sample, .. }: &Rows) -> Option<f64> {
+    let values = cpu::evaluate(equation, &sample.inputs, sample.rows());
+    let kept = (0..sample.rows()).filter(|&row| sample.weights()[row] > 0.0);
+    let (found, actual): (Vec<f64>, Vec<f64>) =
+        kept.map(|row| (values[row], sample.target()[row])).unzip();
+    Some(unexplained(&found, &actual).sqrt()).filter(|own| own.is_finite())
 }
 
 /// The formula in the user's inputs, with its complexity and its loss on all rows.

@@ -6,6 +6,7 @@
 mod family;
 mod front;
 mod hall;
+mod judgement;
 mod member;
 mod refusal;
 mod trial;

@@ -74,6 +74,8 @@ impl Trial {
             + (2 * refiner.rows.sample.rows() / 3).max(2);
         let further = |own: &Scored| own.family.as_ref().map_or(0, Family::further_constants);
         found.retain(|own| own.expr.parameters().len() + further(own) <= most);
+        // The best constant is the mean, however near that is to 0.
+        found.retain(|own| own.exact || own.expr != Expr::integer(0));
         found
     }
 

@@ -8,7 +8,7 @@ use symcore::dynamics::{Contender, Record, Solution, Trajectory};
 
 use crate::command::failure::Failure;
 use crate::command::print::{Remarks, member_json, outcome_json};
-use crate::report::dynamics::{readable, statements, verdicts};
+use crate::report::dynamics::{findings, readable, statements};
 use crate::report::readable::{details, printable};
 use crate::report::summary;
 
@@ -38,7 +38,7 @@ pub fn text(solution: &Solution, record: &Record, out: &mut impl Write) -> Resul
         lines.push(statement);
         lines.extend(details(rate).map(|line| format!("  {line}")));
     }
-    lines.extend(verdicts(solution));
+    lines.extend(findings(solution));
     if solution.likeliest.len() > 1 {
         lines.extend(["", "The rows allow each of these:", "  weight  system"].map(str::to_owned));
         lines.extend(
@@ -59,6 +59,8 @@ pub fn json(solution: &Solution, remarks: &Remarks, out: &mut impl Write) -> Res
         json!({
             "name": front.target(),
             "state": state,
+            "verdict": front.verdict(),
+            "reason": front.reason().map(ToString::to_string),
             "best": member_json(front.chosen(), pick.weight),
             "front": Vec::from_iter(members),
             "alternatives": Vec::from_iter(solution.likeliest[1..].iter().map(rate)),
