@@ -92,8 +92,7 @@ impl Model {
     fn intervals(&self, py: Python, columns: Columns, level: f64) -> PyResult<Values> {
         let (frame, fronts) = (frame(columns)?, self.0.fronts());
         apart(py, || {
-            let equations = Vec::from_iter(fronts.iter().flat_map(Front::interval_equations));
-            let table = table(&frame, equations.iter())?;
+            let (table, _) = Reader::new().table_for_intervals(&frame, fronts).map_err(invalid)?;
             let ends = |front: &Front| {
                 let ends = front.intervals(&table, level).map_err(invalid)?;
                 Ok((front.target().to_owned(), bytes(ends.as_flattened())))

@@ -36,7 +36,7 @@ class Settings:
     variable_cost: int | None = None
     limit: Mapping[str, int | tuple[int, int]] | None = None
     nest: Mapping[tuple[str, str], int] | None = None
-    formula: str | None = None
+    formula: str | Mapping[str, str] | None = None
     template: str | None = None
     start: Mapping[str, float] | None = None
     bound: Mapping[str, tuple[float, float]] | None = None

@@ -88,6 +88,12 @@ impl Noise {
             && self.correlation.is_none()
     }
 
+    /// For one group, whose noise has this `size` and whose values were divided by this `unit`.
+    pub(crate) fn in_units(self, unit: f64, size: f64) -> Self {
+        let (floor, scale) = (unit * self.floor, unit.powf(1.0 - self.power) * self.scale);
+        Self { floor, scale, differs_by_group: false, ..self }.times(size)
+    }
+
     pub(crate) fn times(self, factor: f64) -> Self {
         Self { floor: factor * self.floor, scale: factor * self.scale, ..self }
     }

@@ -257,3 +257,59 @@ fn a_treatment_is_no_error_that_replicates_share() {
     assert_near(front.chosen().equation.expr().evaluate(&[1.0]), 7.0, 0.05);
     assert_near(front.chosen().equation.expr().evaluate(&[0.0]), 5.0, 0.05);
 }
+
+#[test]
+fn a_wrong_formula_is_no_law_on_few_rows_on_replicates_or_across_a_step() {
+    for rows in [
+        Rows::on("a^2", vec![evenly(1.0, 12.0, 12)]),
+        Rows::on("2*a + a^2/2", vec![evenly(1.0, 10.0, 6).repeat(10)]).noisy(0.3),
+        Rows::on("2*a + a^2/2", vec![evenly(1.0, 10.0, 10).repeat(5)]).noisy(0.3),
+        Rows::on("2*a + 3*step(a - 2.5)", vec![evenly(0.0, 5.0, 200)]).noisy(0.05),
+    ] {
+        let front = given("p*a + q", &rows.data());
+        assert!(matches!(front.reason(), Some(Reason::Pattern(_))), "{:?}", front.chosen());
+    }
+    let twice = Rows::on("3.37*a^0.9", vec![[1.0, 2.0].repeat(50)]);
+    assert_eq!(found(&twice.data()).reason(), Some(&Reason::FewRows));
+}
+
+#[test]
+fn a_slope_that_only_all_rows_show_is_not_called_a_constant() {
+    let front = found(&Rows::curve("5 + 0.1*a", 0.0..1.0, 60_000).noisy(1.0).data());
+    assert_eq!(
+        front.verdict() == Some(Verdict::None),
+        front.chosen().equation.columns().is_empty()
+    );
+}
+
+#[test]
+fn the_steps_of_a_slow_reading_are_neither_drift_nor_a_pattern() {
+    for (law, step, expected) in [
+        ("15 + 0.02*a", 1.0, "c1*a + c2"),
+        ("22 + 8*exp(-a/200)", 0.1, "c1*exp(c2*a) + c3"),
+        ("22 + 4*exp(-a/200)", 0.0625, "c1*exp(c2*a) + c3"),
+    ] {
+        let rows = Rows::on(law, vec![evenly(0.0, 599.0, 600)]);
+        let data = rows.drawn(|y, _| (y / step).round() * step).data();
+        for front in [found(&data), given(expected, &data)] {
+            assert_eq!((form(&front), front.verdict()), (expected, Some(Verdict::Law)), "{law}");
+        }
+    }
+}
+
+#[test]
+fn errors_far_beyond_the_error_bars_are_no_law() {
+    let rows = Rows::curve("2*a + 1", 1.0..10.0, 60).noisy(0.5);
+    for (sigma, reason) in [(0.5, Reason::Noise), (0.05, Reason::ErrorBars)] {
+        let data = rows.data().with_error_bars("sigma", vec![sigma; 60]).unwrap();
+        assert_eq!(given("p*a + q", &data).reason(), Some(&reason));
+    }
+}
+
+#[test]
+fn the_odds_of_a_class_can_be_a_law() {
+    let rows = Rows::curve("1/(1 + exp(12 - 2.5*a))", 0.0..10.0, 300);
+    let data = rows.drawn(|chance, rng| f64::from(rng.random_bool(chance))).data();
+    let search = Search::new().loss(std::sync::Arc::new(Logistic));
+    assert_eq!(front(search, &data).reason(), Some(&Reason::Noise));
+}

@@ -6,7 +6,7 @@ use super::evaluator::Evaluator;
 use super::kernels::{any, dot, fill};
 use crate::data::{Block, Poles, Sample, Whitening};
 use crate::expr::Expr;
-use crate::linear::{Quadratic, Triangle};
+use crate::linear::{Quadratic, Triangle, blocks};
 use crate::loss::Loss;
 
 /// The loss as a function of an expression's parameters.
@@ -36,6 +36,18 @@ pub(crate) struct Linearised {
 impl Linearised {
     fn new(parameters: usize) -> Self {
         Self { residual: Vec::new(), columns: vec![Vec::new(); parameters] }
+    }
+
+    /// On some of its rows, in their order.
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+        let selected = |column: &Vec<Block>| {
+            let values: &[f64] = bytemuck::cast_slice(column);
+            blocks(rows.iter().map(|&row| values[row]))
+        };
+        Self {
+            residual: selected(&self.residual),
+            columns: self.columns.iter().map(selected).collect(),
+        }
     }
 
     fn push(&mut self, residual: &Block, columns: &[Block]) {

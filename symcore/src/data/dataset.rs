@@ -31,6 +31,8 @@ pub struct Dataset {
     pub(super) classes: Option<Arc<[String]>>,
     /// The category whose labels are [groups](Self::with_groups).
     pub(super) groups: Option<String>,
+    /// Whether those groups are the targets of a joint fit, which share all constants.
+    pub(crate) is_stacked: bool,
     /// The inputs that a search leaves alone.
     pub(super) hidden: Vec<usize>,
     /// For a target that may not use all the others, those that it may.
@@ -90,6 +92,7 @@ impl Dataset {
             targets,
             classes: None,
             groups: None,
+            is_stacked: false,
             hidden: Vec::new(),
             inputs_for: BTreeMap::new(),
             keeps_forms_apart: false,
@@ -331,6 +334,10 @@ impl Dataset {
 
     pub(crate) fn weighting(&self) -> &Weighting {
         &self.weighting
+    }
+
+    pub(crate) fn is_unweighted(&self) -> bool {
+        self.weighting == Weighting::Equal
     }
 
     pub(crate) fn independence(&self) -> Independence {

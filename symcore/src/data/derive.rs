@@ -102,6 +102,30 @@ impl Dataset {
         self.groups.as_deref()
     }
 
+    /// The rows of one target after another, each divided by its unit, as groups of one target.
+    ///
+    /// The last inputs are one for each target: the reciprocal of its unit on its rows, or else 0.
+    pub(crate) fn stacked(&self, units: &[f64]) -> Result<Self, DataError> {
+        let (rows, names) = (self.rows(), self.targets.names());
+        let all = 0..rows * names.len();
+        let columns = self.targets.columns().iter().zip(units);
+        let target =
+            Vec::from_iter(columns.flat_map(|(own, unit)| own.iter().map(move |y| y / unit)));
+        let mut stack = self.select(&Vec::from_iter(all.clone().map(|row| row % rows)))?;
+        stack = stack.with_targets([(names.join(" and "), target)])?;
+        // A control character keeps the new names apart from the user's.
+        stack = stack.with_groups(
+            "\u{1}",
+            &Vec::from_iter(all.clone().map(|row| format!("{:05}", row / rows))),
+        )?;
+        stack.is_stacked = true;
+        units.iter().enumerate().try_fold(stack, |stack, (place, unit)| {
+            let selector =
+                Vec::from_iter(all.clone().map(|row| f64::from(row / rows == place) / unit));
+            stack.with_input(&format!("\u{1}{place}"), &selector, Source::Column)
+        })
+    }
+
     fn with_input(mut self, name: &str, values: &[f64], source: Source) -> Result<Self, DataError> {
         if self.inputs.find(name).is_ok() || self.targets.find(name).is_ok() {
             return Err(DataError::DuplicateColumn(name.to_owned()));

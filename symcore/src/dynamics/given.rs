@@ -18,11 +18,19 @@ use crate::settings_error::SettingsError;
 /// The formulas of all states, with their named constants.
 pub(super) struct Given {
     pub field: Field,
+    /// One for each run is called like `k[label]`.
     pub constants: Vec<String>,
+    /// As they were written, for the governed states.
+    pub formulas: Vec<String>,
 }
 
 pub(super) fn mistake(text: String) -> DynamicsError {
     SettingsError::Template(text).into()
+}
+
+/// `k` names every `k[label]` too.
+fn is_called(constant: &str, name: &str) -> bool {
+    constant.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('['))
 }
 
 impl Given {
@@ -33,20 +41,32 @@ impl Given {
         for text in formulas {
             let (expr, blanks) = Parser::parse_with_blanks(text, &variables.names)
                 .map_err(|error| mistake(error.to_string()))?;
-            if let Some(blank) = blanks.iter().find(|own| !matches!(own, Blank::Constant(_))) {
-                return Err(mistake(format!(
-                    "{:?} is not an operator or a plain constant",
-                    blank.name()
-                )));
+            if let Some(blank) = blanks.iter().find(|own| matches!(own, Blank::Part { .. })) {
+                return Err(mistake(format!("{:?} is not an operator", blank.name())));
             }
             let mut own = Vec::new();
+            let mut named = |name: String, own: &mut Vec<Option<usize>>| {
+                let place = constants.iter().take_while(|known| **known != name).count();
+                constants.extend((place == constants.len()).then_some(name));
+                own.push(Some(place));
+                Expr::parameter(1.0)
+            };
             rates.push(expr.with_leaves(|leaf| match *leaf {
-                Node::Input(input) if input >= variables.names.len() => {
-                    let name = blanks[input - variables.names.len()].name();
-                    let place = constants.iter().take_while(|known| *known != name).count();
-                    constants.extend((place == constants.len()).then(|| name.to_owned()));
-                    own.push(Some(place));
-                    Some(Expr::parameter(1.0))
+                Node::Input(input) => {
+                    match blanks.get(input.checked_sub(variables.names.len())?)? {
+                        Blank::PerLevel { name, category } => {
+                            let term = |(input, level): (usize, &String)| {
+                                let label = level.strip_prefix(category)?.strip_prefix('=')?;
+                                Some(
+                                    named(format!("{name}[{label}]"), &mut own)
+                                        * Expr::input(input),
+                                )
+                            };
+                            let terms = variables.names.iter().enumerate().filter_map(term);
+                            Some(terms.reduce(|sum, term| sum + term).unwrap_or(Expr::integer(0)))
+                        }
+                        blank => Some(named(blank.name().to_owned(), &mut own)),
+                    }
                 }
                 Node::Parameter(_) => {
                     own.push(None);
@@ -57,7 +77,12 @@ impl Given {
             places.push(own);
         }
         let bounds = vec![Job::UNBOUNDED; constants.len()];
-        Ok(Self { field: Field { rates: variables.all_rates(rates), places, bounds }, constants })
+        let field = Field { rates: variables.all_rates(rates), places, bounds };
+        Ok(Self {
+            field,
+            constants,
+            formulas: formulas.iter().map(|&own| own.to_owned()).collect(),
+        })
     }
 
     pub(super) fn bounded(
@@ -65,14 +90,15 @@ impl Given {
         bounds: &BTreeMap<String, RangeInclusive<f64>>,
     ) -> Result<Self, DynamicsError> {
         for (name, range) in bounds {
-            let place = self.constants.iter().position(|own| own == name);
-            let place =
-                place.ok_or_else(|| mistake(format!("it has no constant {name:?} to bound")))?;
+            if !self.constants.iter().any(|own| is_called(own, name)) {
+                return Err(mistake(format!("it has no constant {name:?} to bound")));
+            }
             if range.is_empty() || *range.start() == f64::INFINITY || *range.end() == -f64::INFINITY
             {
                 return Err(mistake(format!("the bounds of {name:?} leave it no value")));
             }
-            self.field.bounds[place] = range.clone();
+            let each = self.constants.iter().zip(&mut self.field.bounds);
+            each.filter(|(own, _)| is_called(own, name)).for_each(|(_, own)| *own = range.clone());
         }
         Ok(self)
     }
@@ -89,14 +115,16 @@ impl Given {
         let names =
             self.constants.iter().chain(hidden.iter().map(|&state| &variables.names[state]));
         let is_bad = |(name, value): &(&String, &f64)| {
-            !value.is_finite() || !names.clone().any(|n| n == *name)
+            !value.is_finite() || !names.clone().any(|own| is_called(own, name))
         };
         if let Some((name, value)) = starts.iter().find(is_bad) {
             return Err(mistake(format!(
                 "it has no constant or hidden state {name:?} to start at {value}"
             )));
         }
-        let known = Vec::from_iter(names.map(|name| starts.get(name).copied()));
+        let known = Vec::from_iter(names.map(|own| {
+            starts.iter().rfind(|(name, _)| is_called(own, name)).map(|(_, value)| *value)
+        }));
 
         let (cancel, learns_noise) = (budget.within_round(0.8), search.learns_noise);
         let shooter = Shooter { grid: &grid, learns_noise, cancel: &cancel };

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use super::discovery::Candidate;
+use super::given::Given;
 use super::shooting::{Course, Grid, Linear, MOST_STEPS, Span};
-use crate::data::Inputs;
+use crate::data::{Inputs, Source};
 use crate::equation::Equation;
 use crate::expr::{Expr, Node};
 use crate::front::{Constant, Covariance, Member};
 use crate::linear::Triangle;
 use crate::noise::Noise;
-use crate::numbers::{half_width, mean};
+use crate::numbers::half_width;
 
 const LEVEL: f64 = 0.95;
 /// The rows cannot tell a constant from the others if freeing those widens its error this much.
@@ -19,8 +20,7 @@ const MOST_WIDENING: f64 = 1e7;
 pub(super) struct Writer<'a> {
     course: &'a Course<'a>,
     grid: &'a Grid,
-    /// Those of a given system's constants.
-    names: Option<&'a [String]>,
+    given: Option<&'a Given>,
     schema: Arc<Inputs>,
 }
 
@@ -32,24 +32,25 @@ struct Doubts {
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn new(course: &'a Course, grid: &'a Grid, names: Option<&'a [String]>) -> Self {
-        let (mut schema, record) = (Inputs::columns(&course.variables.names), course.record);
+    pub(super) fn new(course: &'a Course, grid: &'a Grid, given: Option<&'a Given>) -> Self {
+        let (mut schema, record) = (Inputs::default(), course.record);
+        for name in &course.variables.names {
+            schema.push(name.clone(), record.levels.get(name).cloned().unwrap_or(Source::Column));
+        }
         schema.time_scales.extend(record.time_scale.clone().map(|own| (record.time().into(), own)));
-        Self { course, grid, names, schema: Arc::new(schema) }
+        Self { course, grid, given, schema: Arc::new(schema) }
     }
 
     /// One for each governed state, without their constants. `path` has the trajectories.
     pub(super) fn outline(&self, system: &Candidate, path: &[f64]) -> Vec<Member> {
         let (variables, grid, fit) = (&self.course.variables, self.grid, &system.fit);
         let member = |(owner, state): (usize, usize)| {
-            let error =
-                |(node, value): (usize, f64)| (value - path[node * grid.states + owner]).powi(2);
             let expr = fit.field.rates[state].clone();
             let equation = Equation::new(&variables.target(state), expr, self.schema.clone());
-            let (size, loss) = (system.cost.sizes[owner], mean(grid.measured(owner).map(error)));
+            let (size, loss) = (system.cost.sizes[owner], grid.mean_squared_error(path, owner));
             Member {
                 effective_loss: (2.0 * fit.errors / grid.count() as f64 - 1.0).exp(),
-                has_converged: self.names.is_none() || fit.has_converged,
+                has_converged: self.given.is_none() || fit.has_converged,
                 ..Member::new(equation, size, loss, system.length())
             }
         };
@@ -61,16 +62,22 @@ impl<'a> Writer<'a> {
         let (doubts, values) = (self.doubts(system), field.values());
         let symbols = (1..).map(|number| format!("c{number}"));
         let symbols = symbols.filter(|own| !variables.names.contains(own)).take(values.len());
-        let names = self.names.map_or_else(|| symbols.collect(), <[String]>::to_vec);
+        let names = self.given.map_or_else(|| symbols.collect(), |own| own.constants.clone());
         let constant = |place: usize| {
             let (bounds, value, name) = (&field.bounds[place], values[place], names[place].clone());
             let error = doubts.as_ref().and_then(|own| own.errors[place]);
             let width = half_width(LEVEL, doubts.as_ref().map(|own| own.degrees));
             let end = |shift: f64| (value + shift).clamp(*bounds.start(), *bounds.end());
             let interval = error.map(|error| [-width * error, width * error].map(end));
-            let (name, symbol) =
-                if self.names.is_some() { (Some(name), None) } else { (None, Some(name)) };
-            Constant { name, symbol, error, interval, ..Constant::bare(value) }
+            let (name, symbol, group) =
+                match name.strip_suffix(']').and_then(|own| own.split_once('[')) {
+                    Some((symbol, label)) => {
+                        (Some(name.clone()), Some(symbol.into()), Some(label.into()))
+                    }
+                    None if self.given.is_some() => (Some(name), None, None),
+                    None => (None, Some(name), None),
+                };
+            Constant { name, symbol, group, error, interval, ..Constant::bare(value) }
         };
 
         let mut members = self.outline(system, path);
@@ -90,6 +97,10 @@ impl<'a> Writer<'a> {
             });
             member.form =
                 (named != *rate).then(|| named.text(&[&variables.names[..], &names].concat()));
+            if member.constants.iter().any(|own| own.group.is_some()) {
+                member.form =
+                    self.given.map(|own| own.formulas[state - variables.governed().start].clone());
+            }
             if let Some(Doubts { root, degrees, .. }) = &doubts {
                 let row = |place: &Option<usize>| place.map_or(Vec::new(), |own| root[own].clone());
                 let (root, degrees) = (places.iter().map(row).collect(), Some(*degrees));

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::error::DynamicsError;
-use crate::data::DataError;
 use crate::data::labels::in_one_form;
+use crate::data::{DataError, Source, Split};
+use crate::numbers::mean;
 use crate::units::Unit;
 
 /// Two rows show a rate, but cannot tell it from noise.
@@ -32,8 +33,21 @@ pub struct Record {
     inputs: Vec<String>,
     /// The distinct labels, and for each row the place of its own among them.
     runs: Option<(Vec<String>, Vec<usize>)>,
+    /// For each state that has weights or error bars.
+    pub(super) scatters: BTreeMap<String, GivenScatter>,
+    /// The inputs that are 1 in one run, and otherwise 0.
+    pub(super) levels: BTreeMap<String, Source>,
     pub(super) units: BTreeMap<String, Unit>,
     pub(super) time_scale: Option<String>,
+}
+
+/// How the user says that the noise of a state varies.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct GivenScatter {
+    /// That of each row, over their harmonic mean.
+    pub variances: Vec<f64>,
+    /// That mean, for error bars. Weights promise none, which is 0.
+    pub promised: f64,
 }
 
 /// The rows of one trajectory, in order of time, from the first with a state to the last.
@@ -54,6 +68,8 @@ impl Record {
             states: Vec::new(),
             inputs: Vec::new(),
             runs: None,
+            scatters: BTreeMap::new(),
+            levels: BTreeMap::new(),
             units: BTreeMap::new(),
             time_scale: None,
         };
@@ -102,6 +118,103 @@ impl Record {
         let places = Vec::from_iter(in_one_form(&labels).into_iter().map(&mut place));
         self.check_length("the runs", places.len())?;
         Ok(Self { runs: Some((distinct, places)), ..self })
+    }
+
+    /// Weighs each row, in place of any error bars. A row of weight 0 is left out.
+    pub fn with_weights(mut self, name: &str, weights: &[f64]) -> Result<Self, DataError> {
+        for state in self.states.clone() {
+            self.check_given(
+                (name, weights),
+                &state,
+                "a weight must be finite and not negative",
+                |own| own >= 0.0,
+            )?;
+            let values = self.columns.get_mut(&state).into_iter().flatten();
+            values
+                .zip(weights)
+                .filter(|(_, weight)| **weight == 0.0)
+                .for_each(|(own, _)| *own = f64::NAN);
+            self.give_scatter(&state, weights.iter().map(|weight| weight.recip()).collect(), false);
+        }
+        Ok(self)
+    }
+
+    /// Gives the standard deviation of each value of a state. They are believed unless the errors
+    /// exceed them. `name` is what errors call the column.
+    pub fn with_error_bars(
+        mut self,
+        state: &str,
+        name: &str,
+        sigma: &[f64],
+    ) -> Result<Self, DataError> {
+        self.check_given((name, sigma), state, "an error bar must be finite and above 0", |own| {
+            own > 0.0
+        })?;
+        self.give_scatter(state, sigma.iter().map(|sigma| sigma * sigma).collect(), true);
+        Ok(self)
+    }
+
+    /// A value is needed only beside one of the state.
+    fn check_given(
+        &self,
+        (name, given): (&str, &[f64]),
+        state: &str,
+        requirement: &str,
+        is_valid: fn(f64) -> bool,
+    ) -> Result<(), DataError> {
+        self.check_length(name, given.len())?;
+        let values = self.column(state).ok().filter(|_| self.states.iter().any(|own| own == state));
+        let values = values.ok_or_else(|| DataError::MissingColumn(state.to_owned()))?;
+        let is_bad =
+            |&row: &usize| !(values[row].is_nan() || is_valid(given[row]) && given[row] < 1e60);
+        (0..given.len()).find(is_bad).map_or(Ok(()), |row| {
+            let (column, requirement) = (name.to_owned(), requirement.to_owned());
+            Err(DataError::Value { row, column, value: given[row], requirement })
+        })
+    }
+
+    fn give_scatter(&mut self, state: &str, variances: Vec<f64>, is_promise: bool) {
+        let known = || variances.iter().copied().filter(|own| own.is_normal());
+        // The integrator's tolerance follows this, so it must lie near those of the precise rows.
+        let typical = Some(mean(known().map(f64::recip)).recip()).filter(|own| own.is_normal());
+        let typical = typical.unwrap_or(1.0);
+        let relative = |own: &f64| if own.is_normal() { own / typical } else { 1.0 };
+        let scatter = GivenScatter {
+            variances: variances.iter().map(relative).collect(),
+            promised: if is_promise { typical } else { 0.0 },
+        };
+        self.scatters.insert(state.to_owned(), scatter);
+    }
+
+    /// The runs to search on, and about `share` of the rows in whole runs that are held out. Each
+    /// keeps all rows in their places, and those of the other have no time.
+    pub fn split(&self, share: f64, seed: u64) -> Result<(Self, Self), DataError> {
+        let label = |row: usize| {
+            self.runs.as_ref().map_or(String::new(), |(labels, places)| labels[places[row]].clone())
+        };
+        let labels = Vec::from_iter((0..self.rows()).map(label));
+        let (kept, held) = Split::Groups(&labels, seed).rows(self.rows(), share)?;
+        let without = |rows: Vec<usize>| {
+            let mut part = self.clone();
+            for times in part.columns.get_mut(&self.time).into_iter() {
+                rows.iter().for_each(|&row| times[row] = f64::NAN);
+            }
+            part
+        };
+        Ok((without(held), without(kept)))
+    }
+
+    /// With an input called `category=label` for each run.
+    pub(super) fn with_levels(mut self, category: &str) -> Result<Self, DynamicsError> {
+        for Run { label, rows } in self.runs()? {
+            let label =
+                label.ok_or(DynamicsError::Unsupported("a constant by run, but no runs"))?;
+            let (name, mut values) = (format!("{category}={label}"), vec![0.0; self.rows()]);
+            rows.into_iter().for_each(|row| values[row] = 1.0);
+            self = self.with_input(&name, values)?;
+            self.levels.insert(name, Source::Level { category: category.to_owned(), label });
+        }
+        Ok(self)
     }
 
     /// Gives the unit of the time, a state or an input. Then they all need one.

@@ -19,11 +19,13 @@ impl Record {
             let Some(&&[first, second, ..]) = sets.iter().find(|set| set.len() > 1) else {
                 continue;
             };
-            for (name, values) in &mut merged.to_mut().columns {
+            let Record { columns, scatters, .. } = merged.to_mut();
+            for (name, values) in columns {
                 if name == self.time() {
                     sets.iter().flat_map(|set| &set[1..]).for_each(|&row| values[row] = f64::NAN);
                 } else if are_replicates(values, &sets) {
-                    sets.iter().for_each(|set| values[set[0]] = moments(values, set).mean);
+                    let mut variances = scatters.get_mut(name).map(|own| &mut own.variances[..]);
+                    sets.iter().for_each(|set| merge(values, variances.as_deref_mut(), set));
                 } else {
                     let (rows, time) = ([first, second], times[first]);
                     return Err(DynamicsError::RepeatedTime { run: label, rows, time });
@@ -31,6 +33,17 @@ impl Record {
             }
         }
         Ok(merged)
+    }
+}
+
+/// Puts their mean on the first row of a set. If they have variances, it is weighted, and has its own.
+fn merge(values: &mut [f64], variances: Option<&mut [f64]>, set: &[usize]) {
+    let weight = |row: usize| variances.as_ref().map_or(1.0, |own| own[row].recip());
+    let present = || set.iter().copied().filter(|&row| !values[row].is_nan());
+    let total: f64 = present().map(weight).sum();
+    values[set[0]] = present().map(|row| weight(row) * values[row]).sum::<f64>() / total;
+    if let Some(variances) = variances.filter(|_| total > 0.0) {
+        variances[set[0]] = total.recip();
     }
 }
 

@@ -1,6 +1,7 @@
 //! Setting up the search for a system.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use super::budget::Budget;
@@ -10,12 +11,12 @@ use super::given::{Given, mistake};
 use super::members::Writer;
 use super::record::Record;
 use super::shooting::{Course, Grid};
-use super::solution::Solution;
+use super::solution::{Context, Solution};
 use super::variables::Variables;
 use crate::cancel::Cancel;
 use crate::data::DataError;
 use crate::expr::Expr;
-use crate::front::Pick;
+use crate::front::{Pick, PickError};
 use crate::search::driver::{Observer, Progress, Search};
 use crate::settings_error::SettingsError;
 use crate::sparse::SparseRegression;
@@ -29,6 +30,7 @@ pub struct Dynamics {
     search: Search,
     order: usize,
     pick: Pick,
+    held_out: Option<Record>,
     sparse: Option<SparseRegression>,
     formulas: Vec<(String, String)>,
     guesses: Vec<(String, String)>,
@@ -42,6 +44,7 @@ impl Default for Dynamics {
             search: Search::new(),
             order: 1,
             pick: Pick::default(),
+            held_out: None,
             sparse: None,
             formulas: Vec::new(),
             guesses: Vec::new(),
@@ -76,6 +79,12 @@ impl Dynamics {
         Self { pick, ..self }
     }
 
+    /// Gives each system its [loss](crate::Member::held_out_loss) on [other runs](Record::split), of
+    /// which only the starting values are fitted.
+    pub fn held_out(self, record: Record) -> Self {
+        Self { held_out: Some(record), ..self }
+    }
+
     /// Makes each rate a short sum of this regression's terms, in place of the search.
     ///
     /// The terms are chosen by how the trajectories fit, so its threshold and penalty are not used.
@@ -86,7 +95,7 @@ impl Dynamics {
     /// Gives the rate of a state. Then every state needs one, and only the constants are fitted.
     ///
     /// A name that is not a state, an input or the time is a constant, the same one in all formulas.
-    /// A state that the record lacks is *hidden*. The starting values of every run are fitted too.
+    /// One like `k[run]` has a value for each run. A state that the record lacks is *hidden*. The starting values of every run are fitted too.
     pub fn formula(mut self, state: &str, formula: &str) -> Self {
         self.formulas.push((state.to_owned(), formula.to_owned()));
         self
@@ -126,19 +135,24 @@ impl Dynamics {
     ) -> Result<Solution, DynamicsError> {
         self.check(record)?;
         let (search, budget) = (&self.search, &Budget::start(&self.search)?);
-        let (variables, formulas) = self.variables(record)?;
-        let record = record.with_means()?;
+        let mut record = record.with_means()?;
+        if let Some(category) = self.category() {
+            record = Cow::Owned(record.into_owned().with_levels(&category)?);
+        }
+        let (variables, formulas) = self.variables(&record)?;
+        let others = self.held_out.as_ref().map(Record::with_means).transpose()?;
+        let others = others.as_ref().map(|own| Course::new(own, variables.clone())).transpose()?;
         let course = &Course::new(&record, variables)?;
-        let solution = |found, names| {
-            budget.install(|| {
-                Solution::new((course, search, self.pick), found, names, || budget.elapsed())
-            })
+        let solution = |found, given| {
+            let context =
+                Context { course, search, pick: self.pick, given, held_out: others.as_ref() };
+            budget.install(|| Solution::new(context, found, || budget.elapsed()))
         };
         if !formulas.is_empty() {
             let given = Given::parse(&course.variables, &formulas)?.bounded(&self.bounds)?;
             check_units(course, &given)?;
             let found = budget.install(|| given.fit((course, search, budget), &self.starts))?;
-            return solution(found, Some(&given.constants));
+            return solution(found, Some(&given));
         }
         let guesses = self.guessed_rates(&course.variables)?;
         let discovery = Discovery { course, search, sparse: self.sparse.as_ref(), guesses, budget };
@@ -151,11 +165,33 @@ impl Dynamics {
         solution(found, None)
     }
 
+    /// What the formulas call the runs, if a constant varies by run.
+    fn category(&self) -> Option<String> {
+        self.formulas.iter().find_map(|(_, text)| Template::new(text).categories().pop())
+    }
+
     fn check(&self, record: &Record) -> Result<(), DynamicsError> {
         SettingsError::within("the order", self.order, 1..=2)?;
         let (search, is_given) = (&self.search, !self.formulas.is_empty());
         let has_guesses = !self.guesses.is_empty() || !search.guesses.is_empty();
+        if self.pick == Pick::HeldOut && self.held_out.is_none() {
+            return Err(PickError::NotValidated.into());
+        }
+        let categories = self
+            .formulas
+            .iter()
+            .chain(&self.guesses)
+            .flat_map(|own| Template::new(&own.1).categories());
+        let categories = BTreeSet::from_iter(categories);
         let refusals = [
+            (
+                categories.len() > usize::from(is_given),
+                "constants by anything but the run, or in a guess",
+            ),
+            (
+                !categories.is_empty() && self.held_out.is_some(),
+                "both constants by run and held-out runs",
+            ),
             (!search.loss.is_squared_error(), "a loss other than learned or squared"),
             (search.settings.prior.template.is_some(), "a template: give a formula for each state"),
             (search.is_shared(), "a checkpoint or a cluster"),

@@ -4,23 +4,23 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
+use super::budget::GRID_SIZES;
 use super::discovery::{Candidate, Found};
 use super::error::DynamicsError;
+use super::given::Given;
 use super::members::Writer;
-use super::shooting::{Course, Fit, Grid};
+use super::shooting::{Course, Field, Fit, Grid, Shooter};
 use super::system::System;
 use super::trajectory::{Trajectory, on_nodes, outlasts_record, stays_finite, trajectories};
+use crate::cancel::Cancel;
 use crate::data::range;
 use crate::expr::Expr;
-use crate::front::{FittedRows, Front, Member, Pick, Reason};
-use crate::model::Model;
+use crate::front::{FittedRows, LEAST_ODDS, Member, Pick, Reason};
+use crate::model::{Model, Systems};
 use crate::noise::Noise;
 use crate::numbers::{deviation, mean};
 use crate::outcome::Outcome;
 use crate::search::driver::Search;
-
-/// An alternative has at least this share of the pick's weight.
-const LEAST_ODDS: f64 = 0.01;
 
 /// What was found in a record.
 #[derive(Clone, Debug)]
@@ -30,7 +30,7 @@ pub struct Solution {
     pub outcome: Outcome,
     /// The pick, ready to simulate.
     pub system: System,
-    /// The pick, and then the few systems that the rows cannot tell from it.
+    /// The pick, and then any others that are at least a hundredth as probable as the likeliest.
     pub likeliest: Vec<Contender>,
     /// The best systems that are simpler than the pick, from the simplest up.
     pub simpler: Vec<Contender>,
@@ -75,99 +75,99 @@ pub struct StateFit {
     pub stray_rows: Vec<usize>,
 }
 
+/// What a solution is made from, beside the systems.
+pub(super) struct Context<'a> {
+    pub course: &'a Course<'a>,
+    pub search: &'a Search,
+    pub pick: Pick,
+    pub given: Option<&'a Given>,
+    pub held_out: Option<&'a Course<'a>>,
+}
+
 impl Solution {
-    /// `names` are those of a given system's constants.
     pub(super) fn new(
-        (course, search, pick): (&Course, &Search, Pick),
+        Context { course, search, pick, given, held_out }: Context,
         Found { grid, mut systems, stop, rounds }: Found,
-        names: Option<&[String]>,
         elapsed: impl Fn() -> Duration,
     ) -> Result<Self, DynamicsError> {
-        let (grid, writer) = (&grid, Writer::new(course, &grid, names));
-        systems.retain(|own| stays_finite(course, grid, &own.fit));
-        if pick != Pick::DescriptionLength {
-            let picked = picked_length(&writer, &systems, pick)?;
-            systems.retain(|own| own.length() >= picked);
-        }
+        let (grid, writer) = (&grid, Writer::new(course, &grid, given));
         let is_whole = grid.nodes() == course.rows() && grid.stretches.len() == course.runs.len();
+        systems.retain(|own| stays_finite(course, grid, &own.fit));
         let first =
             systems.iter().position(|own| is_whole || outlasts_record(course, grid, &own.fit));
         let systems = &systems[first.ok_or(DynamicsError::NoSystem)?..];
-        let best = &systems[0];
-        let path = on_nodes(course, grid, &best.fit).ok_or(DynamicsError::NoSystem)?;
 
         let fits =
             |fit: &Fit, path: &[f64]| state_fits(course, grid, fit, path, search.learns_noise);
         let contender = |own: &Candidate| {
             let path = on_nodes(course, grid, &own.fit)?;
-            Some(Contender {
-                rates: writer.members(own, &path),
-                complexity: own.cost.complexity(),
-                weight: (best.length() - own.length()).exp(),
-                r_squared: mean(fits(&own.fit, &path).iter().map(|state| state.r_squared)),
-            })
+            let (mut rates, states) = (writer.members(own, &path), fits(&own.fit, &path));
+            let losses =
+                held_out.map(|course| held_out_losses(course, &own.fit, search.learns_noise));
+            for (place, rate) in rates.iter_mut().enumerate() {
+                let state = states.iter().find(|own| own.name == course.variables.names[place]);
+                rate.relative_error = state.map(|own| (1.0 - own.r_squared).sqrt());
+                rate.held_out_loss = losses.as_ref().zip(state).map(|(losses, _)| losses[place]);
+            }
+            let r_squared = mean(states.iter().map(|state| state.r_squared));
+            let weight = (systems[0].length() - own.length()).exp();
+            Some(Contender { rates, complexity: own.cost.complexity(), weight, r_squared })
         };
-        let mut all = Vec::from_par_iter(systems.par_iter().filter_map(contender));
-        let count = all.iter().take_while(|own| own.weight >= LEAST_ODDS).count();
-        let total: f64 = all[..count].iter().map(|own| own.weight).sum();
+        let contenders = systems.par_iter().filter_map(|own| Some((&own.fit, contender(own)?)));
+        let (fitted, mut all): (Vec<&Fit>, Vec<Contender>) = contenders.unzip();
+        let likely = all.iter().take_while(|own| own.weight >= LEAST_ODDS * all[0].weight).count();
+        let total: f64 = all[..likely].iter().map(|own| own.weight).sum();
         all.iter_mut().for_each(|own| own.weight /= total);
-        let (mut simpler, mut least) = (Vec::new(), usize::MAX);
+
+        let (likeliest, rates) =
+            (fitted.first().ok_or(DynamicsError::NoSystem)?, course.variables.governed().len());
+        let reasons = (0..rates).map(|rate| Some(reason(course, grid, likeliest, rate))).collect();
+        let systems = Systems { all: all.iter().map(|own| own.rates.clone()).collect(), reasons };
+        let chosen = systems.picked(pick)?;
+        let model = Model::of_systems(systems, chosen, Some(&fitted_rows(course, grid, likeliest)));
+        let model =
+            model.ok_or(DynamicsError::NoSystem)?.with_settings(search.settings.repeating(rounds));
+
+        let (mut simpler, mut least) = (Vec::new(), all[chosen].complexity);
         for own in &all {
             simpler.extend((own.complexity < least).then(|| own.clone()));
             least = least.min(own.complexity);
         }
-
-        let model = model(course, grid, (&all, count), &best.fit).ok_or(DynamicsError::NoSystem)?;
-        let model = model.with_settings(search.settings.repeating(rounds));
-        all.truncate(count);
+        simpler.reverse();
+        let others = (0..likely).filter(|&place| place != chosen);
+        let path = on_nodes(course, grid, fitted[chosen]).ok_or(DynamicsError::NoSystem)?;
         Ok(Self {
             system: System::of(&model)?,
-            likeliest: all,
-            simpler: simpler.into_iter().skip(1).rev().collect(),
-            states: fits(&best.fit, &path),
-            trajectories: trajectories(course, grid, &best.fit, &path)?,
+            likeliest: [chosen].into_iter().chain(others).map(|place| all[place].clone()).collect(),
+            simpler,
+            states: fits(fitted[chosen], &path),
+            trajectories: trajectories(course, grid, fitted[chosen], &path)?,
             outcome: Outcome { stop, rounds, ..Outcome::solved(model, elapsed()) },
         })
     }
 }
 
-/// The description length of the system that a rule picks, as it would from a front.
-fn picked_length(writer: &Writer, systems: &[Candidate], pick: Pick) -> Result<f64, DynamicsError> {
-    let whole = |own: &Candidate| {
-        let member = writer.outline(own, &own.fit.path).swap_remove(0);
-        Member { complexity: own.cost.complexity(), ..member }
+/// The mean squared error of each state on other runs, where only the starting values are fitted.
+fn held_out_losses(course: &Course, fit: &Fit, learns_noise: bool) -> Vec<f64> {
+    let (grid, cancel) = (&course.grid(GRID_SIZES[1]), &Cancel::new());
+    let bounds = fit.field.values().into_iter().map(|value| value..=value).collect();
+    let fixed = Fit { field: Field { bounds, ..fit.field.clone() }, ..fit.clone() };
+    let carried = Shooter { grid, learns_noise, cancel }.carried(&course.variables, &[fixed]);
+    let path = carried.and_then(|fits| on_nodes(course, grid, &fits[0]));
+    let loss = |state: usize| {
+        path.as_ref().map_or(f64::INFINITY, |path| grid.mean_squared_error(path, state))
     };
-    let front = Front::new(systems.iter().map(whole).collect(), Vec::new(), 0.0);
-    Ok(front.ok_or(DynamicsError::NoSystem)?.pick(pick)?.description_length)
+    (0..grid.states).map(loss).collect()
 }
 
-/// The first `likely` of the systems are the pick and its alternatives.
-fn model(
-    course: &Course,
-    grid: &Grid,
-    (all, likely): (&[Contender], usize),
-    best: &Fit,
-) -> Option<Model> {
+fn fitted_rows(course: &Course, grid: &Grid, fit: &Fit) -> FittedRows {
     let states =
-        (0..grid.states).map(|own| Vec::from_iter(best.path.chunks(grid.states).map(|x| x[own])));
+        (0..grid.states).map(|own| Vec::from_iter(fit.path.chunks(grid.states).map(|x| x[own])));
     let forcings =
         grid.forcings.iter().map(|cubics| Vec::from_iter(cubics.iter().map(|own| own[0])));
     let ranges = states.chain(forcings).map(|values| range(&values).into());
     let ranges = course.variables.names.iter().cloned().zip(ranges).collect();
-    let rows = FittedRows {
-        count: course.record.rows(),
-        stray: Vec::new(),
-        stray_targets: Vec::new(),
-        ranges,
-    };
-    let front = |state: usize| {
-        let members = Vec::from_iter(all.iter().map(|own| own.rates[state].clone()));
-        let mut front = Front::new(members.clone(), members[..likely].to_vec(), 0.0)?;
-        front.rows = Some(rows.clone());
-        front.judge(reason(course, grid, best, state));
-        Some(front)
-    };
-    Model::new((0..course.variables.governed().len()).map(front).collect::<Option<_>>()?)
+    FittedRows { count: course.record.rows(), stray: Vec::new(), stray_targets: Vec::new(), ranges }
 }
 
 /// A rate is a law if the trajectories leave only noise, and no drift makes up for what it lacks.
@@ -211,7 +211,7 @@ fn state_fits(
             name: course.variables.names[state].clone(),
             r_squared: 1.0 - (error / spread).powi(2),
             typical_error: error,
-            noise: fit.scatter.noise(grid, state, is_learned)?,
+            noise: fit.scatter.noise(grid, state, is_learned && grid.promised[state].is_none())?,
             drift: fit.scatter.drifts[governed].sqrt(),
             stray_rows,
         })

@@ -65,6 +65,21 @@ impl System {
         Self::new(model.fronts().iter().map(|front| &front.chosen().equation))
     }
 
+    /// The system of one run, where constants vary by the runs that are called `category`.
+    pub fn of_run(&self, category: &str, label: &str) -> Result<Self, DynamicsError> {
+        let of_label = |equation: &Equation| {
+            let all = equation.by_label(category);
+            let known = || all.iter().map(|(label, _)| format!("{category}={label}")).collect();
+            let own = all.iter().find(|(own, _)| *own == label).map(|(_, own)| own.clone());
+            own.ok_or_else(|| DynamicsError::UnknownName {
+                name: format!("{category}={label}"),
+                known: known(),
+            })
+        };
+        let equations: Vec<_> = self.equations.iter().map(of_label).collect::<Result<_, _>>()?;
+        Ok(Self { signals: self.signals.clone(), ..Self::new(&equations)? })
+    }
+
     /// The name of the time.
     pub fn time(&self) -> &str {
         &self.variables.time

@@ -8,7 +8,6 @@ use statrs::function::erf::erfc;
 use super::{Front, Member, Wander};
 use crate::cpu::Evaluator;
 use crate::data::{BLOCK, Block, Column, DataError, Table, range};
-use crate::equation::Equation;
 use crate::expr::Expr;
 use crate::noise::Tails;
 use crate::numbers::half_width;
@@ -37,7 +36,7 @@ impl Front {
     ///
     /// The range allows for the noise, for the doubt in the constants, and for how far the
     /// [alternatives](Self::alternatives) disagree. So it widens beyond the data, and the more so
-    /// if the errors may wander. The table must have the columns of [`interval_equations`](Self::interval_equations).
+    /// if the errors may wander. The table must have the columns of the alternatives too.
     pub fn intervals(&self, table: &Table, level: f64) -> Result<Vec<[f64; 2]>, IntervalError> {
         if !(level > 0.0 && level < 1.0) {
             return Err(IntervalError::Level(level));
@@ -76,32 +75,19 @@ impl Front {
         Ok((0..table.rows()).into_par_iter().map(ends).collect())
     }
 
-    /// The equations whose columns [`intervals`](Self::intervals) reads: the chosen one, the
-    /// alternatives, and the time if errors wander along it.
-    pub fn interval_equations(&self) -> Vec<Equation> {
-        let members = || [self.chosen()].into_iter().chain(&self.alternatives);
-        let time = |member: &Member| {
-            let (wander, schema) =
-                (member.covariance.as_ref()?.wander.as_ref()?, member.equation.schema());
-            let input = Expr::input(schema.position(&wander.time).ok()?);
-            Some(Equation::new(&wander.time, input, schema.clone()))
-        };
-        members().map(|own| own.equation.clone()).chain(members().filter_map(time)).collect()
+    /// The column along which the errors may wander. Beyond its fitted range,
+    /// [`intervals`](Self::intervals) widen if their table has it.
+    pub fn wandering_time(&self) -> Option<&str> {
+        Some(&self.chosen().covariance.as_ref()?.wander.as_ref()?.time)
     }
 
     /// How far each row lies before or after the record, if the errors wander in time.
-    fn beyond(&self, member: &Member, table: &Table) -> Result<Vec<f64>, DataError> {
-        let wander = member.covariance.as_ref().and_then(|own| own.wander.as_ref());
-        let Some((Wander { time, .. }, [first, last])) =
-            wander.and_then(|own| Some((own, self.fitted_range(&own.time)?)))
-        else {
-            return Ok(vec![0.0; table.rows()]);
+    fn beyond(&self, wander: Option<&Wander>, table: &Table) -> Vec<f64> {
+        let distances = |Wander { time, .. }: &Wander| {
+            let ([first, last], times) = (self.fitted_range(time)?, table.column(time).ok()?);
+            Some(times.iter().map(|time| (first - time).max(time - last).max(0.0)).collect())
         };
-        Ok(table
-            .column(time)?
-            .iter()
-            .map(|time| (first - time).max(time - last).max(0.0))
-            .collect())
+        wander.and_then(distances).unwrap_or_else(|| vec![0.0; table.rows()])
     }
 
     /// Half the width of the interval on each row, if this equation is the right one.
@@ -146,7 +132,7 @@ impl Front {
             predictions
                 .into_iter()
                 .zip(sizes)
-                .zip(self.beyond(member, table)?)
+                .zip(self.beyond(covariance.wander.as_ref(), table))
                 .map(reach)
                 .collect(),
         ))

@@ -7,6 +7,7 @@ mod member;
 mod pick;
 mod verdict;
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 pub use interval::IntervalError;
@@ -20,7 +21,7 @@ use crate::settings_error::SettingsError;
 use serde::{Deserialize, Serialize};
 
 /// An alternative has at least this share of the best equation's weight.
-const LEAST_ODDS: f64 = 0.01;
+pub(crate) const LEAST_ODDS: f64 = 0.01;
 const MOST_ALTERNATIVES: usize = 5;
 
 /// For one target, the best equation at each complexity, and the one of them that is chosen.
@@ -67,12 +68,19 @@ impl Front {
         let is_finite = |own: &Member| {
             [own.loss, own.effective_loss, own.description_length].iter().all(|x| x.is_finite())
         };
-        let by_length =
-            |a: &Member, b: &Member| a.description_length.total_cmp(&b.description_length);
         candidates.retain(is_finite);
         rivals.retain(is_finite);
         let best = candidates.iter().chain(&rivals).min_by(|a, b| by_length(a, b))?.clone();
+        Some(Self::around(best, candidates, rivals, floor))
+    }
 
+    /// The same, with `best` for its chosen member.
+    pub(crate) fn around(
+        best: Member,
+        mut candidates: Vec<Member>,
+        mut rivals: Vec<Member>,
+        floor: f64,
+    ) -> Self {
         rivals.retain(|own| own.equation != best.equation && odds(own, &best) >= LEAST_ODDS);
         rivals.sort_by(by_length);
         rivals.truncate(MOST_ALTERNATIVES);
@@ -80,6 +88,7 @@ impl Front {
             own.complexity > best.complexity
                 || own.complexity < best.complexity && own.effective_loss > best.effective_loss
         });
+        let size = best.complexity;
         candidates.push(best);
         candidates.sort_by(|a, b| {
             a.complexity.cmp(&b.complexity).then(a.effective_loss.total_cmp(&b.effective_loss))
@@ -103,7 +112,8 @@ impl Front {
             }
             front.members.push(member);
         }
-        front.choose(Pick::default()).is_ok().then_some(front)
+        front.chosen = front.members.partition_point(|own| own.complexity < size);
+        front
     }
 
     /// The name of the column that its equations predict.
@@ -150,8 +160,7 @@ impl Front {
         let is_contested =
             self.weight(self.likeliest()) < 1.0 / 3.0 || self.alternatives.iter().any(is_constant);
         self.reason = Some(match reason {
-            _ if self.likeliest().is_regression => Reason::Regression,
-            Reason::Noise if is_contested => Reason::Rivals,
+            Reason::Noise | Reason::Exact if is_contested => Reason::Rivals,
             reason => reason,
         });
     }
@@ -259,6 +268,10 @@ impl Front {
     fn excess(&self, member: &Member) -> f64 {
         (member.effective_loss - self.floor).clamp(f64::MIN_POSITIVE, f64::MAX)
     }
+}
+
+fn by_length(a: &Member, b: &Member) -> Ordering {
+    a.description_length.total_cmp(&b.description_length)
 }
 
 fn odds(member: &Member, against: &Member) -> f64 {

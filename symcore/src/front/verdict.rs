@@ -34,10 +34,14 @@ pub enum Reason {
     Spread(String),
     /// An approximation: its errors are distributed as the values of a wave are.
     Wave,
+    /// An approximation: its errors are over twice the size of the error bars.
+    ErrorBars,
     /// An approximation: no length stands out, and each further term gains a little.
     NoCliff,
     /// An approximation: it leaves so much unexplained that a pattern could hide in its errors.
     Unexplained,
+    /// An approximation: hardly any different rows are left to test it, once its constants are set.
+    FewRows,
     /// An approximation: other formulas are together more probable.
     Rivals,
     /// An approximation: it is a [regression](crate::Member::is_regression).
@@ -93,8 +97,13 @@ impl fmt::Display for Reason {
                 "Its errors look like a wave that is too fast for the rows",
                 "Try rows that lie closer together.",
             ),
+            Self::ErrorBars => (
+                "Its errors are over twice the error bars",
+                "A term may be missing, or the error bars may be too small.",
+            ),
             Self::NoCliff => ("It is one of many, as each further term gains a little", SEARCH),
             Self::Unexplained => ("It leaves much unexplained, where a pattern could hide", SEARCH),
+            Self::FewRows => ("Too few different rows test it", "Measure at more places."),
             Self::Rivals => (
                 "Other formulas fit as well",
                 "More rows, or a wider range, would tell them apart.",

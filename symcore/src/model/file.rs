@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Model;
+use super::{Model, Systems};
 use crate::config::Settings;
 use crate::data::{Chain, Inputs, MOST_COLUMNS, Source};
 use crate::equation::Equation;
@@ -82,6 +82,9 @@ struct Stored {
     /// The definitions of the formula operators that the equations use.
     operators: BTreeSet<String>,
     outputs: Vec<StoredFront>,
+    /// Set if the outputs were fitted together. They then follow from it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    systems: Option<StoredSystems>,
     /// Set if the outputs are the questions of a classifier.
     #[serde(skip_serializing_if = "Option::is_none")]
     classes: Option<Chain>,
@@ -107,6 +110,14 @@ struct StoredFront {
     alternatives: Vec<StoredMember>,
     #[serde(skip_serializing_if = "Option::is_none")]
     rows: Option<FittedRows>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredSystems {
+    all: Vec<Vec<StoredMember>>,
+    reasons: Vec<Option<Reason>>,
+    chosen: usize,
 }
 
 /// JSON has no infinity, so the largest number stands for it. An unknown figure is `null`.
@@ -163,8 +174,9 @@ impl Model {
     pub fn to_json(&self) -> String {
         let inputs = self.equation().schema();
         let (mut derived, mut levels) = (BTreeMap::new(), BTreeMap::new());
-        let mut exprs: Vec<&Expr> =
-            self.fronts.iter().flat_map(Front::all).map(|member| member.equation.expr()).collect();
+        let in_systems = self.systems.iter().flat_map(|(systems, _)| systems.all.iter().flatten());
+        let members = self.fronts.iter().flat_map(Front::all).chain(in_systems);
+        let mut exprs = Vec::from_iter(members.map(|member| member.equation.expr()));
         for (name, source) in inputs.names().iter().zip(inputs.sources()) {
             match source {
                 Source::Column => {}
@@ -187,6 +199,16 @@ impl Model {
             time_scales: inputs.time_scales.clone(),
             operators: operators.map(Formula::to_string).collect(),
             outputs: self.fronts.iter().map(StoredFront::new).collect(),
+            systems: self.systems.as_ref().map(|(Systems { all, reasons }, chosen)| {
+                StoredSystems {
+                    all: all
+                        .iter()
+                        .map(|system| system.iter().map(StoredMember::new).collect())
+                        .collect(),
+                    reasons: reasons.clone(),
+                    chosen: *chosen,
+                }
+            }),
             missing: self.missing.clone(),
             classes: self.chain.clone(),
             settings: self.settings.clone(),
@@ -210,9 +232,17 @@ impl Model {
         let define = |definition: &String| definition.parse::<Formula>().map(Op::from);
         let defined: Vec<Op> = stored.operators.iter().map(define).collect::<Result<_, _>>()?;
         let inputs = Arc::new(stored.inputs(&defined)?);
-        let fronts = stored.outputs.into_iter().map(|front| front.restore(&inputs, &defined));
-        let model = Self::new(fronts.collect::<Result<_, _>>()?)
-            .ok_or_else(|| ModelError::Invalid("it has no outputs".to_owned()))?;
+        let model = match stored.systems {
+            Some(systems) => systems.restore(&stored.outputs, &inputs, &defined)?,
+            None => {
+                let fronts =
+                    stored.outputs.into_iter().map(|front| front.restore(&inputs, &defined));
+                let fronts: Vec<Front> = fronts.collect::<Result<_, _>>()?;
+                let systems = Systems::among(&fronts).map(|systems| (systems, 0));
+                Self::new(fronts).map(|model| Self { systems, ..model })
+            }
+        };
+        let model = model.ok_or_else(|| ModelError::Invalid("it lacks its outputs".to_owned()))?;
         if stored.classes.as_ref().is_some_and(|own| own.labels.len() != model.fronts.len() + 1) {
             return Err(ModelError::Invalid("it must have one class more than outputs".to_owned()));
         }
@@ -271,9 +301,68 @@ impl Stored {
     }
 }
 
+impl StoredSystems {
+    fn restore(
+        self,
+        outputs: &[StoredFront],
+        inputs: &Arc<Inputs>,
+        defined: &[Op],
+    ) -> Result<Option<Model>, ModelError> {
+        let system = |members: Vec<StoredMember>| {
+            let each = members.into_iter().zip(outputs);
+            each.map(|(member, output)| member.restore(&output.name, inputs, defined)).collect()
+        };
+        let all = self.all.into_iter().map(system).collect::<Result<_, _>>()?;
+        let rows = outputs.first().and_then(|output| output.rows.as_ref());
+        Ok(Model::of_systems(Systems { all, reasons: self.reasons }, self.chosen, rows))
+    }
+}
+
+fn invalid_front(name: &str, problem: &str) -> ModelError {
+    ModelError::Invalid(format!("the front of {name:?} {problem}"))
+}
+
 impl StoredFront {
     fn new(front: &Front) -> Self {
-        let store = |member: &Member| StoredMember {
+        Self {
+            name: front.target().to_owned(),
+            floor: front.floor(),
+            chosen: front.chosen().complexity,
+            verdict: front.verdict(),
+            reason: front.reason.clone(),
+            front: front.members().iter().map(StoredMember::new).collect(),
+            alternatives: front.alternatives().iter().map(StoredMember::new).collect(),
+            rows: front.rows.clone(),
+        }
+    }
+
+    fn restore(self, inputs: &Arc<Inputs>, defined: &[Op]) -> Result<Front, ModelError> {
+        let (name, count) = (&self.name, self.front.len());
+        let restore = |stored: StoredMember| stored.restore(name, inputs, defined);
+        let [members, alternatives] = [self.front, self.alternatives]
+            .map(|all| all.into_iter().map(restore).collect::<Result<_, ModelError>>());
+        let members: Vec<Member> = members?;
+        if let [only] = &members[..]
+            && only.loss.is_nan()
+        {
+            return Ok(Front::of_one(only.clone()));
+        }
+        let front = Front::new(members, alternatives?, self.floor);
+        let mut front = front.ok_or_else(|| invalid_front(name, "is empty"))?;
+        (front.rows, front.reason) = (self.rows, self.reason);
+        if front.members().len() != count {
+            return Err(invalid_front(name, "has a member that is no better than a simpler one"));
+        }
+        match front.choose(Pick::AtMost(self.chosen)) {
+            Ok(()) if front.chosen().complexity == self.chosen => Ok(front),
+            _ => Err(invalid_front(name, "lacks its chosen member")),
+        }
+    }
+}
+
+impl StoredMember {
+    fn new(member: &Member) -> Self {
+        Self {
             equation: member.equation.to_string(),
             complexity: member.complexity,
             loss: Some(member.loss),
@@ -288,74 +377,40 @@ impl StoredFront {
             covariance: member.covariance.clone(),
             unconverged: !member.has_converged,
             regression: member.is_regression,
-        };
-        Self {
-            name: front.target().to_owned(),
-            floor: front.floor(),
-            chosen: front.chosen().complexity,
-            verdict: front.verdict(),
-            reason: front.reason.clone(),
-            front: front.members().iter().map(store).collect(),
-            alternatives: front.alternatives().iter().map(store).collect(),
-            rows: front.rows.clone(),
         }
     }
 
-    fn restore(self, inputs: &Arc<Inputs>, defined: &[Op]) -> Result<Front, ModelError> {
-        let (name, count) = (&self.name, self.front.len());
-        let invalid =
-            |problem: &str| ModelError::Invalid(format!("the front of {name:?} {problem}"));
+    fn restore(
+        self,
+        name: &str,
+        inputs: &Arc<Inputs>,
+        defined: &[Op],
+    ) -> Result<Member, ModelError> {
+        let equation = Equation::new(name, parse(&self.equation, inputs, defined)?, inputs.clone());
+        let count = equation.expr().parameters().len();
+        if self.covariance.as_ref().is_some_and(|own| own.root.len() != count) {
+            return Err(invalid_front(name, "has a covariance that is not for its constants"));
+        }
+        let tails = self.noise.map(|noise| noise.tails);
+        let degrees = self.covariance.as_ref().and_then(|own| own.degrees);
+        if degrees.is_some_and(|own| own <= 0.0) || matches!(tails, Some(Tails::Student(..=0.0))) {
+            return Err(invalid_front(name, "has degrees of freedom that are not above 0"));
+        }
         let unclamped = |loss: f64| if loss == f64::MAX { f64::INFINITY } else { loss };
-        let restore = |stored: StoredMember| {
-            let equation =
-                Equation::new(name, parse(&stored.equation, inputs, defined)?, inputs.clone());
-            if stored
-                .covariance
-                .as_ref()
-                .is_some_and(|own| own.root.len() != equation.expr().parameters().len())
-            {
-                return Err(invalid("has a covariance that is not for its constants"));
-            }
-            let tails = stored.noise.map(|noise| noise.tails);
-            let degrees = stored.covariance.as_ref().and_then(|own| own.degrees);
-            if degrees.is_some_and(|own| own <= 0.0)
-                || matches!(tails, Some(Tails::Student(..=0.0)))
-            {
-                return Err(invalid("has degrees of freedom that are not above 0"));
-            }
-            let [loss, length] =
-                [stored.loss, stored.description_length].map(|own| own.unwrap_or(f64::NAN));
-            Ok(Member {
-                effective_loss: stored.effective_loss.unwrap_or(loss),
-                relative_error: stored.relative_error,
-                form: stored.form,
-                noise: stored.noise,
-                covariance: stored.covariance,
-                has_converged: !stored.unconverged,
-                is_regression: stored.regression,
-                held_out_loss: stored.held_out_loss.map(unclamped),
-                teacher_loss: stored.teacher_loss.map(unclamped),
-                constants: stored.constants,
-                ..Member::new(equation, stored.complexity, loss, length)
-            })
-        };
-        let [members, alternatives] = [self.front, self.alternatives]
-            .map(|all| all.into_iter().map(restore).collect::<Result<_, ModelError>>());
-        let members: Vec<Member> = members?;
-        if let [only] = &members[..]
-            && only.loss.is_nan()
-        {
-            return Ok(Front::of_one(only.clone()));
-        }
-        let mut front =
-            Front::new(members, alternatives?, self.floor).ok_or_else(|| invalid("is empty"))?;
-        (front.rows, front.reason) = (self.rows, self.reason);
-        if front.members().len() != count {
-            return Err(invalid("has a member that is no better than a simpler one"));
-        }
-        match front.choose(Pick::AtMost(self.chosen)) {
-            Ok(()) if front.chosen().complexity == self.chosen => Ok(front),
-            _ => Err(invalid("lacks its chosen member")),
-        }
+        let [loss, length] =
+            [self.loss, self.description_length].map(|own| own.unwrap_or(f64::NAN));
+        Ok(Member {
+            effective_loss: self.effective_loss.unwrap_or(loss),
+            relative_error: self.relative_error,
+            form: self.form,
+            noise: self.noise,
+            covariance: self.covariance,
+            has_converged: !self.unconverged,
+            is_regression: self.regression,
+            held_out_loss: self.held_out_loss.map(unclamped),
+            teacher_loss: self.teacher_loss.map(unclamped),
+            constants: self.constants,
+            ..Member::new(equation, self.complexity, loss, length)
+        })
     }
 }

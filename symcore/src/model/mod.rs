@@ -2,14 +2,16 @@
 
 mod classifier;
 mod file;
+mod systems;
 
 pub use classifier::{Classifier, Confusion};
 pub use file::ModelError;
+pub(crate) use systems::Systems;
 
 use crate::config::Settings;
 use crate::data::{Chain, DataError, Dataset};
 use crate::equation::{Equation, Format};
-use crate::front::{Front, Member, Pick, PickError};
+use crate::front::{FittedRows, Front, Member, Pick, PickError};
 use crate::loss::Loss;
 use crate::settings_error::SettingsError;
 
@@ -21,6 +23,8 @@ pub struct Model {
     settings: Option<Box<Settings>>,
     /// Set if the fronts answer its questions.
     chain: Option<Chain>,
+    /// Set if the fronts were fitted together, with the place of the chosen system.
+    systems: Option<(Systems, usize)>,
     missing: Vec<String>,
 }
 
@@ -34,7 +38,22 @@ impl Model {
 
     /// The fronts must all be for one dataset.
     pub(crate) fn of_one_dataset(fronts: Vec<Front>) -> Self {
-        Self { fronts, settings: None, chain: None, missing: Vec::new() }
+        Self { fronts, settings: None, chain: None, systems: None, missing: Vec::new() }
+    }
+
+    /// With the equations of the `chosen` system. Every front was fitted to these `rows`.
+    pub(crate) fn of_systems(
+        systems: Systems,
+        chosen: usize,
+        rows: Option<&FittedRows>,
+    ) -> Option<Self> {
+        let front = |place| {
+            let mut front = systems.front(place, chosen)?;
+            front.rows = rows.cloned();
+            Some(front)
+        };
+        let model = Self::new((0..systems.reasons.len()).map(front).collect::<Option<_>>()?)?;
+        Some(Self { systems: Some((systems, chosen)), ..model })
     }
 
     pub(crate) fn with_settings(self, settings: Settings) -> Self {
@@ -96,7 +115,15 @@ impl Model {
     /// Chooses by another rule in every front. If one has no such member, nothing changes.
     ///
     /// A classifier's front that no held-out row reached keeps its choice under [`Pick::HeldOut`].
+    /// The rates of equations of motion are chosen as one system, whose complexity is their sum.
     pub fn choose(&mut self, pick: Pick) -> Result<(), PickError> {
+        if let Some((systems, _)) = &self.systems {
+            let rows = self.fronts[0].rows.as_ref();
+            if let Some(model) = Self::of_systems(systems.clone(), systems.picked(pick)?, rows) {
+                (self.fronts, self.systems) = (model.fronts, model.systems);
+            }
+            return Ok(());
+        }
         let is_unreached = |place: usize, front: &Front| {
             self.chain.is_some() && place > 0 && front.pick(pick) == Err(PickError::NotValidated)
         };
@@ -111,7 +138,7 @@ impl Model {
         let count = self.fronts.len();
         SettingsError::within("the number of lists of values", values.len(), count..=count)?;
         self.fronts.iter_mut().zip(values).try_for_each(|(front, own)| front.set_constants(own))?;
-        Ok(self)
+        Ok(Self { systems: None, ..self })
     }
 
     /// The chosen equation for the first target, which is often the only one.

@@ -23,7 +23,8 @@ use crate::settings_error::SettingsError;
 /// | A call of something that is no operator, `f(x, y)` | A part to search for, over those inputs |
 /// | A number | That number |
 ///
-/// Without parts there is no search, and only the constants are fitted.
+/// Without parts there is no search, and only the constants are fitted. A text such as
+/// `re = R/(1 + w^2*t^2); im = R*w*t/(1 + w^2*t^2)` is one joint fit of several targets.
 ///
 /// ```
 /// use symcore::{Dataset, Search, Template};
@@ -109,8 +110,36 @@ impl Template {
     }
 
     fn parse(&self, inputs: &[impl AsRef<str>]) -> Result<(Expr, Vec<Blank>), SettingsError> {
-        Parser::parse_with_blanks(&self.text, inputs)
+        let in_brackets = |formulas: Vec<(&str, &str)>| {
+            Vec::from_iter(formulas.iter().map(|own| format!("({})", own.1))).join(" + ")
+        };
+        let sum = self.formulas().map(in_brackets);
+        Parser::parse_with_blanks(sum.as_ref().unwrap_or(&self.text), inputs)
             .map_err(|error| SettingsError::Template(error.to_string()))
+    }
+
+    /// Each target with its formula, if it names any.
+    pub(crate) fn formulas(&self) -> Option<Vec<(&str, &str)>> {
+        // A name in backticks may have either sign in it.
+        let outside_names = |sign: char| {
+            let mut is_quoted = false;
+            move |own: char| {
+                is_quoted ^= own == '`';
+                own == sign && !is_quoted
+            }
+        };
+        let sides =
+            self.text.split(outside_names(';')).map(|own| own.split_once(outside_names('=')));
+        sides
+            .map(|own| {
+                own.map(|(target, formula)| (target.trim().trim_matches('`'), formula.trim()))
+            })
+            .collect()
+    }
+
+    /// With the same starts and bounds.
+    pub(crate) fn with_text(&self, text: &str) -> Self {
+        Self { text: text.to_owned(), ..self.clone() }
     }
 
     /// All that it demands, for a checkpoint to compare.
@@ -120,7 +149,7 @@ impl Template {
         self.text.clone() + &String::from_iter(starts.chain(bounds))
     }
 
-    fn read(&self, data: &Dataset) -> Result<(Expr, Vec<Blank>), SettingsError> {
+    pub(crate) fn read(&self, data: &Dataset) -> Result<(Expr, Vec<Blank>), SettingsError> {
         let (expr, blanks) = self.parse(data.inputs().names())?;
         let is_target = |blank: &&Blank| data.targets().column(blank.name()).is_ok();
         match blanks.iter().find(is_target) {

@@ -35,15 +35,17 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     let mut model = Model::load(&arguments.model)?;
     arguments.pick.apply(&mut model)?;
     let (fronts, has_intervals) = (model.fronts(), arguments.interval.is_some());
-    let read = |front: &Front| match has_intervals {
-        true => front.interval_equations(),
-        false => vec![front.chosen().equation.clone()],
+    let (reader, path) = (arguments.options.reader_for(&model), &arguments.table);
+    let (table, notes) = match has_intervals {
+        true => reader.table_for_intervals(path, fronts)?,
+        false => {
+            reader.table(path, &Vec::from_iter(fronts.iter().map(|own| &own.chosen().equation)))?
+        }
     };
-    let equations = Vec::from_iter(fronts.iter().flat_map(read));
-    let equations = Vec::from_iter(&equations);
-    let (table, notes) =
-        arguments.options.reader_for(&model).table(&arguments.table, &equations)?;
     console.notes(notes);
+    let times = fronts.iter().filter_map(Front::wandering_time);
+    let lacking = times.filter(|time| has_intervals && table.column(time).is_err()).take(1);
+    console.notes(lacking.map(|time| format!("the errors wander along {time:?}: with that column, the intervals widen beyond the record")));
 
     let (mut names, mut predictions) = (Vec::new(), Vec::new());
     let classifier = model.classifier();

@@ -1,6 +1,6 @@
 //! Prints the outcome of a search, for people or for programs.
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use serde_json::{Map, Value, json};
 use symcore::{Dataset, Format, Front, Member, Outcome};
@@ -65,7 +65,9 @@ pub fn text(
         }
         writeln!(out, "\n{}", statement(front.chosen(), readable))?;
         details(front.chosen()).try_for_each(|line| writeln!(out, "  {}", printable(&line)))?;
-        aligned(&groups::cells(front.chosen()), out)?;
+        aligned(&groups::cells(front.chosen()))
+            .iter()
+            .try_for_each(|line| writeln!(out, "{line}"))?;
         let lines = Quality::new(&outcome.model, place, fitted.data)?
             .lines(front, |row| fitted.numbers[row]);
         lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
@@ -84,26 +86,25 @@ pub fn text(
                 continue;
             };
             writeln!(out, "\n{}", classes::accuracy(&confusion, rows))?;
-            aligned(&classes::cells(&classifier, &confusion), out)?;
+            aligned(&classes::cells(&classifier, &confusion))
+                .iter()
+                .try_for_each(|line| writeln!(out, "{line}"))?;
         }
     }
     Ok(())
 }
 
 /// With the first column to the left, and the others to the right.
-fn aligned(rows: &[Vec<String>], out: &mut impl Write) -> io::Result<()> {
+pub fn aligned(rows: &[Vec<String>]) -> Vec<String> {
     let width =
         |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let widths = Vec::from_iter((0..rows.first().map_or(0, Vec::len)).map(width));
-    rows.iter().try_for_each(|row| {
+    let line = |row: &Vec<String>| {
         let others =
             row.iter().zip(&widths).skip(1).map(|(cell, width)| format!("  {cell:>width$}"));
-        writeln!(
-            out,
-            "{}",
-            printable(&format!("  {:1$}{2}", row[0], widths[0], String::from_iter(others)))
-        )
-    })
+        printable(&format!("  {:1$}{2}", row[0], widths[0], String::from_iter(others)))
+    };
+    rows.iter().map(line).collect()
 }
 
 pub fn json(

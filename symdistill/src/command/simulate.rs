@@ -1,5 +1,6 @@
 //! `symdistill simulate`
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -24,7 +25,7 @@ const MOST_STEPS: f64 = 1e7;
 pub struct Arguments {
     /// A model file, as saved by `dynamics --output`
     model: PathBuf,
-    /// The value of each state at the start. The time is 0 unless it is among them, and an input that is among them stays constant
+    /// The value of each state at the start. The time is 0 unless it is among them, and an input that is among them stays constant. Where constants vary by run, name one, as in run=a
     #[arg(long, required = true, value_name = "NAME=X,...")]
     from: Vec<String>,
     /// The time or the date to end at, which may be before the start
@@ -49,20 +50,31 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     let (reader, time) = (arguments.options.reader_for(&model), system.time().to_owned());
     let scale = reader.scale_for(system.time_scale())?;
     console.notes(system.time_scale().map(|_| format!("{time:?} is in {scale}")));
+    let has_dates = system.time_scale().is_some();
     let number = |option, text: &str, may_be_date: bool| {
         let number = text.parse().ok().or_else(|| scale.number(text).filter(|_| may_be_date));
         number.ok_or_else(|| {
-            let dates = system.time_scale().filter(|_| may_be_date);
-            let dates = dates.map_or(String::new(), |_| format!(", or a date to count in {scale}"));
+            let dates =
+                (has_dates && may_be_date).then(|| format!(", or a date to count in {scale}"));
+            let dates = dates.unwrap_or_default();
             Failure::Invalid { option, reason: format!("{text:?} is not a number{dates}") }
         })
     };
     let (mut from, mut start, end) = (Vec::new(), 0.0, number("--to", arguments.to.trim(), true)?);
+    let mut unnamed = BTreeSet::from_iter(model.equations().flat_map(|own| own.categories()));
     for (name, text) in assignments(&arguments.from)? {
+        if unnamed.remove(&*name) {
+            system = system.of_run(&name, text.trim())?;
+            continue;
+        }
         match number("--from", &text, name == time)? {
             value if name == time => start = value,
             value => from.push((name, value)),
         }
+    }
+    if let Some(name) = unnamed.first() {
+        let reason = format!("a constant varies by {name:?}, so name one, as in {name}=LABEL");
+        return Err(Failure::Invalid { option: "--from", reason });
     }
     if let Some(path) = &arguments.inputs {
         let (inputs, notes) = reader.forcings(path, &system)?;

@@ -1,12 +1,13 @@
 //! What is said and drawn about equations of motion.
 
 use symcore::dynamics::{Contender, Record, Solution, StateFit};
-use symcore::{DataError, Equation, Format, Table};
+use symcore::{DataError, Format, Table};
 
 use super::plot::{Plot, PlotError};
 use super::quality::{described, r_squared_text, set_aside, verdict};
 use super::readable::{Readable, details, number};
-use super::{escaped, figure};
+use super::sections::grid;
+use super::{escaped, figure, groups};
 
 /// The states that have a plot, and the trajectories that one plot shows.
 const MOST_PLOTTED: usize = 12;
@@ -26,9 +27,9 @@ pub(crate) fn readable(solution: &Solution, record: &Record) -> Result<Readable,
                 }
             }
         }
-        Ok((name.clone(), values))
+        Ok::<_, DataError>((name.clone(), values))
     };
-    let columns: Vec<_> = names.iter().map(column).collect::<Result<_, DataError>>()?;
+    let columns: Vec<_> = names.iter().filter_map(|name| column(name).ok()).collect();
     Readable::of_inputs(&Table::new(columns)?)
 }
 
@@ -36,8 +37,10 @@ pub(crate) fn statements<'a>(
     system: &'a Contender,
     readable: &'a Readable,
 ) -> impl Iterator<Item = String> {
-    let statement = |rate: &Equation| format!("{} = {}", rate.target(), readable.rounded(rate));
-    system.rates.iter().map(move |member| statement(&member.equation))
+    system
+        .rates
+        .iter()
+        .map(|rate| format!("{} = {}", rate.equation.target(), readable.formula(rate)))
 }
 
 /// A line on how each state is explained, on where each run starts, and with each rate's verdict.
@@ -47,7 +50,10 @@ pub(crate) fn findings(solution: &Solution) -> Vec<String> {
                        name, r_squared, typical_error, noise, drift, stray_rows, ..
                    }: &StateFit| {
         let mut words = vec![format!("{name}: {}", r_squared_text(*r_squared, *typical_error))];
-        words.extend((*r_squared < 1.0 - 1e-9).then(|| described(*noise, 0.0, "even")));
+        words.extend(
+            (*r_squared < 1.0 - 1e-9)
+                .then(|| described(*noise, 0.0, "even, or as the weights say")),
+        );
         words.extend((*drift > 0.0).then(|| {
             let size = number(*drift, 2);
             format!("It also drifts at random, by {size} in a unit of {time}, so a simulation parts from the rows.")
@@ -56,6 +62,12 @@ pub(crate) fn findings(solution: &Solution) -> Vec<String> {
         words.join(" ")
     };
     let mut lines = Vec::from_iter(solution.states.iter().map(finding));
+    for (rate, state) in solution.likeliest[0].rates.iter().zip(&solution.states) {
+        let error = rate.held_out_loss.map(|loss| number(loss.sqrt(), 2));
+        lines.extend(error.map(|own| {
+            format!("On the held-out runs, a typical error of {} is {own}.", state.name)
+        }));
+    }
     let runs = solution.trajectories.chunk_by(|a, b| a.run == b.run);
     for first in runs.take(MOST_TRAJECTORIES).map(|stretches| &stretches[0]) {
         let value = |(name, values): (&str, &[f64])| {
@@ -139,6 +151,9 @@ pub(super) fn sections(solution: &Solution, record: &Record) -> Result<String, P
     } else {
         format!("<h3>Constants</h3>\n<ul>{constants}</ul>\n")
     };
+
+    let constants =
+        constants + &String::from_iter(pick.rates.iter().map(|rate| grid(&groups::cells(rate))));
 
     let (states, mut figures) = (solution.system.states(), String::new());
     for state in states.iter().take(MOST_PLOTTED) {

@@ -76,7 +76,7 @@ fn figures(front: &Front, data: &Dataset, strays: &[usize]) -> Result<String, Pl
 }
 
 /// A table whose first row is its heading, or nothing if there are no rows.
-fn grid(cells: &[Vec<String>]) -> String {
+pub(super) fn grid(cells: &[Vec<String>]) -> String {
     let row = |(place, cells): (usize, &Vec<String>)| {
         let tag = if place == 0 { "th" } else { "td" };
         let cells = cells.iter().map(|cell| format!("<{tag}>{}</{tag}>", escaped(cell)));

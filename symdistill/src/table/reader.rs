@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use symcore::{DataError, Dataset, Equation, Table};
+use symcore::{DataError, Dataset, Equation, Front, Table};
 
 use super::error::TableError;
 use super::frame::Origin;
@@ -138,10 +138,34 @@ impl Reader {
         origin: impl Origin,
         equations: &[&Equation],
     ) -> Result<(Table, Vec<Note>), TableError> {
-        let numbers = BTreeSet::from_iter(equations.iter().flat_map(|own| own.columns()));
+        self.table_with(origin, equations, &[])
+    }
+
+    /// The columns that the [intervals](Front::intervals) of these fronts go by.
+    pub fn table_for_intervals(
+        &self,
+        origin: impl Origin,
+        fronts: &[Front],
+    ) -> Result<(Table, Vec<Note>), TableError> {
+        let members = fronts
+            .iter()
+            .flat_map(|front| [front.chosen()].into_iter().chain(front.alternatives()));
+        let times = Vec::from_iter(fronts.iter().filter_map(Front::wandering_time));
+        self.table_with(origin, &Vec::from_iter(members.map(|own| &own.equation)), &times)
+    }
+
+    /// With those of the `optional` columns that there are.
+    fn table_with(
+        &self,
+        origin: impl Origin,
+        equations: &[&Equation],
+        optional: &[&str],
+    ) -> Result<(Table, Vec<Note>), TableError> {
+        let mut numbers = BTreeSet::from_iter(equations.iter().flat_map(|own| own.columns()));
         let labels = BTreeSet::from_iter(equations.iter().flat_map(|own| own.categories()));
         let reader = self.clone().expecting(numbers.iter().chain(&labels).copied());
         let mut sheet = reader.labels(labels.iter().copied()).read(origin)?;
+        numbers.extend(optional.iter().filter(|name| sheet.position(name).is_ok()));
         let mut columns = Vec::new();
         for name in numbers {
             let fitted = equations.iter().find_map(|own| own.time_scale(name));

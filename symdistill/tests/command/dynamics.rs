@@ -1,5 +1,7 @@
 //! `dynamics` and `simulate`.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use crate::desk::Desk;
@@ -101,4 +103,24 @@ fn bad_input_names_its_cause() {
         let (_, error) = desk.run(command, 2);
         assert!(error.contains(cause), "{command}: {error}");
     }
+}
+
+#[test]
+fn a_saved_system_gives_what_the_search_picks_by_the_same_rule() {
+    let desk = Desk::with(include_str!("../../../examples/data/pelts.csv"));
+    let search = "dynamics t.csv --time year --rounds 0";
+    desk.run(&format!("{search} --output m.json"), 0);
+    let mut systems = BTreeSet::new();
+    for rule in ["2", "5", "12", "14", "accuracy", "length"] {
+        desk.run(&format!("{search} --pick {rule} --output picked.json"), 0);
+        let (picked, _) = desk.run("export picked.json --to sympy", 0);
+        for file in ["m.json", "picked.json"] {
+            assert_eq!(desk.run(&format!("export {file} --to sympy --pick {rule}"), 0).0, picked);
+        }
+        systems.insert(picked);
+    }
+    assert!(systems.len() >= 3, "{systems:?}");
+
+    let (_, error) = desk.run(&format!("{search} --pick held-out"), 2);
+    assert!(error.contains("held"), "{error}");
 }

@@ -166,3 +166,22 @@ fn sparse_regression_that_has_no_time_fits_a_sample_and_says_how_to_repeat_that(
     assert!(desk.read("r.html").contains("--report r.html --sample 4096<"));
     assert!(!sparse("--max-seconds 1000").contains("sample"));
 }
+
+/// SciPy's `least_squares` on both columns gives R = 220.34 and tau = 0.00099977.
+#[test]
+fn two_targets_share_their_constants() {
+    let desk = Desk::with(include_str!("../files/impedance.csv"));
+    let formulas = "--formula re=R/(1+(w*tau)^2) --formula im=R*w*tau/(1+(w*tau)^2)";
+    let (out, _) = desk.run(&format!("fit t.csv --target re,im {formulas} --output m.json"), 0);
+    assert_eq!(out.matches("R = 220.34 ± 0.8").count(), 2, "{out}");
+    assert_eq!(out.matches("tau = 0.001 ± 1.2e-5").count(), 2, "{out}");
+
+    // At w·tau = 1, both parts are R/2.
+    desk.write("new.csv", "w\n1000.23\n");
+    let (out, _) = desk.run("predict m.json new.csv", 0);
+    let parts = out.lines().last().unwrap().split(',').map(|cell| cell.parse::<f64>().unwrap());
+    assert_eq!(parts.filter(|part| (part - 110.17).abs() < 0.01).count(), 2, "{out}");
+
+    let (_, error) = desk.run("fit t.csv --target re,im --formula re=R*w --formula w=R", 2);
+    assert!(error.contains("\"w\" is not a target"), "{error}");
+}

@@ -1,7 +1,7 @@
 //! The fit of a given system.
 
-use symdistill::Constant;
 use symdistill::dynamics::{Dynamics, Record, Solution};
+use symdistill::{Constant, Tails};
 
 use crate::lab::{noisy, path, predators, times};
 
@@ -72,4 +72,81 @@ fn mistaken_formulas_are_named() {
         let message = dynamics.run(&record).unwrap_err().to_string();
         assert!(message.contains(words), "{message}");
     }
+}
+
+const STEP: f64 = 0.15;
+
+/// Decays to 1 at these rates, in runs called a, b and c. The error of each row is `error(row, z)`,
+/// for a standard normal z.
+fn decays(rates: [f64; 3], error: impl Fn(usize, f64) -> f64) -> Record {
+    let run = |(rate, start): (f64, f64)| {
+        times(40, STEP).into_iter().map(move |t| 1.0 + start * (-rate * t).exp())
+    };
+    let clean = rates.into_iter().zip([4.0, 2.0, 7.0]).flat_map(run);
+    let normals = noisy(&[0.0; 120], 1, |_| 1.0);
+    let x = Vec::from_iter(clean.enumerate().map(|(row, x)| x + error(row, normals[row])));
+    let labels = ["a", "b", "c"].map(|label| [label; 40]).concat();
+    Record::new(("t", times(40, STEP).repeat(3)), [("x", x)]).unwrap().with_runs(&labels).unwrap()
+}
+
+fn decay() -> Dynamics {
+    Dynamics::new().formula("x", "k*(c - x)")
+}
+
+#[test]
+fn error_bars_and_weights_favour_the_precise_rows() {
+    let sigma = [0.3, 0.003].repeat(60);
+    let record = decays([0.7; 3], |row, z| sigma[row] * z);
+    let weights = Vec::from_iter(sigma.iter().map(|own| own.powi(-2)));
+    for record in
+        [record.clone().with_error_bars("x", "s", &sigma), record.with_weights("w", &weights)]
+    {
+        let solution = decay().run(&record.unwrap()).unwrap();
+        let Constant { value, error, .. } = constant(&solution, "k");
+        assert!(
+            (value - 0.7).abs() < 3.0 * error.unwrap() && error.unwrap() < 1e-3,
+            "{value} {error:?}"
+        );
+    }
+}
+
+#[test]
+fn error_bars_are_believed_where_the_rows_scatter_less() {
+    let error = |sigma: f64| {
+        let record = decays([0.7; 3], |_, z| 0.01 * z).with_error_bars("x", "s", &[sigma; 120]);
+        constant(&decay().run(&record.unwrap()).unwrap(), "k").error.unwrap()
+    };
+    assert!((error(0.2) / error(0.1) - 2.0).abs() < 0.02);
+}
+
+#[test]
+fn heavy_tails_are_learned() {
+    // A normal over the size of another has Cauchy's distribution.
+    let divisors = noisy(&[0.0; 120], 2, |_| 1.0);
+    let solution = decay().run(&decays([0.7; 3], |row, z| 0.01 * z / divisors[row])).unwrap();
+    assert!(matches!(solution.states[0].noise.tails, Tails::Student(..=3.0)));
+    assert!((constant(&solution, "k").value - 0.7).abs() < 0.005);
+}
+
+#[test]
+fn a_constant_varies_by_run() {
+    let record = decays([0.4, 0.7, 1.1], |_, z| 0.01 * z);
+    let solution = Dynamics::new().formula("x", "k[run]*(c - x)").run(&record).unwrap();
+    for (name, truth) in [("k[a]", 0.4), ("k[b]", 0.7), ("k[c]", 1.1), ("c", 1.0)] {
+        assert!((constant(&solution, name).value - truth).abs() < 0.01, "{name}");
+    }
+    let path = solution.system.of_run("run", "b").unwrap().simulate([("x", 2.0)], &[0.0, 1.0]);
+    assert!((path.unwrap().column("x").unwrap()[1] - 1.0 - f64::exp(-0.7)).abs() < 0.005);
+}
+
+#[test]
+fn held_out_runs_expose_a_rate_that_does_not_carry_over() {
+    let error = |rates| {
+        let (kept, held) = decays(rates, |_, z| 0.01 * z).split(0.3, 0).unwrap();
+        let solution = decay().held_out(held).run(&kept).unwrap();
+        assert_eq!(solution.trajectories.len(), 2);
+        solution.likeliest[0].rates[0].held_out_loss.unwrap().sqrt()
+    };
+    assert!((0.007..0.013).contains(&error([0.7; 3])));
+    assert!(error([0.2, 0.7, 2.0]) > 0.1);
 }

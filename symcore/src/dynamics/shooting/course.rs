@@ -8,7 +8,7 @@ use crate::dynamics::record::{Record, Run};
 use crate::dynamics::signal::Signal;
 use crate::dynamics::variables::Variables;
 use crate::numbers::deviation;
-use crate::units::Balance;
+use crate::units::{Balance, Unit};
 
 /// A long record is thinned until its columns change by this share of their deviation in a step.
 const THINNED_CHANGE: f64 = 0.25;
@@ -62,6 +62,7 @@ impl<'a> Course<'a> {
         let (time, governed) = (given(&variables.time)?, variables.governed());
         let unit = |(place, name): (usize, &String)| match governed.contains(&place) {
             true if governed.start > 0 => Ok(given(variables.owner(place))? / time),
+            _ if self.record.levels.contains_key(name) => Ok(Unit::ONE),
             _ => given(name),
         };
         let inputs: Vec<_> =
@@ -73,7 +74,11 @@ impl<'a> Course<'a> {
     pub(crate) fn grid(&self, most: usize) -> Grid {
         let Variables { names, states, .. } = &self.variables;
         let columns = Vec::from_iter(names[..*states].iter().map(|n| self.record.column(n).ok()));
+        let scatters =
+            Vec::from_iter(names[..*states].iter().map(|name| self.record.scatters.get(name)));
         let mut grid = Grid {
+            variances: Vec::new(),
+            promised: scatters.iter().map(|own| own.map(|own| own.promised)).collect(),
             states: *states,
             rows: Vec::new(),
             times: Vec::new(),
@@ -93,6 +98,8 @@ impl<'a> Course<'a> {
                 grid.times.push(time);
                 grid.steps.push(step);
                 grid.values.extend(columns.iter().map(|own| own.map_or(f64::NAN, |own| own[row])));
+                grid.variances
+                    .extend(scatters.iter().map(|own| own.map_or(1.0, |own| own.variances[row])));
                 for (cubics, forcing) in grid.forcings.iter_mut().zip(&self.runs[run].1) {
                     cubics.push(match forcing {
                         Forcing::Time => [time, step, 0.0, 0.0],

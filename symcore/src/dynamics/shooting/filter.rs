@@ -6,7 +6,7 @@
 
 use super::flow::Flow;
 use super::grid::Grid;
-use super::law::LeftOut;
+use super::noise::LeftOut;
 use super::scatter::Scatter;
 use crate::data::{BLOCK, Block};
 use crate::linear::inner;

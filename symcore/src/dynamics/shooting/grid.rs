@@ -15,6 +15,11 @@ pub(crate) struct Grid {
     pub steps: Vec<f64>,
     /// Each state at each node, or NaN where it was not measured.
     pub values: Vec<f64>,
+    /// For each value, the variance of its noise over that of a typical one, as the user gave it.
+    pub variances: Vec<f64>,
+    /// For each state with weights or error bars, the variance that they promise for a typical value.
+    /// Weights promise 0.
+    pub promised: Vec<Option<f64>>,
     /// For each forcing and node, a cubic in the share of the step.
     pub forcings: Vec<Vec<[f64; 4]>>,
     /// The nodes of each stretch, and its run.
@@ -30,6 +35,14 @@ impl Grid {
     pub(crate) fn measured(&self, state: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
         let values = self.values.iter().copied().skip(state).step_by(self.states);
         values.enumerate().filter(|(_, value)| !value.is_nan())
+    }
+
+    /// Of a path in one state. It is 0 if that was not measured.
+    pub(crate) fn mean_squared_error(&self, path: &[f64], state: usize) -> f64 {
+        mean(
+            self.measured(state)
+                .map(|(node, value)| (value - path[node * self.states + state]).powi(2)),
+        )
     }
 
     pub(crate) fn is_hidden(&self, state: usize) -> bool {

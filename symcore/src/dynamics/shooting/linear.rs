@@ -7,7 +7,7 @@ use super::field::Field;
 use super::filter::{Filter, Smoothed, gap};
 use super::flow::{Flow, Span};
 use super::grid::Grid;
-use super::law::LeftOut;
+use super::noise::LeftOut;
 use super::scatter::Scatter;
 use crate::data::Block;
 use crate::expr::Node;

@@ -9,8 +9,8 @@ mod field;
 mod filter;
 mod flow;
 mod grid;
-mod law;
 mod linear;
+mod noise;
 mod scatter;
 
 pub(super) use course::Course;
@@ -174,7 +174,8 @@ impl Shooter<'_> {
                 let level = mean(fit.path.chunks(states).map(|node| node[state]));
                 path.chunks_mut(states).for_each(|node| node[state] = level);
             }
-            let scatter = Some(fit.scatter.carried_to(&path)).filter(|_| !self.is_cancelled())?;
+            let scatter =
+                Some(fit.scatter.carried_to(self.grid, &path)).filter(|_| !self.is_cancelled())?;
             let linear = self.fitted(fit.field.clone(), path, scatter, Effort::FAIR)?;
             Some(self.settled(linear, Effort::FAIR).fit)
         };

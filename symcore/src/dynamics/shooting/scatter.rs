@@ -4,7 +4,7 @@
 //! what it lacks. A system that needs none is one whose trajectories explain them.
 
 use super::grid::Grid;
-use super::law::{Errors, Law, LeftOut, RESOLUTION, STRAY_WIDTH};
+use super::noise::{Errors, LeftOut, RESOLUTION, STRAY_WIDTH, StateNoise};
 use crate::noise::{Noise, Tails};
 use crate::numbers::{deviation, mean, median};
 use crate::search::score::{Growth, ROUGH_AS_NOISE};
@@ -22,10 +22,12 @@ pub(crate) struct Scatter {
     /// The variance that each state gains in a unit of time.
     pub drifts: Vec<f64>,
     /// For each state that was measured.
-    laws: Vec<Option<Law>>,
+    noises: Vec<Option<StateNoise>>,
     /// Of a value that is not stray. For a state that was not measured, it is only how closely that
     /// is followed.
     variances: Vec<f64>,
+    /// What the weights, the error bars and heavy tails multiply each of those by.
+    factors: Vec<f64>,
     pub is_stray: Vec<bool>,
 }
 
@@ -38,18 +40,21 @@ impl Scatter {
             let square = |node| grid.slope(path, node, state).powi(2) * grid.steps[node];
             if state < positions { 0.0 } else { mean(grid.intervals().map(square)) }
         };
-        let law = |state: usize| {
+        let noise = |state: usize| {
             let values = Vec::from_iter(grid.measured(state).map(|(_, value)| value));
             let bends = values.array_windows().map(|[a, b, c]| (a - 2.0 * b + c).powi(2) / 6.0);
             let variance = if values.len() < 3 { 0.0 } else { median(bends) };
-            let law = Law { growth: Growth::EVEN, unit: 1.0, variance, nats: 0.0 };
-            (!values.is_empty()).then_some(law)
+            let variance = grid.promised[state].map_or(variance, |own| own.max(variance));
+            let noise =
+                StateNoise { growth: Growth::EVEN, unit: 1.0, variance, degrees: None, nats: 0.0 };
+            (!values.is_empty()).then_some(noise)
         };
         let mut scatter = Self {
             scales: Vec::new(),
             drifts: (0..states).map(drift).collect(),
-            laws: (0..states).map(law).collect(),
+            noises: (0..states).map(noise).collect(),
             variances: Vec::new(),
+            factors: grid.variances.clone(),
             is_stray: vec![false; path.len()],
         };
         scatter.rescale(path);
@@ -59,7 +64,7 @@ impl Scatter {
     /// Takes the scales from another path, as when hidden states have become known.
     pub(crate) fn rescale(&mut self, path: &[f64]) {
         let scale = |state: usize| {
-            let values = path.iter().copied().skip(state).step_by(self.laws.len());
+            let values = path.iter().copied().skip(state).step_by(self.noises.len());
             let size = mean(values.clone().map(f64::abs));
             match deviation(values) {
                 own if own > 1e-9 * size => own.max(1e-7 * size).max(1e-60),
@@ -67,13 +72,14 @@ impl Scatter {
                 _ => 1.0,
             }
         };
-        self.scales = (0..self.laws.len()).map(scale).collect();
+        self.scales = (0..self.noises.len()).map(scale).collect();
         self.spread_over(path);
     }
 
     /// The same noise and drift, on the path of another grid.
-    pub(crate) fn carried_to(&self, path: &[f64]) -> Self {
-        Self { is_stray: vec![false; path.len()], ..self.clone() }.along(path)
+    pub(crate) fn carried_to(&self, grid: &Grid, path: &[f64]) -> Self {
+        Self { is_stray: vec![false; path.len()], factors: grid.variances.clone(), ..self.clone() }
+            .along(path)
     }
 
     pub(crate) fn along(mut self, path: &[f64]) -> Self {
@@ -82,14 +88,15 @@ impl Scatter {
     }
 
     fn spread_over(&mut self, path: &[f64]) {
-        let laws = || self.laws.iter().zip(&self.scales);
-        let shares = laws().filter_map(|(law, scale)| Some(law.as_ref()?.variance / scale / scale));
+        let noises = || self.noises.iter().zip(&self.scales);
+        let shares =
+            noises().filter_map(|(noise, scale)| Some(noise.as_ref()?.variance / scale / scale));
         let finest = shares.fold(1.0, f64::min);
-        let variance = |(value, (law, scale)): (&f64, (&Option<Law>, &f64))| {
-            let own = law.map_or(finest * scale * scale, |law| law.at(*value));
+        let variance = |(value, (noise, scale)): (&f64, (&Option<StateNoise>, &f64))| {
+            let own = noise.map_or(finest * scale * scale, |noise| noise.at(*value));
             own.max((RESOLUTION * scale).powi(2))
         };
-        self.variances = path.iter().zip(laws().cycle()).map(variance).collect();
+        self.variances = path.iter().zip(noises().cycle()).map(variance).collect();
     }
 
     #[inline(always)]
@@ -97,7 +104,7 @@ impl Scatter {
         if self.is_stray[place] {
             (STRAY_WIDTH * self.scales[place % self.scales.len()]).powi(2)
         } else {
-            self.variances[place]
+            self.factors[place] * self.variances[place]
         }
     }
 
@@ -128,7 +135,7 @@ impl Scatter {
     pub(crate) fn nats(&self) -> f64 {
         let drifting = self.drifts.iter().filter(|drift| **drift > 0.0).count();
         NATS_FOR_DRIFT * drifting as f64
-            + self.laws.iter().flatten().map(|law| law.nats).sum::<f64>()
+            + self.noises.iter().flatten().map(|noise| noise.nats).sum::<f64>()
     }
 
     pub(crate) fn with_drifts(self, drifts: Vec<f64>) -> Self {
@@ -136,7 +143,7 @@ impl Scatter {
     }
 
     pub(crate) fn grows(&self) -> bool {
-        self.laws.iter().flatten().any(|law| law.growth.degree > 0)
+        self.noises.iter().flatten().any(|noise| noise.growth.degree > 0)
     }
 
     pub(crate) fn has_drift(&self) -> bool {
@@ -160,19 +167,23 @@ impl Scatter {
     /// Whether a state is explained as finely as can be told.
     pub(crate) fn is_exact(&self, state: usize) -> bool {
         let finest = (2.0 * RESOLUTION * self.scales[state]).powi(2);
-        self.drifts[state] == 0.0 && self.laws[state].is_none_or(|law| law.variance <= finest)
+        self.drifts[state] == 0.0 && self.noises[state].is_none_or(|noise| noise.variance <= finest)
     }
 
     /// `None` for a state that was not measured.
     pub(crate) fn noise(&self, grid: &Grid, state: usize, is_learned: bool) -> Option<Noise> {
         let is_stray =
             |(node, _): (usize, f64)| f64::from(self.is_stray[node * grid.states + state]);
-        let law @ Law { growth, unit, variance, .. } = self.laws[state]?;
+        let noise @ StateNoise { growth, unit, variance, degrees, .. } = self.noises[state]?;
         let power = 0.5 * f64::from(growth.degree);
         let scale = if growth.degree == 0 { 0.0 } else { variance.sqrt() / unit.powf(power) };
         let strays = mean(grid.measured(state).map(is_stray));
-        let tails = if strays > 0.0 { Tails::Stray(strays) } else { Tails::Normal };
-        Some(Noise { scale, power, tails, is_learned, ..Noise::even(law.at(0.0).sqrt()) })
+        let tails = if strays > 0.0 {
+            Tails::Stray(strays)
+        } else {
+            degrees.map_or(Tails::Normal, Tails::Student)
+        };
+        Some(Noise { scale, power, tails, is_learned, ..Noise::even(noise.at(0.0).sqrt()) })
     }
 
     /// What would suit these errors better. Without `learns_shape`, the noise stays even.
@@ -188,16 +199,27 @@ impl Scatter {
             // MacKay's update, which reaches 0 as fast as any other value.
             let ratio = left.drift_used[state] / left.drift_offered[state];
             next.drifts[state] *= if ratio.is_finite() { ratio } else { 1.0 };
-            if self.laws[state].is_some() {
+            if self.noises[state].is_some() {
                 let places = grid.measured(state).map(|(node, _)| node * grid.states + state);
-                let errors =
-                    Errors { places: places.collect(), path, left, scale: self.scales[state] };
-                let mut law =
-                    errors.likeliest(grid, &self.is_stray, self.has_drift(), learns_shape);
+                let (scale, promised) = (self.scales[state], grid.promised[state]);
+                let errors = Errors { grid, places: places.collect(), path, left, scale, promised };
+                let mut noise = errors.likeliest(&self.is_stray, self.has_drift(), learns_shape);
+                errors.places.iter().for_each(|&place| next.factors[place] = grid.variances[place]);
                 if learns_shape {
-                    errors.set_aside(&mut law, &mut next.is_stray);
+                    let gaussian = noise;
+                    errors.set_aside(&mut noise, &mut next.is_stray);
+                    // While a state drifts, its large errors are the system's own.
+                    let heavy =
+                        (!self.has_drift()).then(|| errors.with_heavy_tails(gaussian)).flatten();
+                    if let Some((own, trust)) = heavy {
+                        noise = own;
+                        for (&place, trust) in errors.places.iter().zip(trust) {
+                            (next.is_stray[place], next.factors[place]) =
+                                (false, grid.variances[place] / trust);
+                        }
+                    }
                 }
-                next.laws[state] = Some(law);
+                next.noises[state] = Some(noise);
             }
         }
         next.spread_over(path);

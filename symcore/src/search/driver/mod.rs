@@ -7,6 +7,7 @@
 mod checkpoint;
 mod derivatives;
 mod fingerprint;
+mod joint;
 mod migration;
 mod observer;
 mod run;
@@ -22,6 +23,7 @@ use crate::equation::Equation;
 use crate::error::Error;
 use crate::grammar::Grammar;
 use crate::outcome::{Outcome, Stop};
+use joint::Joint;
 pub use observer::{Observer, Progress};
 pub use search::Search;
 use session::Session;
@@ -43,6 +45,10 @@ impl Search {
         data: &Dataset,
         observer: &mut dyn Observer,
     ) -> Result<Outcome, Error> {
+        if let Some((joint, search, stack)) = Joint::new(self, data)? {
+            let outcome = search.run(&stack).map_err(|error| Joint::located(error, data))?;
+            return Ok(Outcome { model: joint.unstacked(&outcome.model, data, self)?, ..outcome });
+        }
         let targets = Targets::new(self, data)?;
         let mut session = Session::start(&targets)?;
         match session.run(observer) {

@@ -56,7 +56,12 @@ impl Grouping {
                 return Err(DataError::EmptyGroup(category, label.clone()).into());
             }
         }
-        Ok(Some(Self { category, levels, is_open: data.groups().is_some(), level_of_row }))
+        Ok(Some(Self {
+            category,
+            levels,
+            is_open: data.groups().is_some() && !data.is_stacked,
+            level_of_row,
+        }))
     }
 
     /// The groups that have rows in the sample, the largest first.

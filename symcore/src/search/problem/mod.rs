@@ -19,7 +19,7 @@ use std::sync::Arc;
 use crate::algebra::Algebra;
 use crate::backend::{Job, Task};
 use crate::config::Prior;
-use crate::data::{Dataset, Independence, Sample, Weighting, range};
+use crate::data::{Dataset, Independence, Sample, range};
 use crate::error::Error;
 use crate::expr::{Expr, Node};
 use crate::grammar::Grammar;
@@ -137,7 +137,7 @@ impl<'a> Problem<'a> {
             independent_rows,
             may_have_no_law: false,
             learns_noise,
-            is_weighted: *data.weighting() != Weighting::Equal,
+            is_weighted: !data.is_unweighted(),
             target,
             grammar,
             island_grammar,

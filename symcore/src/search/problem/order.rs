@@ -116,10 +116,11 @@ pub(crate) fn replicates(sample: &Sample) -> Vec<Vec<usize>> {
 /// copied or computed, and not measured again.
 pub(super) fn without_copies(sample: &Sample) -> Option<Sample> {
     let steps = Axis::Replicates.steps(sample);
-    let (target, mut firsts) = (sample.target(), Vec::new());
+    let (row, mut firsts) =
+        (|place: usize| (sample.target[place], sample.weights[place]), Vec::new());
     for Step { place, gap } in steps {
         match firsts.last() {
-            Some(&(first, _)) if gap == 0.0 && target[first] != target[place] => return None,
+            Some(&(first, _)) if gap == 0.0 && row(first) != row(place) => return None,
             _ if gap == 0.0 => {}
             _ => firsts.push((place, 1.0)),
         }

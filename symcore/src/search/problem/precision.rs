@@ -17,6 +17,8 @@ const FEWEST_ROUNDED_DIGITS: i32 = 6;
 /// Where the values hardly vary, their last digits may be all that there is to explain. So rounding
 /// never excuses an error of more than this share of their range.
 const MOST_OF_RANGE: f64 = 1e-4;
+/// Rounding to steps of 1 has a variance of a twelfth. This leaves a margin for chance.
+const VARIANCE_OF_STEP: f64 = 0.11;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Precision {
@@ -24,6 +26,8 @@ pub(crate) struct Precision {
     absolute: f64,
     /// The unit of the last decimal place that any value has.
     last_digit: f64,
+    /// The least difference between two values, if most values recur, and otherwise 0.
+    step: f64,
     range: f64,
 }
 
@@ -37,9 +41,9 @@ impl Precision {
         }
         let last_digit = if digits == 0 { 0.0 } else { 10f64.powi(last_place) };
         let (low, high) = range(values);
-        let range = high - low;
+        let (range, step) = (high - low, step(values));
         if digits < FEWEST_ROUNDED_DIGITS || is_whole {
-            return Self { relative: F64, absolute: 0.0, last_digit, range };
+            return Self { relative: F64, absolute: 0.0, last_digit, step, range };
         }
         // Short decimals such as 1000.25 fit in an f32 too, without having come from one.
         let is_single = digits > 9 && values.iter().all(|&value| f64::from(value as f32) == value);
@@ -49,6 +53,7 @@ impl Precision {
             relative: relative.min(most / high.abs().max(low.abs())).max(LAST_BITS),
             absolute: (0.5 * last_digit).min(most),
             last_digit,
+            step,
             range,
         }
     }
@@ -57,6 +62,12 @@ impl Precision {
     /// agree with a formula more closely than that, but only by chance.
     pub(crate) fn of_last_digit(self) -> f64 {
         self.last_digit / (TAU * E).sqrt()
+    }
+
+    /// The mean square error that the steps of an instrument cause. Along a slow curve these errors
+    /// form a sawtooth, which is neither drift nor a part of the law.
+    pub(crate) fn of_steps(self) -> f64 {
+        VARIANCE_OF_STEP * self.step * self.step
     }
 
     /// An error below this may be digits that were lost in computing the value. It does not make a
@@ -69,6 +80,16 @@ impl Precision {
     pub(crate) fn at(self, value: f64) -> f64 {
         (self.relative * value.abs()).max(self.absolute)
     }
+}
+
+fn step(values: &[f64]) -> f64 {
+    let mut levels = values.to_vec();
+    levels.sort_by(f64::total_cmp);
+    levels.dedup();
+    let gaps = levels.windows(2).map(|pair| pair[1] - pair[0]);
+    let least = gaps.fold(f64::INFINITY, f64::min);
+    // Two or three levels are states, such as on and off, and not readings.
+    if (4..=values.len() / 2).contains(&levels.len()) { least } else { 0.0 }
 }
 
 /// The number of digits and the exponent of the shortest decimal for a value other than 0.

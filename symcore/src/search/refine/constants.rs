@@ -5,7 +5,7 @@ use crate::data::Sample;
 use crate::expr::Expr;
 use crate::linear::Triangle;
 use crate::loss::{Likelihood, Link, Loss, SquaredError};
-use crate::noise::{Correlation, Noise};
+use crate::noise::Noise;
 use crate::numbers::median;
 use crate::search::score::{Correlated, Evidence, Family, Rows, Scorer};
 
@@ -108,9 +108,8 @@ impl<'a> Doubt<'a> {
         let degrees = (!has_known_scale && !is_promised).then_some(count - free as f64);
         // The size of correlated errors is known only as well as from so many independent ones.
         let degrees = degrees.map(|degrees| match rows.correlated.as_deref() {
-            Some(Correlated { correlation, independent_rows, .. }) => {
-                let drifts = matches!(correlation, Correlation::Drift { .. });
-                let fewest = if drifts { FEWEST_DEGREES } else { 1.0 };
+            Some(Correlated { independent_rows, .. }) => {
+                let fewest = if rows.drift() { FEWEST_DEGREES } else { 1.0 };
                 degrees.min((independent_rows - free as f64).max(fewest))
             }
             None => degrees,

@@ -40,6 +40,8 @@ pub(crate) struct Correlated {
     pub diffusion: Option<(usize, f64)>,
     /// What it adds to the negative log-likelihood of the whitened errors.
     pub(super) nats: f64,
+    /// The share of each error that is its own.
+    pub(super) white: f64,
 }
 
 impl Orders {
@@ -111,6 +113,7 @@ impl Orders {
             correlation,
             independent_rows: whitenings.iter().zip(parts).map(independent_rows).sum(),
             diffusion,
+            white: fit.kernel.white,
             nats: self.cost(axis)
                 + 0.5 * whitenings.iter().map(|own| own.log_determinant).sum::<f64>(),
         };

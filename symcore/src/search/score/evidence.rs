@@ -19,6 +19,8 @@ pub(crate) struct Evidence {
     pub floor: f64,
     /// The loss above the floor that rounding alone would cause. Less than this is no better.
     pub resolution: f64,
+    /// The same for the steps of an instrument, though a formula within them is not exact.
+    pub steps: f64,
     /// The loss above the floor that the error bars lead one to expect.
     pub expected: Option<f64>,
     pub likelihood: Likelihood,
@@ -73,6 +75,7 @@ impl Evidence {
             rows: rows * share,
             floor,
             resolution: rounding.max(1e-14 * sample.mean(|y| loss.floor(y).abs())).max(1e-300),
+            steps: 0.0,
             expected: expected.filter(|expected: &f64| expected.is_normal()),
             likelihood,
             spread: spread.max(0.0),
@@ -82,7 +85,7 @@ impl Evidence {
     }
 
     pub(crate) fn excess(&self, loss: f64) -> f64 {
-        (loss - self.floor).max(self.resolution)
+        (loss - self.floor).max(self.resolution).max(self.steps)
     }
 
     pub(crate) fn is_exact(&self, loss: f64) -> bool {

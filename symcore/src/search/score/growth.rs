@@ -54,7 +54,7 @@ impl Growth {
 }
 
 /// Squared errors over their variances under one growth.
-pub(super) struct Standardised {
+pub(crate) struct Standardised {
     pub growth: Growth,
     pub squares: Vec<f64>,
     /// What the squares were divided by.
@@ -64,7 +64,7 @@ pub(super) struct Standardised {
 }
 
 impl Standardised {
-    pub(super) fn new(growth: Growth, squares: Vec<f64>, variances: Vec<f64>) -> Self {
+    pub(crate) fn new(growth: Growth, squares: Vec<f64>, variances: Vec<f64>) -> Self {
         Self {
             growth,
             squares,

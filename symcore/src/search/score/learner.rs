@@ -11,15 +11,11 @@ use super::evidence::Evidence;
 use super::growth::{Growth, Standardised};
 use super::lawless::LAWLESS_SHARE;
 use super::sizes::Sizes;
-use super::tails::{Core, TailFit};
+use super::tails::{Core, DEGREES, TailFit};
 use crate::data::Sample;
 use crate::noise::{Noise, Tails};
-use crate::numbers::median;
 use crate::search::problem::{Group, LEAST_SHARE, Neighbours, Precision, Problem};
 
-const DEGREES: [f64; 2] = [2.0, 4.0];
-/// The median of the square of a standard Gaussian.
-const MEDIAN_SQUARE: f64 = 0.455;
 /// Errors with no more kurtosis than this have no tails to explain. A Gaussian has 3.
 const NORMAL_KURTOSIS: f64 = 3.2;
 /// The large errors that are compared with those of their neighbours.
@@ -55,7 +51,7 @@ pub(crate) struct Learned {
 pub(crate) struct NoiseLearner {
     pub sample: Sample,
     neighbours: Arc<Neighbours>,
-    precision: Precision,
+    pub precision: Precision,
     /// The median size of the target, which all values are divided by.
     unit: f64,
     smallest: f64,
@@ -266,9 +262,7 @@ impl NoiseLearner {
         residuals: &[f64],
         width: f64,
     ) -> Vec<TailFit<'a>> {
-        let (squares, least) = (&errors.squares, self.promised);
-        let core =
-            Core { start: (median(squares.iter().copied()) / MEDIAN_SQUARE).max(least), least };
+        let (squares, core) = (&errors.squares, Core::new(errors, self.promised));
 
         let is_large = |row: usize| squares[row] > 9.0 * core.start;
         let mut large = Vec::from_iter((0..squares.len()).filter(|&row| is_large(row)));

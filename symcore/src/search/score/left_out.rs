@@ -4,9 +4,9 @@
 
 use super::rows::Rows;
 use crate::cpu::{Linearised, Objective};
-use crate::data::{Block, Sample};
+use crate::data::Sample;
 use crate::expr::Expr;
-use crate::linear::{Quadratic, Solver, blocks};
+use crate::linear::{Quadratic, Solver};
 use crate::loss::Loss;
 
 /// The rows are halved this often, along one input after another.
@@ -37,17 +37,13 @@ impl Regions {
     /// By what factor the sum of squares grows when each region is predicted by a fit to the others.
     /// That fit is one Gauss–Newton step.
     pub(crate) fn growth(&self, expr: &Expr, rows: &Rows, loss: &dyn Loss) -> Option<f64> {
-        let Linearised { residual, columns } =
-            Objective::new(expr, &rows.sample, loss).linearise(expr.parameters())?;
+        let fit = Objective::new(expr, &rows.sample, loss).linearise(expr.parameters())?;
         let within = |region: &Vec<usize>| {
-            let gathered = |column: &Vec<Block>| {
-                let values: &[f64] = bytemuck::cast_slice(column);
-                blocks(region.iter().map(|&row| values[row]))
-            };
-            Quadratic::new(&Vec::from_iter(columns.iter().map(gathered)), &gathered(&residual))
+            let Linearised { residual, columns } = fit.select(region);
+            Quadratic::new(&columns, &residual)
         };
         let (models, all) =
-            (Vec::from_iter(self.0.iter().map(within)), Vec::from_iter(0..columns.len()));
+            (Vec::from_iter(self.0.iter().map(within)), Vec::from_iter(0..fit.columns.len()));
         let rise = |(place, model): (usize, &Quadratic)| {
             let (mut others, mut step) = (Quadratic::zero(all.len()), vec![0.0; all.len()]);
             models
@@ -58,7 +54,7 @@ impl Regions {
             Solver::default().step(&others, &all, |_| 0.0, &mut step);
             model.at(&step)
         };
-        let squares: f64 = residual.iter().flat_map(|block| block.0).map(|own| own * own).sum();
+        let squares: f64 = fit.residual.iter().flat_map(|block| block.0).map(|own| own * own).sum();
         Some((1.0 + models.iter().enumerate().map(rise).sum::<f64>() / squares).max(1.0))
     }
 }

@@ -40,8 +40,6 @@ pub(crate) use family::Family;
 use fragility::Fragility;
 pub(crate) use fragility::leaning;
 pub(crate) use growth::Growth;
-#[cfg(feature = "dynamics")]
-pub(crate) use learner::{LARGE_SHARE, ROUGH_AS_NOISE};
 pub(crate) use left_out::Regions;
 pub(crate) use pattern::Pattern;
 pub(crate) use prior::{NATS_PER_CONSTANT, NATS_PER_NODE, exact_nats, rarity};
@@ -50,6 +48,12 @@ pub(crate) use regression::{Choice, Effect};
 use robust::typical_share;
 pub(crate) use rows::Rows;
 use scales::{NATURAL_ODDS, pinned_nats, pinned_scales};
+#[cfg(feature = "dynamics")]
+pub(crate) use {
+    growth::Standardised,
+    learner::{LARGE_SHARE, ROUGH_AS_NOISE},
+    tails::TailFit,
+};
 
 /// Many tables have no noise at all, and that is far likelier than any one size of it.
 const NATS_FOR_NO_NOISE: f64 = 7.0;
@@ -84,6 +88,13 @@ pub(crate) struct Scored {
     /// The model of its loss, which only refining needs.
     #[serde(skip)]
     pub model: Quadratic,
+}
+
+impl Scored {
+    /// How many were fitted, those of all groups included.
+    pub(crate) fn constants(&self) -> usize {
+        self.expr.parameters().len() + self.family.as_ref().map_or(0, Family::further_constants)
+    }
 }
 
 pub(crate) struct Scorer<'a> {

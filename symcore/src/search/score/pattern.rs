@@ -1,15 +1,24 @@
 //! Whether errors are noise, or agree between rows that are near one another.
 
+use rand::{RngExt, SeedableRng};
+use statrs::distribution::{ContinuousCDF, FisherSnedecor};
+
 use super::rows::Rows;
 use crate::cpu::{self, Objective};
-use crate::data::Sample;
+use crate::data::{Sample, range};
 use crate::expr::Expr;
-use crate::noise::{Correlation, Tails};
-use crate::numbers::mean;
+use crate::linear::{Screen, blocks};
+use crate::loss::Likelihood;
+use crate::noise::Tails;
+use crate::numbers::{Rng, mean, median};
 use crate::search::problem::{Neighbours, Problem, replicates};
 
 /// Neighbours must agree by this many standard errors, since they are sought in many ways.
 const SIGNIFICANT: f64 = 4.5;
+/// On few rows nothing reaches that, and an F test must reach this chance instead.
+const CHANCE: f64 = 1e-3;
+/// A drift that moves by this many median steps at once has jumped.
+const JUMP: f64 = 9.0;
 /// The most distances between rows, times the inputs, that are computed to find neighbours.
 const MOST_WORK: usize = 1 << 23;
 
@@ -28,10 +37,23 @@ pub(crate) enum Pattern {
 impl Pattern {
     /// There is a formula for each part of the `rows`, which have been weighed for them.
     pub(crate) fn of(problem: &Problem, formulas: &[Expr], rows: &Rows) -> Option<Self> {
-        let [errors, values] = errors_and_values(problem, formulas, rows)?;
+        let [mut errors, values] = errors_and_values(problem, formulas, rows)?;
+        let (evidence, loss) = (&rows.evidence, errors.iter().map(|own| own * own).sum::<f64>());
+        if loss < 2.0 * evidence.steps && !rows.drift() {
+            return None;
+        }
+        // Where a class or a count is almost certain, all errors are tiny and have one sign. Noise
+        // of the size that is expected of them hides that.
+        if evidence.likelihood == Likelihood::Absolute {
+            // A plain seed could be the one that the user drew the inputs with.
+            let rng = &mut Rng::seed_from_u64(!(errors.len() as u64));
+            let size = (2.0 * evidence.rows).sqrt().recip();
+            errors.iter_mut().for_each(|own| *own += rng.random_range(-size..size));
+        }
         // Replicates may share an error, so each set is one row here.
         let sets = replicates(&rows.sample);
         let sample = rows.sample.select(&Vec::from_iter(sets.iter().map(|set| (set[0], 1.0))));
+        let (all_errors, constants) = (errors.clone(), formulas[0].parameters().len());
         let [errors, values] = [errors, values].map(|all| {
             Vec::from_iter(sets.iter().map(|set| mean(set.iter().map(|&row| all[row]))))
         });
@@ -51,19 +73,79 @@ impl Pattern {
             Vec::from_iter(views.iter().map(|view| agreement_nearby(&sample, view, &bounded)));
         let joint =
             nearby.iter().map(|own| own.0).fold(agreement_along(&values, &bounded), f64::max);
-        let input = plainest(&bounded).map(|(_, input)| input);
-        if input.is_some() || joint > SIGNIFICANT {
+        // The F tests take the errors for Gaussian and independent.
+        let tails = rows.learned.as_ref().map(|own| own.noise.tails);
+        let is_gaussian =
+            problem.loss().is_squared_error() && !matches!(tails, Some(Tails::Student(_)));
+        let is_bent = |input: &usize| {
+            is_gaussian
+                && !rows.drift()
+                && chance_of_bend(&sample.inputs[*input], &errors, constants)
+                    * (inputs.len() as f64)
+                    < CHANCE
+        };
+        let lacks_fit = is_gaussian
+            && match rows.correlated {
+                None => {
+                    problem.learns_noise && chance_of_misfit(&sets, &all_errors, constants) < CHANCE
+                }
+                Some(_) => rows.drift() && has_jump(&all_errors),
+            };
+        let input = plainest(&bounded)
+            .map(|(_, input)| input)
+            .or_else(|| inputs.iter().copied().find(is_bent));
+        if input.is_some() || joint > SIGNIFICANT || lacks_fit {
             let roughness = nearby.iter().map(|own| own.1).fold(1.0, f64::min);
             return Some(Self::Bias { input, roughness });
         }
 
         // Sizes mean something only against a noise that has been learned.
-        let tails = rows.learned.as_ref().filter(|_| sets.len() == rows.sample.rows())?.noise.tails;
+        tails.filter(|_| sets.len() == rows.sample.rows())?;
         let sizes = clipped(errors.iter().map(|own| own.abs()));
         let spread = plainest(&sizes).filter(|own| own.0 > 2.0 * agreement_along(&values, &sizes));
-        let is_wave = !matches!(tails, Tails::Student(_)) && is_flatter_than_rounding(&errors);
+        let is_wave = is_gaussian && is_flatter_than_rounding(&errors);
         spread.map(|(_, input)| Self::Spread { input }).or(is_wave.then_some(Self::Wave))
     }
+}
+
+/// That noise would give two sums of squares, each with its degrees of freedom, a greater ratio.
+fn chance_of_ratio([above, below]: [(f64, f64); 2]) -> f64 {
+    let ratio = (above.0 / above.1) / (below.0 / below.1).max(f64::MIN_POSITIVE);
+    let fisher = FisherSnedecor::new(above.1, below.1).ok().filter(|_| ratio >= 0.0);
+    fisher.map_or(1.0, |own| own.sf(ratio.min(1e100)))
+}
+
+/// That a line, a parabola or a cubic in an input would explain as much more of noise than the one
+/// before it, as it does of these errors.
+fn chance_of_bend(input: &[f64], errors: &[f64], constants: usize) -> f64 {
+    let (low, high) = range(input);
+    let power = |degree: usize| {
+        blocks(input.iter().map(|x| (2.0 * (x - low) / (high - low) - 1.0).powi(degree as i32)))
+    };
+    let mut screen = Screen::new(blocks(errors.iter().copied()), [power(0)]);
+    let chance = |degree: usize| {
+        let before = screen.remaining();
+        screen.include(power(degree));
+        let spare = errors.len() as f64 - 1.0 - constants.max(degree) as f64;
+        chance_of_ratio([(before - screen.remaining(), 1.0), (screen.remaining(), spare)])
+    };
+    3.0 * (1..=3).map(chance).fold(1.0, f64::min)
+}
+
+/// The test for lack of fit: that the means of these sets of replicates would err as much, given the
+/// scatter within them.
+fn chance_of_misfit(sets: &[Vec<usize>], errors: &[f64], constants: usize) -> f64 {
+    let of_set =
+        |set: &Vec<usize>| set.len() as f64 * mean(set.iter().map(|&row| errors[row])).powi(2);
+    let (between, all) =
+        (sets.iter().map(of_set).sum::<f64>(), errors.iter().map(|own| own * own).sum::<f64>());
+    let [count, rows] = [sets.len(), errors.len()].map(|own| own as f64);
+    chance_of_ratio([(between, count - constants as f64), (all - between, rows - count)])
+}
+
+fn has_jump(innovations: &[f64]) -> bool {
+    let sizes = || innovations.iter().map(|own| own.abs());
+    sizes().fold(0.0, f64::max) > JUMP * median(sizes())
 }
 
 /// Rounding is uniform, with a kurtosis of 1.8 ± 1.15/√n, and no noise is flatter. A wave has 1.5.
@@ -76,11 +158,9 @@ fn is_flatter_than_rounding(errors: &[f64]) -> bool {
 /// On each row, the weighted error that no drift accounts for, and the formula's value.
 fn errors_and_values(problem: &Problem, formulas: &[Expr], rows: &Rows) -> Option<[Vec<f64>; 2]> {
     let [mut errors, mut values] = [(); 2].map(|()| vec![0.0; rows.sample.rows()]);
-    let drifts =
-        rows.correlated.iter().any(|own| matches!(own.correlation, Correlation::Drift { .. }));
     for (part, (expr, sample)) in formulas.iter().zip(rows.parts()).enumerate() {
         let mut sample = sample.clone();
-        sample.whitening.take_if(|_| !drifts);
+        sample.whitening.take_if(|_| !rows.drift());
         let fit = Objective::new(expr, &sample, problem.loss()).linearise(expr.parameters())?;
         let own = cpu::evaluate(expr, &sample.inputs, sample.rows());
         for (row, pair) in fit.residual.iter().flat_map(|block| block.0).zip(own).enumerate() {

@@ -11,7 +11,7 @@ use crate::cpu::{self, Linearised, Objective};
 use crate::data::Sample;
 use crate::expr::Expr;
 use crate::loss::SquaredError;
-use crate::noise::Noise;
+use crate::noise::{Correlation, Noise};
 use crate::search::problem::{Group, Problem};
 
 #[derive(Clone)]
@@ -53,12 +53,6 @@ impl Rows {
         Self { groups, ..self }
     }
 
-    /// For one formula on all of them.
-    pub(crate) fn without_groups(&self, problem: &Problem) -> Self {
-        let rows = Self::new(problem, self.sample.clone());
-        if self.learns_noise() { rows.learning(problem) } else { rows }
-    }
-
     /// With only the largest groups. Their losses are parts of the loss on all.
     pub(crate) fn with_largest_groups(&self, most: usize) -> Self {
         Self { groups: self.groups.iter().take(most).cloned().collect(), ..self.clone() }
@@ -72,7 +66,7 @@ impl Rows {
     }
 
     /// The sample of each group, or else the only one.
-    pub(super) fn parts(&self) -> Vec<&Sample> {
+    pub(crate) fn parts(&self) -> Vec<&Sample> {
         let groups = self.groups.iter().map(|group| &group.sample);
         groups.chain(self.groups.is_empty().then_some(&self.sample)).collect()
     }
@@ -84,6 +78,11 @@ impl Rows {
     /// With the weights that they have now, for good.
     pub(crate) fn fixed(&self) -> Self {
         Self { learner: None, orders: None, ..self.clone() }
+    }
+
+    /// Whether their errors drift along the time or the rows.
+    pub(crate) fn drift(&self) -> bool {
+        self.correlated.iter().any(|own| matches!(own.correlation, Correlation::Drift { .. }))
     }
 
     pub(crate) fn is_growth_open(&self) -> bool {
@@ -163,13 +162,12 @@ impl Rows {
         let (correlated, whitenings) =
             orders.learn((&parts, &self.evidence), &errors, || each().map(linearised).collect())?;
 
-        let loss = |errors: &[Vec<f64>]| {
-            self.evidence.excess(errors.iter().flatten().map(|own| own * own).sum())
-        };
-        let before = loss(&errors);
+        let loss = |errors: &[Vec<f64>]| errors.iter().flatten().map(|own| own * own).sum();
+        let (before, mut rows) = (self.evidence.excess(loss(&errors)), self.clone());
         whitenings.iter().zip(&mut errors).for_each(|(own, errors)| own.apply(&mut [errors]));
-        let (after, mut rows) = (loss(&errors), self.clone());
         rows.evidence.offset += correlated.nats;
+        rows.evidence.steps /= correlated.white;
+        let after = rows.evidence.excess(loss(&errors));
         let variance = |loss: f64| loss.max(self.evidence.expected.unwrap_or(0.0));
         let noise = learned.noise.times((variance(after) / variance(before)).sqrt());
         rows.learned = Some(Arc::new(Learned {
@@ -205,10 +203,13 @@ impl Rows {
         let mut evidence = Evidence {
             rows: learned.rows,
             resolution: sample.mean(|y| learner.rounding(y).powi(2)).max(1e-300),
+            steps: learner.precision.of_steps(),
             spread: sample.mean(|y| (y - centre).powi(2)),
             offset: 0.0,
             ..self.evidence
         };
+        let mut learned = learned;
+        learned.errors = learned.errors.max(0.5 * values.len() as f64 * evidence.steps.ln());
         evidence.offset = learned.errors - evidence.errors(evidence.excess(loss));
         let learned = Some(Arc::new(learned));
         let reweighted = |group: &Group| Group {

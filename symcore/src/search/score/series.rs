@@ -6,7 +6,7 @@
 use super::evidence::Evidence;
 use crate::cpu::Linearised;
 use crate::data::{BLOCK, Block, Kernel, Step, Whitening};
-use crate::linear::{Quadratic, Solver, blocks};
+use crate::linear::{Quadratic, Solver};
 use crate::numbers::{median, sum_of};
 
 /// Of a long record, this many blocks of successive rows are used, spread evenly over it.
@@ -70,7 +70,8 @@ impl Series {
         let share = sum(|part| part.steps.len() as f64) / count as f64;
         let rows = share * evidence.rows - sum(|part| part.curvatures.len() as f64);
         let scale = evidence.rows / rows;
-        let least_white = evidence.resolution / (scale * sum(|part| squares(&part.columns[0])));
+        let rounding = evidence.resolution.max(evidence.steps);
+        let least_white = rounding / (scale * sum(|part| squares(&part.columns[0])));
         (rows >= 1.0 && least_white < 0.5).then(|| Self {
             evidence: Evidence { rows, offset: 0.0, ..*evidence },
             span: spans.iter().copied().fold(typical_gap, f64::max),
@@ -120,7 +121,9 @@ impl Series {
             log_determinant +=
                 whitening.log_determinant + Evidence::volume(&model, all.iter().map(narrowing));
         }
-        let variance = self.evidence.excess(self.scale * sum);
+        // Rounding is a part of each error's own share, however well the row before predicts it.
+        let variance =
+            self.evidence.excess(self.scale * sum).max(self.evidence.steps / kernel.white);
         KernelFit { kernel, nats: self.evidence.errors(variance) + 0.5 * log_determinant, variance }
     }
 
@@ -157,11 +160,7 @@ impl Series {
 
 impl Part {
     /// The gap of a row that is not used goes to the next.
-    fn new(
-        steps: &[Step],
-        Linearised { residual, columns }: &Linearised,
-        mut is_used: impl FnMut() -> bool,
-    ) -> Self {
+    fn new(steps: &[Step], linearised: &Linearised, mut is_used: impl FnMut() -> bool) -> Self {
         let (mut places, mut used, mut skipped) = (Vec::new(), Vec::new(), 0.0);
         for step in steps {
             skipped += step.gap;
@@ -170,11 +169,8 @@ impl Part {
                 places.push(step.place);
             }
         }
-        let gathered = |column: &Vec<Block>| {
-            let values: &[f64] = bytemuck::cast_slice(column);
-            blocks(places.iter().map(|&place| values[place]))
-        };
-        let columns = Vec::from_iter([residual].into_iter().chain(columns).map(gathered));
+        let Linearised { residual, columns } = linearised.select(&places);
+        let columns = [vec![residual], columns].concat();
         let curvatures = columns[1..].iter().map(|own| squares(own)).collect();
         Self { steps: used, columns, curvatures }
     }

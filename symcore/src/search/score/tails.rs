@@ -7,15 +7,18 @@ use statrs::function::gamma::ln_gamma;
 
 use super::growth::Standardised;
 use crate::noise::Tails;
-use crate::numbers::{sum_of, sum_of_logs};
+use crate::numbers::{median, sum_of, sum_of_logs};
 
 const NATS_FOR_STUDENT: f64 = 3.0;
 const NATS_FOR_STRAYS: f64 = 1.0;
 /// Before the rows are seen, about one in this many is expected to be stray, if any is.
 const ROWS_PER_STRAY: f64 = 20.0;
 const PASSES: usize = 6;
+pub(super) const DEGREES: [f64; 2] = [2.0, 4.0];
+/// The median of the square of a standard Gaussian.
+const MEDIAN_SQUARE: f64 = 0.455;
 
-pub(super) struct TailFit<'a> {
+pub(crate) struct TailFit<'a> {
     pub errors: &'a Standardised,
     pub tails: Tails,
     /// That of the Gaussian rows, or the square of the scale of Student's t.
@@ -32,7 +35,37 @@ pub(super) struct Core {
     pub least: f64,
 }
 
+impl Core {
+    pub(super) fn new(errors: &Standardised, least: f64) -> Self {
+        Self { start: (median(errors.squares.iter().copied()) / MEDIAN_SQUARE).max(least), least }
+    }
+}
+
 impl<'a> TailFit<'a> {
+    /// Of all shapes. Each suspect comes with its nats as a stray row.
+    #[cfg(feature = "dynamics")]
+    pub(crate) fn likeliest(
+        errors: &'a Standardised,
+        suspects: &[(usize, f64)],
+        least: f64,
+    ) -> Option<Self> {
+        let core = Core::new(errors, least);
+        let students = DEGREES.map(|degrees| Self::student(errors, degrees, core));
+        let all = students.into_iter().chain(Self::strays(errors, suspects, core));
+        all.chain([Self::normal(errors, least)])
+            .filter(|own| own.nats.is_finite())
+            .min_by(|a, b| a.nats.total_cmp(&b.nats))
+    }
+
+    /// What its tails cost beyond Gaussian errors whose variances are divided by the [trust](Self::trust).
+    #[cfg(feature = "dynamics")]
+    pub(crate) fn nats_beyond_weights(&self) -> f64 {
+        let each = self.errors.squares.iter().zip(self.trust());
+        let gaussian =
+            each.map(|(square, trust)| gaussian_nats(1.0, *square, self.variance / trust));
+        self.nats - self.errors.nats() - gaussian.sum::<f64>()
+    }
+
     pub(super) fn normal(errors: &'a Standardised, least: f64) -> Self {
         let (rows, sum) = (errors.rows(), sum_of(&errors.squares, |square| square));
         let variance = (sum / rows).max(least);
@@ -101,7 +134,7 @@ impl<'a> TailFit<'a> {
     }
 
     /// What each row counts for: less in a heavy tail, and 0 if it is stray.
-    pub(super) fn trust(&self) -> Vec<f64> {
+    pub(crate) fn trust(&self) -> Vec<f64> {
         let of = |square: &f64| match self.tails {
             Tails::Student(degrees) => (degrees + 1.0) / (degrees + square / self.variance),
             Tails::Normal | Tails::Stray(_) => 1.0,

@@ -12,7 +12,7 @@ use crate::cancel::Cancel;
 use crate::data::range;
 use crate::error::Error;
 use crate::expr::Expr;
-use crate::front::{FittedRows, Front, Member};
+use crate::front::{FittedRows, Front, Member, Reason};
 use crate::search::refine::Refiner;
 use crate::search::score::{Rows, Scored, Scorer};
 
@@ -39,23 +39,24 @@ pub(crate) fn front_of(scorer: &Scorer, formulas: Vec<Expr>) -> Result<Front, Er
     entries.sort_by_key(|entry| entry.complexity);
     let entries = Vec::from_iter(&entries);
     let leader = entries.iter().min_by(|a, b| a.length.total_cmp(&b.length));
-    let judgement = Judgement::new(scorer, &entries, leader.ok_or_else(|| no_formula(scorer))?);
+    let leader = leader.ok_or_else(|| no_formula(scorer))?;
+    let judgement = Judgement::new(scorer, &entries, leader);
     let finished = |entry: &Scored| {
         let scored = scorer.scored(entry.expr.clone(), &scorer.all)?;
         let member = member(scorer, (&scored, &scorer.all), &nonlinear(&entry.expr), 1.0);
         Some(Finished { member, scored, strays: Vec::new() })
     };
-    assembled(scorer, [&entries, &entries], judgement, finished)
+    assembled(scorer, [&entries, &entries], leader, judgement, finished)
 }
 
 pub(crate) fn refitted_front(refiner: Refiner, hall: &HallOfFame) -> Result<Front, Error> {
     let scorer = refiner.scorer;
-    let judgement =
-        Judgement::new(scorer, &hall.front(), hall.best().ok_or_else(|| no_formula(scorer))?);
+    let leader = hall.best().ok_or_else(|| no_formula(scorer))?;
+    let judgement = Judgement::new(scorer, &hall.front(), leader);
     // A loss that the user chose is to be lowered as far as the search got, and so is a teacher's.
     let front = if scorer.all.learns_noise() { hall.supported_front() } else { hall.front() };
     let informative = judgement.informative;
-    assembled(scorer, [&front, &hall.rivals()], judgement, |entry| {
+    assembled(scorer, [&front, &hall.rivals()], leader, judgement, |entry| {
         finished(refiner, entry, informative)
     })
 }
@@ -63,15 +64,18 @@ pub(crate) fn refitted_front(refiner: Refiner, hall: &HallOfFame) -> Result<Fron
 fn assembled(
     scorer: &Scorer,
     [front, rivals]: [&[&Scored]; 2],
+    leader: &Scored,
     Judgement { reason, approximation, .. }: Judgement,
     finish: impl Fn(&Scored) -> Option<Finished> + Sync,
 ) -> Result<Front, Error> {
     let is_among =
         |entries: &[&Scored], entry: &Scored| entries.iter().any(|own| own.expr == entry.expr);
-    let entries =
-        Vec::from_iter(rivals.iter().chain(front.iter().filter(|own| !is_among(rivals, own))));
+    let (entries, all) = (
+        front,
+        Vec::from_iter(rivals.iter().chain(front.iter().filter(|own| !is_among(rivals, own)))),
+    );
     let mut finished =
-        Vec::from_par_iter(entries.into_par_iter().filter_map(|own| Some((*own, finish(own)?))));
+        Vec::from_par_iter(all.into_par_iter().filter_map(|own| Some((*own, finish(own)?))));
     if let Some(approximation) = &approximation {
         let enough =
             finished.iter().filter(|(own, _)| Some(own.complexity) == approximation.enough);
@@ -94,8 +98,15 @@ fn assembled(
     let mut front =
         Front::new(members(&|entry| is_among(front, entry)), rivals, scorer.all.evidence.floor)
             .ok_or_else(|| no_formula(scorer))?;
-    front.judge(reason);
     let best = finished.into_iter().find(|(_, own)| own.member.equation == front.chosen().equation);
+    front.judge(match &best {
+        Some((entry, _)) if entry.is_regression => Reason::Regression,
+        // All rows may favour another formula than those of the check did.
+        Some((entry, _)) if approximation.is_none() && entry.expr != leader.expr => {
+            Judgement::new(scorer, entries, entry).reason
+        }
+        _ => reason,
+    });
     Ok(with_rows(front, scorer, best.map(|(_, own)| own.strays).unwrap_or_default()))
 }
 

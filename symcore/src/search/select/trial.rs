@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::expr::{Expr, Node};
 use crate::search::problem::Problem;
 use crate::search::refine::{CLOSE, ROUGH, Refiner};
-use crate::search::score::{Family, Scored, rarity};
+use crate::search::score::{Scored, rarity};
 
 /// A formula this many nats behind another may still end up ahead of it, or be its alternative.
 pub(super) const NEAR_MISS: f64 = 4.5;
@@ -72,8 +72,7 @@ impl Trial {
         // With nearly a constant for each row, a formula can pass through any rows at all.
         let most = refiner.problem().bounds().len() * refiner.rows.groups.len().max(1)
             + (2 * refiner.rows.sample.rows() / 3).max(2);
-        let further = |own: &Scored| own.family.as_ref().map_or(0, Family::further_constants);
-        found.retain(|own| own.expr.parameters().len() + further(own) <= most);
+        found.retain(|own| own.constants() <= most);
         // The best constant is the mean, however near that is to 0.
         found.retain(|own| own.exact || own.expr != Expr::integer(0));
         found

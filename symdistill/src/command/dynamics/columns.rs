@@ -1,6 +1,6 @@
 //! Which column of a record in time is what.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use symcore::dynamics::Record;
@@ -26,6 +26,12 @@ pub struct Columns {
     /// A column of labels that tells separate trajectories apart
     #[arg(long, value_name = "NAME")]
     run: Option<String>,
+    /// A column of row weights
+    #[arg(long, value_name = "NAME", conflicts_with = "sigma")]
+    weights: Option<String>,
+    /// The standard deviation of a state's values, or without STATE= of all: a column or one number
+    #[arg(long, value_name = "[STATE=]NAME|X")]
+    sigma: Vec<String>,
     /// Columns to leave out
     #[arg(long, value_name = "NAMES")]
     ignore: Vec<String>,
@@ -49,6 +55,13 @@ impl Columns {
         console.notes(sheet.take_notes());
         let (time, run) = (&*sheet.spelled(self.time.trim()), run.map(|run| sheet.spelled(run)));
         let (states, inputs) = self.cast(&mut sheet, (time, run.as_ref()), formulas)?;
+        let mut categories = formulas.iter().flat_map(|(_, own)| Template::new(own).categories());
+        if let Some(name) = categories.find(|own| Some(own) != run.as_ref()) {
+            return Err(Failure::Invalid {
+                option: "--formula",
+                reason: format!("a constant by {name:?} needs --run {name}"),
+            });
+        }
 
         let labelled = Vec::from_iter(run.clone());
         let Selection { numbers, labels, places } =
@@ -70,7 +83,7 @@ impl Columns {
         let (states, forcings) = (numbers(&states)?, numbers(&inputs)?);
         console.notes(sheet.take_notes());
 
-        let mut record = Record::new((time, times), states)?;
+        let mut record = self.with_scatter(Record::new((time, times), states)?, &mut sheet)?;
         for (name, values) in forcings {
             record = record.with_input(&name, values)?;
         }
@@ -96,6 +109,36 @@ impl Columns {
         Ok(record)
     }
 
+    /// Each `--sigma` as its state, if it names one, and its column or number.
+    fn error_bars(&self, sheet: &Sheet) -> Vec<(Option<String>, String)> {
+        let sides = |text: &String| match text.split_once('=') {
+            Some((state, own)) => (Some(sheet.spelled(state.trim())), sheet.spelled(own.trim())),
+            None => (None, sheet.spelled(text.trim())),
+        };
+        self.sigma.iter().map(sides).collect()
+    }
+
+    fn with_scatter(&self, mut record: Record, sheet: &mut Sheet) -> Result<Record, Failure> {
+        if let Some(name) = self.weights.as_ref().map(|name| sheet.spelled(name.trim())) {
+            record = record.with_weights(&name, &sheet.take_numbers(&name)?)?;
+        }
+        let mut columns = HashMap::new();
+        for (state, name) in self.error_bars(sheet) {
+            if !columns.contains_key(&name) {
+                let number = name.parse().ok().filter(|_| sheet.position(&name).is_err());
+                let sigma = number.map_or_else(
+                    || sheet.take_numbers(&name),
+                    |own| Ok(vec![own; record.rows()]),
+                )?;
+                columns.insert(name.clone(), sigma);
+            }
+            for state in state.map_or(record.states().to_vec(), |own| vec![own]) {
+                record = record.with_error_bars(&state, &name, &columns[&name])?;
+            }
+        }
+        Ok(record)
+    }
+
     /// The states in the order of the table, and the inputs.
     fn cast(
         &self,
@@ -105,11 +148,16 @@ impl Columns {
     ) -> Result<(Vec<String>, Vec<String>), Failure> {
         let [mut states, mut inputs, ignored] =
             [&self.states, &self.inputs, &self.ignore].map(|lists| listed(lists, sheet));
-        let own = [time.to_owned()].into_iter().chain(run.cloned());
+        let bars = self.error_bars(sheet).into_iter().map(|(_, name)| name);
+        let bars = BTreeSet::from_iter(bars.filter(|name| sheet.position(name).is_ok()));
+        let weights = self.weights.iter().map(|name| sheet.spelled(name.trim()));
+        let own = Vec::from_iter(
+            [time.to_owned()].into_iter().chain(run.cloned()).chain(weights).chain(bars),
+        );
         let others =
             states.iter().chain(inputs.iter().filter(|name| *name != time)).chain(&ignored);
         let mut taken = HashSet::new();
-        for name in own.chain(others.cloned()) {
+        for name in own.into_iter().chain(others.cloned()) {
             sheet.position(&name)?;
             if !taken.insert(name.clone()) {
                 return Err(Failure::TwoRoles(name));

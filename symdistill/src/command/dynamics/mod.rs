@@ -35,6 +35,9 @@ pub struct Arguments {
     /// 2 finds accelerations from positions alone; the velocity of x is then called x_dot
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=2))]
     order: u8,
+    /// Hold out about this share of the rows, in whole runs, and show each system's loss on them
+    #[arg(long, value_name = "SHARE", requires = "run")]
+    validate: Option<f64>,
     /// The seed of all randomness [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -94,10 +97,13 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     let remarks = Remarks::new(settings.seed, &columns.table.missing);
     let formulas = knowledge.formulas(&columns.time);
     let record = columns.record(table, &formulas, &knowledge.unit, console)?;
+    let parts = arguments.validate.map(|share| record.split(share, settings.seed)).transpose()?;
+    let (record, held_out) = parts.map_or((record, None), |(kept, held)| (kept, Some(held)));
     let dynamics = knowledge
         .given(Dynamics::new(), &columns.time)
         .search(search.cancel(cancel_on_signal(console)))
         .order(arguments.order.into())
+        .set(held_out, Dynamics::held_out)
         .set(results.pick.rule, Dynamics::pick)
         .set(arguments.sparse.regression()?, Dynamics::sparse);
     let solution =

@@ -7,10 +7,10 @@ use symcore::Front;
 use symcore::dynamics::{Contender, Record, Solution, Trajectory};
 
 use crate::command::failure::Failure;
-use crate::command::print::{Remarks, member_json, outcome_json};
+use crate::command::print::{Remarks, aligned, member_json, outcome_json};
 use crate::report::dynamics::{findings, readable, statements};
 use crate::report::readable::{details, printable};
-use crate::report::summary;
+use crate::report::{groups, summary};
 
 pub fn text(solution: &Solution, record: &Record, out: &mut impl Write) -> Result<(), Failure> {
     let (readable, pick) = (&readable(solution, record)?, &solution.likeliest[0]);
@@ -37,6 +37,7 @@ pub fn text(solution: &Solution, record: &Record, out: &mut impl Write) -> Resul
     for (statement, rate) in statements(pick, readable).zip(&pick.rates) {
         lines.push(statement);
         lines.extend(details(rate).map(|line| format!("  {line}")));
+        lines.extend(aligned(&groups::cells(rate)));
     }
     lines.extend(findings(solution));
     if solution.likeliest.len() > 1 {
@@ -52,7 +53,10 @@ pub fn json(solution: &Solution, remarks: &Remarks, out: &mut impl Write) -> Res
     let output = |(place, (front, state)): (usize, (&Front, &String))| {
         let rate = |system: &Contender| member_json(&system.rates[place], system.weight);
         let pick = &solution.likeliest[0];
-        let weight = |length: f64| pick.weight * (pick.rates[0].description_length - length).exp();
+        let likeliest =
+            solution.likeliest.iter().max_by(|a, b| a.weight.total_cmp(&b.weight)).unwrap_or(pick);
+        let weight =
+            |length: f64| likeliest.weight * (likeliest.rates[0].description_length - length).exp();
         let members =
             front.members().iter().map(|own| member_json(own, weight(own.description_length)));
         let fit = solution.states.iter().find(|fit| fit.name == *state);

@@ -19,9 +19,9 @@ pub struct PriorOptions {
     /// Fit the constants of this formula, with no search: 'a*exp(-b*t) + c'
     ///
     /// A name that is a column is an input, and any other is a constant. A[site] has one value for
-    /// each label in the column site.
+    /// each label in the column site. For one joint fit of several targets, give TARGET=FORMULA for each.
     #[arg(long, value_name = "FORMULA", group = "form", allow_hyphen_values = true)]
-    formula: Option<String>,
+    formula: Vec<String>,
     /// Search only for the parts of this formula: 'f(x1, x2)*exp(-g(t))'
     #[arg(long, value_name = "FORMULA", group = "form", allow_hyphen_values = true)]
     template: Option<String>,
@@ -78,8 +78,15 @@ fn range(ends: &str) -> Result<RangeInclusive<f64>, &'static str> {
 
 impl PriorOptions {
     pub fn apply(&self, prior: &mut Prior) -> Result<(), Failure> {
+        if self.formula.len() > 1 && self.formula.iter().any(|own| !own.contains('=')) {
+            return Err(Failure::Needs {
+                option: "each of several --formula",
+                needed: "TARGET= before it",
+            });
+        }
+        let formulas = (!self.formula.is_empty()).then(|| self.formula.join("; "));
         prior.template.take_from(
-            &self.formula.as_ref().or(self.template.as_ref()).map(|text| Template::new(text)),
+            &formulas.as_ref().or(self.template.as_ref()).map(|text| Template::new(text)),
         );
         if prior.template.is_none() && self.start.len() + self.bound.len() > 0 {
             let (option, needed) = ("--start or --bound", "--formula or --template");
@@ -112,7 +119,7 @@ impl PriorOptions {
     ) -> Result<Option<(String, Value)>, Failure> {
         let Some(template) = template else { return Ok(None) };
         let names = template.names(data.inputs().names())?;
-        if let Some(part) = names.parts.first().filter(|_| self.formula.is_some()) {
+        if let Some(part) = names.parts.first().filter(|_| !self.formula.is_empty()) {
             return Err(Failure::PartInFormula(part.clone()));
         }
         let lists = [

@@ -1,8 +1,11 @@
 //! Learns the noise of one state, from how the other values predict each of its own.
 
+use std::f64::consts::TAU;
+
 use super::grid::Grid;
+use crate::noise::Tails;
 use crate::numbers::sum_of_logs;
-use crate::search::score::{Growth, LARGE_SHARE};
+use crate::search::score::{Growth, LARGE_SHARE, Standardised, TailFit};
 
 /// No noise counts as smaller than this share of a state's deviation.
 pub(super) const RESOLUTION: f64 = 1e-6;
@@ -11,11 +14,13 @@ pub(super) const STRAY_WIDTH: f64 = 3.0;
 
 /// The noise of one state.
 #[derive(Clone, Copy)]
-pub(super) struct Law {
+pub(super) struct StateNoise {
     pub growth: Growth,
     /// What the growth takes as 1.
     pub unit: f64,
     pub variance: f64,
+    /// Of Student's t, if its tails are heavy.
+    pub degrees: Option<f64>,
     pub nats: f64,
 }
 
@@ -41,7 +46,7 @@ impl LeftOut {
     }
 }
 
-impl Law {
+impl StateNoise {
     pub(super) fn at(&self, value: f64) -> f64 {
         self.variance * self.growth.variance(value / self.unit)
     }
@@ -49,21 +54,24 @@ impl Law {
 
 /// Those of one state.
 pub(super) struct Errors<'a> {
+    pub grid: &'a Grid,
     pub places: Vec<usize>,
     pub path: &'a [f64],
     pub left: &'a LeftOut,
     pub scale: f64,
+    /// As in the grid. With it, the user has said how the noise varies.
+    pub promised: Option<f64>,
 }
 
 impl Errors<'_> {
     /// The noise that best predicts each value from the others.
     pub(super) fn likeliest(
         &self,
-        grid: &Grid,
         is_stray: &[bool],
         has_drift: bool,
         learns_shape: bool,
-    ) -> Law {
+    ) -> StateNoise {
+        let grid = self.grid;
         let kept = || self.places.iter().copied().filter(|&place| !is_stray[place]);
         let mut sizes = Vec::from_iter(kept().map(|i| grid.values[i].abs()).filter(|x| *x > 0.0));
         sizes.extend(sizes.is_empty().then_some(self.scale));
@@ -76,26 +84,66 @@ impl Errors<'_> {
         let doubts = kept().map(|i| self.left.doubts[i] / self.scale.powi(2) + RESOLUTION.powi(2));
         let doubts = Vec::from_iter(doubts);
         let fitted = |growth: Growth| {
-            let shape = Vec::from_iter(kept().map(|i| growth.variance(self.path[i] / unit)));
+            let shape = Vec::from_iter(
+                kept().map(|i| grid.variances[i] * growth.variance(self.path[i] / unit)),
+            );
             let (variance, nats) = added_variance(&squares, &doubts, &shape);
-            let variance = variance * self.scale.powi(2);
-            (Law { growth, unit, variance, nats: growth.nats }, nats + growth.nats)
+            let variance = (variance * self.scale.powi(2)).max(self.promised.unwrap_or(0.0));
+            (
+                StateNoise { growth, unit, variance, degrees: None, nats: growth.nats },
+                nats + growth.nats,
+            )
         };
-        let others = Growth::uneven(smallest, small, false).filter(|_| learns_shape).map(fitted);
+        let others = Growth::uneven(smallest, small, false)
+            .filter(|_| learns_shape && self.promised.is_none())
+            .map(fitted);
         // A path that drifts keeps to the values, so noise as large as they are would foretell them.
         let others =
-            others.filter(|(law, _)| !has_drift || law.at(unit) < (LARGE_SHARE * unit).powi(2));
+            others.filter(|(noise, _)| !has_drift || noise.at(unit) < (LARGE_SHARE * unit).powi(2));
         others.fold(fitted(Growth::EVEN), |best, own| if own.1 < best.1 { own } else { best }).0
     }
 
+    /// That of the error with which the other values predict one.
+    fn variance(&self, noise: &StateNoise, place: usize) -> f64 {
+        let own = self.grid.variances[place] * noise.at(self.path[place]);
+        self.left.doubts[place] + own.max((RESOLUTION * self.scale).powi(2))
+    }
+
+    /// The same noise as Student's t, if that is likelier than a Gaussian with or without stray
+    /// values. It comes with what each value then counts for.
+    pub(super) fn with_heavy_tails(&self, noise: StateNoise) -> Option<(StateNoise, Vec<f64>)> {
+        let variances =
+            Vec::from_iter(self.places.iter().map(|&place| self.variance(&noise, place)));
+        let squares = self
+            .places
+            .iter()
+            .zip(&variances)
+            .map(|(&place, own)| self.left.errors[place].powi(2) / own);
+        let errors = Standardised::new(noise.growth, squares.collect(), variances);
+        let as_stray = |row: usize| {
+            let wide = (STRAY_WIDTH * self.scale).powi(2) / errors.variances[row];
+            (row, 0.5 * ((TAU * wide).ln() + errors.squares[row] / wide))
+        };
+        let least = self.promised.map_or(0.0, |own| own / noise.variance);
+        let fit = TailFit::likeliest(
+            &errors,
+            &Vec::from_iter((0..self.places.len()).map(as_stray)),
+            least,
+        )?;
+        let Tails::Student(degrees) = fit.tails else { return None };
+        let (variance, nats) =
+            (fit.variance * noise.variance, noise.nats + fit.nats_beyond_weights());
+        Some((StateNoise { variance, degrees: Some(degrees), nats, ..noise }, fit.trust()))
+    }
+
     /// A stray value stands alone. A run of large errors is the system's own.
-    pub(super) fn set_aside(&self, law: &mut Law, is_stray: &mut [bool]) {
+    pub(super) fn set_aside(&self, noise: &mut StateNoise, is_stray: &mut [bool]) {
         let (count, wide) = (self.places.len(), (STRAY_WIDTH * self.scale).powi(2));
         let known = self.places.iter().filter(|&&place| is_stray[place]).count();
         let odds = |strays: usize| ((count + 20) as f64 / (strays + 1) as f64).ln();
         let saving = |&place: &usize| {
             let (square, doubt) = (self.left.errors[place].powi(2), self.left.doubts[place]);
-            let own = doubt + law.at(self.path[place]).max((RESOLUTION * self.scale).powi(2));
+            let own = self.variance(noise, place);
             let nats = |variance: f64| 0.5 * (square / variance + variance.ln());
             if square < 9.0 * own { 0.0 } else { nats(own) - nats(doubt + wide) - odds(known) }
         };
@@ -106,7 +154,7 @@ impl Errors<'_> {
             let rival = neighbours.into_iter().flatten().copied().fold(0.0, f64::max);
             is_stray[place] = savings[index] > rival && 4 * strays < count;
             if is_stray[place] {
-                (law.nats, strays) = (law.nats + odds(strays), strays + 1);
+                (noise.nats, strays) = (noise.nats + odds(strays), strays + 1);
             }
         }
     }
