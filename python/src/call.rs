@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use pyo3::prelude::*;
+use pyo3::types::{PyString, PyType};
 use symdistill::command;
 
 use crate::convert::{Columns, failed, frame, invalid};
@@ -14,7 +15,23 @@ use crate::threads::apart;
 pub struct Call(command::Call);
 
 /// The model, what the command printed, the report and the notes.
-type Reply = (Option<Model>, String, Option<String>, Vec<String>);
+type Reply = (Option<Model>, String, Option<Page>, Vec<String>);
+
+/// A report that has yet to be drawn. It is pickled as its text.
+#[pyclass(frozen, module = "symdistill._native")]
+pub struct Page(command::Page);
+
+#[pymethods]
+impl Page {
+    /// `None` if the rows cannot be plotted.
+    fn html(&self, py: Python) -> PyResult<Option<String>> {
+        apart(py, || Ok(self.0.html().ok()))
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, (String,))> {
+        Ok((py.get_type::<PyString>(), (self.html(py)?.unwrap_or_default(),)))
+    }
+}
 
 #[pymethods]
 impl Call {
@@ -25,7 +42,7 @@ impl Call {
 
     fn run(&self, py: Python, arguments: Vec<String>) -> PyResult<Reply> {
         let reply = apart(py, || self.0.run(&arguments).map_err(failed))?;
-        Ok((reply.model.map(Model), reply.output, reply.report, reply.notes))
+        Ok((reply.model.map(Model), reply.output, reply.report.map(Page), reply.notes))
     }
 
     fn progress(&self) -> String {

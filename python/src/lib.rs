@@ -11,7 +11,7 @@ mod threads;
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::call::{Call, main, options};
+    use crate::call::{Call, Page, main, options};
     #[pymodule_export]
     use crate::model::Model;
 

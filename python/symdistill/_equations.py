@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from . import _native
 from ._columns import Table, table
 from ._options import errors_in_keywords, words
 from ._search import Found, warn
@@ -98,7 +99,8 @@ class Equations(ABC):
 
     def report(self, path: str | PathLike[str] | None = None) -> str:
         """The fit's HTML page, with its plots. It is also written to the path, if one is given."""
-        if (page := self._result().report) is None:
+        kept = self._result().report
+        if not (page := kept.html() if isinstance(kept, _native.Page) else kept):
             raise ValueError("there is no report: it needs a fit, on rows that can be plotted")
         if path is not None:
             Path(path).write_text(page, encoding="utf-8")

@@ -24,7 +24,7 @@ class Found(NamedTuple):
     features: list[str]
     """The names of a matrix's columns."""
     summary: dict[str, Any] | None = None
-    report: str | None = None
+    report: _native.Page | str | None = None
 
 
 def search(words: list[str], columns: Sequence[tuple[str, Column]], verbose: bool | None) -> Found:

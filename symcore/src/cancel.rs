@@ -8,7 +8,7 @@ use std::time::Instant;
 #[derive(Clone, Debug, Default)]
 pub struct Cancel {
     flag: Arc<AtomicBool>,
-    deadline: Option<Instant>,
+    pub(crate) deadline: Option<Instant>,
 }
 
 /// For a signal handler, which can only set such a flag.

@@ -172,15 +172,21 @@ impl Equation {
             name: input.to_owned(),
             known: self.inputs().iter().take(100).cloned().collect(),
         })?;
-        let slope = match self.inputs.sources()[index] {
-            Source::Derived(_) => self.expr.derivative(index),
-            _ => self.written_out().expr.derivative(index),
+        let expr = match self.inputs.sources()[index] {
+            Source::Derived(_) => self.expr.clone(),
+            _ => self.written_out().expr,
+        };
+        let (first, by) = (self.inputs().len(), self.inputs.category(index));
+        let category = |input| self.inputs.category(input).filter(|own| Some(*own) != by);
+        let slope = match expr.outline(first, category) {
+            Some(outline) => outline.filled(&outline.rest.expr.derivative(index)?, first),
+            None => expr.derivative(index)?,
         };
         let [above, below] = [self.target(), input].map(|name| match name.contains(['/', ' ']) {
             true => format!("d({name})"),
             false => format!("d{name}"),
         });
-        Ok(Self::new(&format!("{above}/{below}"), slope?, self.inputs.clone()))
+        Ok(Self::new(&format!("{above}/{below}"), slope, self.inputs.clone()))
     }
 
     /// The columns of numbers that [`predict`](Self::predict) needs.
@@ -192,11 +198,8 @@ impl Equation {
 
     /// The columns of [labels](Table::with_labels) that [`predict`](Self::predict) needs.
     pub fn categories(&self) -> BTreeSet<&str> {
-        let category = |index: usize| match &self.inputs.sources()[index] {
-            Source::Level { category, .. } => Some(category.as_str()),
-            _ => None,
-        };
-        self.written_out().expr.inputs().into_iter().filter_map(category).collect()
+        let inputs = self.written_out().expr.inputs();
+        inputs.into_iter().filter_map(|input| self.inputs.category(input)).collect()
     }
 
     /// How a column's numbers were [made from dates](Dataset::with_time_scale), if they were.
@@ -257,10 +260,7 @@ impl Equation {
 
     /// The values of the inputs that it uses. The others are empty.
     pub(crate) fn read(&self, table: &Table) -> Result<Vec<Column>, DataError> {
-        let mut columns = vec![Column::new(&[]); self.inputs().len()];
-        for index in self.inputs.written_out(&self.expr).inputs() {
-            columns[index] = self.inputs.read(index, table)?;
-        }
+        let mut columns = self.inputs.read(&self.written_out().expr.inputs(), table)?;
         for index in self.expr.inputs() {
             if let Source::Derived(formula) = &self.inputs.sources()[index] {
                 columns[index] = Column::new(&cpu::evaluate(formula, &columns, table.rows()));

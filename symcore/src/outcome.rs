@@ -16,6 +16,8 @@ pub struct Outcome {
     pub stop: Stop,
     /// How many rounds it completed, those before a checkpoint included.
     pub rounds: usize,
+    /// Whether that number of rounds gives the same result again, since no work was cut short.
+    pub is_repeatable: bool,
     /// How long it took.
     pub elapsed: Duration,
     /// What it cost to share the rounds among a [`Cluster`](crate::Cluster), if there was one.
@@ -45,7 +47,15 @@ impl fmt::Display for Refusal {
 
 impl Outcome {
     pub(crate) fn solved(model: Model, elapsed: Duration) -> Self {
-        Self { model, stop: Stop::Solved, rounds: 0, elapsed, traffic: None, refused: Vec::new() }
+        Self {
+            model,
+            stop: Stop::Solved,
+            rounds: 0,
+            is_repeatable: true,
+            elapsed,
+            traffic: None,
+            refused: Vec::new(),
+        }
     }
 }
 

@@ -238,17 +238,6 @@ fn backward(
     }
 }
 
-/// The expression's value on each of `rows` rows.
-pub(crate) fn evaluate(expr: &Expr, inputs: &[Column], rows: usize) -> Vec<f64> {
-    let mut evaluator = Evaluator::new(expr, inputs);
-    let mut values = Vec::with_capacity(rows.next_multiple_of(BLOCK));
-    for block in 0..rows.div_ceil(BLOCK) {
-        values.extend_from_slice(&evaluator.forward(block)[..]);
-    }
-    values.truncate(rows);
-    values
-}
-
 /// `ln |value|` for each row, unless one of them is 0.
 pub(crate) fn log_of_size(values: &Block) -> Option<Block> {
     let level = Level::new();

@@ -10,15 +10,17 @@ mod fit;
 pub(crate) mod kernels;
 mod math;
 mod objective;
+mod predict;
 mod reduction;
 mod tape;
 
 use std::sync::Arc;
 
 pub use compiled::Compiled;
-pub(crate) use evaluator::{Evaluator, evaluate, log_of_size};
+pub(crate) use evaluator::{Evaluator, log_of_size};
 pub(crate) use fit::fit;
 pub(crate) use objective::{Linearised, Objective};
+pub(crate) use predict::{evaluate, with_standard_errors};
 use rayon::prelude::*;
 
 use crate::backend::{Backend, BackendError, Fit, Fitter, Job, Task};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::table::check_length;
-use super::{Column, DataError, Inputs, Source, Table};
+use super::{Codes, Column, DataError, Inputs, Source, Table};
 use crate::loss::{Link, Loss};
 use crate::numbers::median;
 use crate::units::{Balance, Unit};
@@ -38,9 +38,9 @@ pub struct Dataset {
     /// For a target that may not use all the others, those that it may.
     pub(super) inputs_for: BTreeMap<String, Vec<usize>>,
     pub(super) keeps_forms_apart: bool,
-    units: BTreeMap<String, Unit>,
-    weighting: Weighting,
-    independence: Independence,
+    pub(super) units: BTreeMap<String, Unit>,
+    pub(super) weighting: Weighting,
+    pub(super) independence: Independence,
 }
 
 /// How much evidence the rows are.
@@ -68,20 +68,10 @@ impl Dataset {
         targets: impl IntoIterator<Item = (impl Into<String>, impl AsRef<[f64]>)>,
     ) -> Result<Self, DataError> {
         let (inputs, targets) = (Table::new(inputs)?, Table::new(targets)?);
-        if targets.names().is_empty() {
-            return Err(DataError::NoTargets);
-        }
         let inputs =
             if inputs.names().is_empty() { Table::without_columns(targets.rows()) } else { inputs };
-        if let Some(shared) = targets.names().iter().find(|name| inputs.names().contains(name)) {
-            return Err(DataError::DuplicateColumn(shared.clone()));
-        }
-        for table in [&inputs, &targets] {
-            for (name, column) in table.names().iter().zip(table.columns()) {
-                check_length(name, column.len(), inputs.rows())?;
-                require(name, column, f64::is_finite, "every value must be finite")?;
-            }
-        }
+        inputs.iter().try_for_each(|(name, values)| require_finite(name, values))?;
+        let targets = checked_targets(&inputs, targets)?;
         if inputs.rows() < 2 {
             return Err(DataError::TooFewRows(inputs.rows()));
         }
@@ -234,7 +224,8 @@ impl Dataset {
         self,
         targets: impl IntoIterator<Item = (impl Into<String>, impl AsRef<[f64]>)>,
     ) -> Result<Self, DataError> {
-        Ok(Self { targets: Self::new(self.inputs.iter(), targets)?.targets, classes: None, ..self })
+        let targets = checked_targets(&self.inputs, Table::new(targets)?)?;
+        Ok(Self { targets, classes: None, ..self })
     }
 
     /// Only these rows, in this order.
@@ -290,6 +281,20 @@ impl Dataset {
     pub(crate) fn with_unnamed_inputs(mut self, columns: Vec<Column>) -> Self {
         columns.into_iter().for_each(|column| self.inputs.push(String::new(), column));
         self
+    }
+
+    /// For each level of a category, whether a row that counts has it.
+    pub(crate) fn levels_with_rows(&self, category: &str) -> Vec<bool> {
+        let mut has_rows = vec![false; self.schema.levels(category).count()];
+        if let Some(codes) = self.codes(category) {
+            self.counted_rows().into_iter().for_each(|row| has_rows[codes[row] as usize] = true);
+        }
+        has_rows
+    }
+
+    pub(crate) fn codes(&self, category: &str) -> Option<&Codes> {
+        let (input, _) = self.schema.levels(category).next()?;
+        Some(self.inputs.columns()[input].level()?.0)
     }
 
     pub(crate) fn schema(&self) -> &Arc<Inputs> {
@@ -364,6 +369,21 @@ impl Dataset {
         }
         Ok(())
     }
+}
+
+fn checked_targets(inputs: &Table, targets: Table) -> Result<Table, DataError> {
+    for (name, values) in targets.iter() {
+        if inputs.find(name).is_ok() {
+            return Err(DataError::DuplicateColumn(name.to_owned()));
+        }
+        check_length(name, values.len(), inputs.rows())?;
+        require_finite(name, values)?;
+    }
+    if targets.names().is_empty() { Err(DataError::NoTargets) } else { Ok(targets) }
+}
+
+pub(super) fn require_finite(column: &str, values: &[f64]) -> Result<(), DataError> {
+    require(column, values, f64::is_finite, "every value must be finite")
 }
 
 pub(super) fn require(

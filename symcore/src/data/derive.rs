@@ -1,9 +1,9 @@
 //! Inputs that are made from other columns.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::dataset::require;
+use super::dataset::require_finite;
 use super::labels::in_one_form;
 use super::table::check_length;
 use super::{Column, DataError, Dataset, Source};
@@ -31,7 +31,8 @@ impl Dataset {
             return Err(invalid(ParseProblem::TooLong.to_string()));
         }
         let values = cpu::evaluate(&formula, self.inputs.columns(), self.rows());
-        self.with_input(name.trim(), &values, Source::Derived(formula))
+        require_finite(name.trim(), &values)?;
+        self.with_input(name.trim(), Column::new(&values), Source::Derived(formula))
     }
 
     /// Adds a column of labels. Each different label becomes an input called `name=label`, which
@@ -44,14 +45,15 @@ impl Dataset {
             true => labels.iter().map(AsRef::as_ref).collect(),
             false => in_one_form(labels),
         };
-        let levels = BTreeSet::from_iter(labels.iter().copied());
+        let levels = BTreeSet::from_iter(HashSet::<_>::from_iter(labels.iter().copied()));
         if levels.len() > MOST_LEVELS {
             return Err(DataError::Levels { column: name.to_owned(), levels: levels.len() });
         }
-        levels.into_iter().try_fold(self, |data, level| {
-            let values = Vec::from_iter(labels.iter().map(|own| f64::from(*own == level)));
-            let source = Source::Level { category: name.to_owned(), label: level.to_owned() };
-            data.with_input(&format!("{name}={level}"), &values, source)
+        let places = HashMap::<_, _>::from_iter(levels.iter().copied().zip(0..));
+        let codes = &labels.iter().map(|label| places[label]).collect();
+        levels.into_iter().zip(0..).try_fold(self, |data, (label, level)| {
+            let source = Source::Level { category: name.to_owned(), label: label.to_owned() };
+            data.with_input(&format!("{name}={label}"), Column::indicator(codes, level), source)
         })
     }
 
@@ -91,10 +93,13 @@ impl Dataset {
     /// # Ok::<(), symcore::Error>(())
     /// ```
     pub fn with_groups(self, name: &str, labels: &[impl AsRef<str>]) -> Result<Self, DataError> {
-        let mut data = self.with_category(name, labels)?;
-        data.hidden.extend(data.schema.levels(name).map(|(input, _)| input));
-        data.groups = Some(name.to_owned());
-        Ok(data)
+        let data = self.with_category(name, labels)?.hiding_levels(name);
+        Ok(Self { groups: Some(name.to_owned()), ..data })
+    }
+
+    pub(crate) fn hiding_levels(mut self, category: &str) -> Self {
+        self.hidden.extend(self.schema.levels(category).map(|(input, _)| input));
+        self
     }
 
     /// The name of the category whose labels are [groups](Self::with_groups).
@@ -122,16 +127,15 @@ impl Dataset {
         units.iter().enumerate().try_fold(stack, |stack, (place, unit)| {
             let selector =
                 Vec::from_iter(all.clone().map(|row| f64::from(row / rows == place) / unit));
-            stack.with_input(&format!("\u{1}{place}"), &selector, Source::Column)
+            stack.with_input(&format!("\u{1}{place}"), Column::new(&selector), Source::Column)
         })
     }
 
-    fn with_input(mut self, name: &str, values: &[f64], source: Source) -> Result<Self, DataError> {
+    fn with_input(mut self, name: &str, column: Column, source: Source) -> Result<Self, DataError> {
         if self.inputs.find(name).is_ok() || self.targets.find(name).is_ok() {
             return Err(DataError::DuplicateColumn(name.to_owned()));
         }
-        require(name, values, f64::is_finite, "every value must be finite")?;
-        self.inputs.push(name.to_owned(), Column::new(values));
+        self.inputs.push(name.to_owned(), column);
         Arc::make_mut(&mut self.schema).push(name.to_owned(), source);
         Ok(self)
     }

@@ -1,9 +1,10 @@
 //! The inputs that formulas refer to by number, and where each gets its values.
 
-use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
 
 use super::labels::matching;
-use super::{Column, DataError, Table};
+use super::{Codes, Column, DataError, Table, UNKNOWN};
 use crate::expr::{Expr, MAX_NODES, Node};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -80,17 +81,42 @@ impl Inputs {
         expr.written_size_with(&sizes) <= MAX_NODES
     }
 
-    /// The values of an input that is not derived. A label that no level has gives NaN.
-    pub(crate) fn read(&self, index: usize, table: &Table) -> Result<Column, DataError> {
-        match (table.find(&self.names[index]), &self.sources[index]) {
-            (Err(_), Source::Level { category, label }) => {
-                let known: Vec<&str> = self.levels(category).map(|(_, label)| label).collect();
-                let indicator = |own: &String| {
-                    matching(own, &known).map_or(f64::NAN, |level| f64::from(level == label))
-                };
-                Ok(Column::new(&Vec::from_iter(table.labels(category)?.iter().map(indicator))))
-            }
-            (column, _) => column.cloned(),
+    /// The category that an input is a level of.
+    pub(crate) fn category(&self, input: usize) -> Option<&str> {
+        match self.sources.get(input)? {
+            Source::Level { category, .. } => Some(category),
+            _ => None,
         }
+    }
+
+    /// A column for each input, which is empty unless it is `wanted`. None of those may be derived.
+    /// A label that no level has gives NaN.
+    pub(crate) fn read(&self, wanted: &[usize], table: &Table) -> Result<Vec<Column>, DataError> {
+        let (mut columns, mut read) = (vec![Column::new(&[]); self.names.len()], HashMap::new());
+        for &input in wanted {
+            columns[input] = match (table.find(&self.names[input]), self.category(input)) {
+                (Err(_), Some(category)) => {
+                    let codes = match read.entry(category) {
+                        Entry::Occupied(known) => known.into_mut(),
+                        Entry::Vacant(new) => new.insert(self.codes(category, table)?),
+                    };
+                    let level = self.levels(category).take_while(|level| level.0 < input).count();
+                    Column::indicator(codes, level as u32)
+                }
+                (column, _) => column?.clone(),
+            };
+        }
+        Ok(columns)
+    }
+
+    fn codes(&self, category: &str, table: &Table) -> Result<Codes, DataError> {
+        let (levels, mut known) =
+            (Vec::from_iter(self.levels(category).map(|(_, label)| label)), HashMap::new());
+        let code = |label: &str| {
+            let level = matching(label, &levels);
+            levels.iter().position(|own| Some(*own) == level).map_or(UNKNOWN, |place| place as u32)
+        };
+        let labels = table.labels(category)?.iter();
+        Ok(labels.map(|label| *known.entry(label).or_insert_with(|| code(label))).collect())
     }
 }

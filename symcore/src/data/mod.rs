@@ -12,7 +12,7 @@ mod table;
 mod whitening;
 
 pub(crate) use classes::Chain;
-pub(crate) use column::{BLOCK, Block, Column, is_far_from_zero, range};
+pub(crate) use column::{BLOCK, Block, Codes, Column, UNKNOWN, is_far_from_zero, range};
 pub use dataset::Dataset;
 pub(crate) use dataset::{Independence, Weighting};
 pub(crate) use inputs::{Inputs, Source};

@@ -79,7 +79,7 @@ impl Sample {
     pub(crate) fn select(&self, chosen: &[(usize, f64)]) -> Self {
         let (rows, weights): (Vec<usize>, Vec<f64>) =
             chosen.iter().map(|&(row, factor)| (row, factor * self.weights[row])).unzip();
-        let inputs = self.inputs.iter().map(|column| column.select(&rows)).collect();
+        let inputs = Column::select_all(&self.inputs, &rows);
         let origin = rows.iter().map(|&row| self.origin(row)).collect();
         Self::new(inputs, self.target.select(&rows), weights, Some(origin), self.poles)
     }

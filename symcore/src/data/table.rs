@@ -78,7 +78,10 @@ impl Table {
 
     /// The value of each column on one row. It is NaN past the last row.
     pub fn row(&self, row: usize) -> Vec<f64> {
-        self.columns.iter().map(|column| column.get(row).copied().unwrap_or(f64::NAN)).collect()
+        self.columns
+            .iter()
+            .map(|column| if row < self.rows { column.at(row) } else { f64::NAN })
+            .collect()
     }
 
     pub(super) fn labels(&self, name: &str) -> Result<&[String], DataError> {
@@ -87,7 +90,7 @@ impl Table {
 
     /// The columns of numbers on the given rows.
     pub(super) fn select(&self, rows: &[usize]) -> Self {
-        let columns = self.columns.iter().map(|column| column.select(rows)).collect();
+        let columns = Column::select_all(&self.columns, rows);
         Self { names: self.names.clone(), columns, ..Self::without_columns(rows.len()) }
     }
 

@@ -69,10 +69,12 @@ impl<'a> Budget<'a> {
     ) -> Option<Search> {
         let (mut search, settings) = (self.search.clone().guesses([]), &self.search.settings);
         let left = settings.max_seconds.map(|all| share * all - self.elapsed().as_secs_f64());
-        let own =
-            left.filter(|_| !settings.whole_rounds).map(|left| 0.6 * left.max(0.0) / of as f64);
+        let own = left
+            .filter(|_| !settings.whole_rounds && search.grace.is_none())
+            .map(|left| 0.6 * left.max(0.0) / of as f64);
         (search.settings.max_seconds, search.settings.threads) = (own, None);
         (search.cancel, search.settings.whole_rounds) = (self.within_round(share), false);
+        search.grace = None;
         let search = search.max_rounds(rounds).seed(settings.seed.wrapping_add(round as u64));
         (!search.cancel.is_cancelled()).then_some(search)
     }

@@ -133,7 +133,7 @@ impl Given {
         let mut fit = starter.best(course, search.settings.seed).ok_or(DynamicsError::NoSystem)?;
         let stop = budget.stop(0, 0.8).filter(|stop| *stop != Stop::Rounds).unwrap_or(Stop::Solved);
 
-        let cancel = budget.within_round(1.0);
+        let (is_cut, cancel) = (cancel.is_cancelled(), budget.within_round(1.0));
         if grid.nodes() < course.rows() {
             let larger = course.grid(GRID_SIZES[2]);
             let shooter = Shooter { grid: &larger, learns_noise, cancel: &cancel };
@@ -149,6 +149,7 @@ impl Given {
         if scatter.grows() && !scatter.has_drift() && scatter.leaves_smooth_errors(&grid, path) {
             fit = Shooter { learns_noise: false, ..shooter }.finished(fit);
         }
-        Ok(Found { grid, systems: vec![Candidate::given(fit, variables)], stop, rounds: 0 })
+        let systems = vec![Candidate::given(fit, variables)];
+        Ok(Found { grid, systems, stop, rounds: 0, is_cut: is_cut || cancel.is_cancelled() })
     }
 }

@@ -87,7 +87,7 @@ pub(super) struct Context<'a> {
 impl Solution {
     pub(super) fn new(
         Context { course, search, pick, given, held_out }: Context,
-        Found { grid, mut systems, stop, rounds }: Found,
+        Found { grid, mut systems, stop, rounds, is_cut }: Found,
         elapsed: impl Fn() -> Duration,
     ) -> Result<Self, DynamicsError> {
         let (grid, writer) = (&grid, Writer::new(course, &grid, given));
@@ -142,7 +142,12 @@ impl Solution {
             simpler,
             states: fits(fitted[chosen], &path),
             trajectories: trajectories(course, grid, fitted[chosen], &path)?,
-            outcome: Outcome { stop, rounds, ..Outcome::solved(model, elapsed()) },
+            outcome: Outcome {
+                stop,
+                rounds,
+                is_repeatable: !is_cut,
+                ..Outcome::solved(model, elapsed())
+            },
         })
     }
 }

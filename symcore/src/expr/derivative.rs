@@ -10,7 +10,8 @@ const MAX_NODES: usize = 1000;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum NoDerivative {
-    /// The input reaches the native operator of this name, whose derivative is not a formula.
+    /// The input reaches the native operator of this name, which gives no
+    /// [symbolic derivative](crate::Operator::symbolic_derivative).
     #[error("the native operator {0:?} has no symbolic derivative")]
     Native(String),
     /// It has more than 1000 nodes.
@@ -74,11 +75,17 @@ impl Expr {
                 Some(formula) => formula.body().dual(&|index| arguments[index].clone()),
                 None => {
                     let arguments: Vec<Dual> = arguments.into_iter().collect::<Result<_, _>>()?;
-                    let is_constant = arguments.iter().all(|(_, slope)| slope.is_none());
-                    let values = arguments.into_iter().map(|(value, _)| value);
+                    let (values, slopes): (Vec<Self>, Vec<_>) = arguments.into_iter().unzip();
+                    let chained = |(index, slope): (usize, Option<Self>)| {
+                        slope.map(|slope| {
+                            Some(operator.symbolic_derivative(&values, index)? * slope)
+                        })
+                    };
+                    let parts: Option<Vec<Self>> =
+                        slopes.into_iter().enumerate().filter_map(chained).collect();
+                    let slope = parts.map(|parts| parts.into_iter().reduce(|a, b| a + b));
                     Self::apply(&Op::Custom(operator.clone()), values)
-                        .filter(|_| is_constant)
-                        .map(|value| (value, None))
+                        .zip(slope)
                         .ok_or_else(|| NoDerivative::Native(operator.name().to_owned()))
                 }
             },

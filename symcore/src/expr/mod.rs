@@ -4,6 +4,7 @@ mod derivative;
 mod edit;
 mod exact;
 mod lex;
+mod look_up;
 mod parse;
 mod wire;
 
@@ -12,6 +13,7 @@ use std::sync::Arc;
 pub use derivative::NoDerivative;
 pub use exact::Exact;
 pub(crate) use lex::{category_names, is_identifier};
+pub(crate) use look_up::{Excerpt, Outline};
 pub(crate) use parse::{Blank, MAX_NODES, Parser};
 pub use parse::{ParseError, ParseProblem};
 

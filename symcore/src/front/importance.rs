@@ -8,7 +8,7 @@ use super::{FittedRows, Front};
 use crate::backend::Job;
 use crate::cancel::Cancel;
 use crate::cpu;
-use crate::data::{Column, DataError, Dataset, Sample, Source};
+use crate::data::{Column, DataError, Dataset, Sample};
 use crate::loss::SquaredError;
 
 const MOST_ROWS: usize = 2048;
@@ -49,10 +49,7 @@ impl Front {
 
         let mut named = BTreeMap::<&str, Vec<usize>>::new();
         for input in formula.inputs() {
-            let name = match &equation.schema().sources()[input] {
-                Source::Level { category, .. } => category,
-                _ => &equation.inputs()[input],
-            };
+            let name = equation.schema().category(input).unwrap_or(&equation.inputs()[input]);
             named.entry(name).or_default().push(input);
         }
         let whole = loss_without(&[]);

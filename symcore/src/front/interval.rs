@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use statrs::function::erf::erfc;
 
 use super::{Front, Member, Wander};
-use crate::cpu::Evaluator;
-use crate::data::{BLOCK, Block, Column, DataError, Table, range};
+use crate::cpu;
+use crate::data::{Column, DataError, Table, range};
 use crate::expr::Expr;
 use crate::noise::Tails;
 use crate::numbers::half_width;
@@ -106,18 +106,7 @@ impl Front {
             Tails::Normal | Tails::Stray(_) => of_constants,
         };
         let columns = member.equation.read(table)?;
-        let mut sizes = vec![1.0; table.rows()];
-        for (indicator, size) in covariance
-            .noise_by_level
-            .iter()
-            .filter_map(|(input, size)| Some((columns.get(*input)?, *size)))
-        {
-            sizes
-                .iter_mut()
-                .zip(indicator.iter())
-                .filter(|(_, is)| **is == 1.0)
-                .for_each(|(own, _)| *own = size);
-        }
+        let sizes = sizes_by_level(&covariance.noise_by_level, &columns, table.rows());
         let reach = |(((value, doubt), size), beyond): (((f64, f64), f64), f64)| {
             let deviation = size * noise.deviation(value);
             // A walk also misleads the trend, by as much as the constants' doubt has grown.
@@ -126,8 +115,12 @@ impl Front {
             });
             (of_noise * deviation).hypot(of_constants * if walked > doubt { walked } else { doubt })
         };
-        let predictions =
-            with_doubts(member.equation.expr(), &covariance.root, &columns, table.rows());
+        let predictions = cpu::with_standard_errors(
+            member.equation.expr(),
+            &covariance.root,
+            &columns,
+            table.rows(),
+        );
         Ok(Some(
             predictions
                 .into_iter()
@@ -161,6 +154,16 @@ impl Front {
     }
 }
 
+/// The factor on the size of the noise on each row, given that of each indicator.
+fn sizes_by_level(factors: &[(usize, f64)], columns: &[Column], rows: usize) -> Vec<f64> {
+    let is_read =
+        |(input, _): &&(usize, f64)| columns.get(*input).is_some_and(|own| own.rows() > 0);
+    let term = |&(input, factor): &(usize, f64)| Expr::parameter(factor - 1.0) * Expr::input(input);
+    let size =
+        factors.iter().filter(is_read).map(term).fold(Expr::integer(1), |sum, term| sum + term);
+    cpu::evaluate(&size, columns, rows)
+}
+
 /// What one equation expects of a row.
 struct Bell {
     weight: f64,
@@ -186,33 +189,6 @@ fn quantile(bells: &[Bell], share: f64, deviations: f64) -> f64 {
         *if bells.iter().map(below).sum::<f64>() < share * total { &mut low } else { &mut high } =
             middle;
     }
-}
-
-/// The value on each row and its standard error, given a root of the parameters' covariance.
-pub(crate) fn with_doubts(
-    expr: &Expr,
-    root: &[Vec<f64>],
-    columns: &[Column],
-    rows: usize,
-) -> Vec<(f64, f64)> {
-    let mut evaluator = Evaluator::new(expr, columns);
-    let width = root.iter().map(Vec::len).max().unwrap_or(0);
-    let (mut all, mut shifts) = (Vec::new(), vec![0.0; width]);
-    for block in 0..rows.div_ceil(BLOCK) {
-        let values = *evaluator.forward(block);
-        let slopes = evaluator.backward(&Block([1.0; BLOCK]));
-        for (row, &value) in values.iter().enumerate() {
-            shifts.fill(0.0);
-            // At the edge of a domain there is a value but no slope.
-            for (slope, entries) in slopes.iter().zip(root).filter(|(own, _)| own[row].is_finite())
-            {
-                shifts.iter_mut().zip(entries).for_each(|(sum, entry)| *sum += slope[row] * entry);
-            }
-            all.push((value, shifts.iter().map(|shift| shift * shift).sum::<f64>().sqrt()));
-        }
-    }
-    all.truncate(rows);
-    all
 }
 
 #[cfg(test)]

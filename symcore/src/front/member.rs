@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::data::{Inputs, Source};
 use crate::equation::Equation;
+use crate::expr::{Blank, Expr, Parser};
 use crate::noise::Noise;
 
 /// An equation of a [`Front`](crate::Front), with its figures.
@@ -103,6 +105,32 @@ pub struct Constant {
 }
 
 impl Member {
+    /// For typesetting, where constants vary by group: the equation with an input such as `c1[site]`
+    /// in the place of each of those.
+    pub fn with_look_ups(&self) -> Option<Equation> {
+        self.constants.iter().find(|constant| constant.group.is_some())?;
+        let (equation, form) = (&self.equation, self.form.as_ref()?);
+        let (expr, blanks) = Parser::parse_with_blanks(form, equation.inputs()).ok()?;
+        let mut inputs = Inputs::clone(equation.schema());
+        let mut leaves = Vec::from_iter((0..inputs.names().len()).map(Expr::input));
+        for blank in blanks {
+            leaves.push(match blank {
+                Blank::PerLevel { name, category } => {
+                    inputs.push(format!("{name}[{category}]"), Source::Column);
+                    Expr::input(inputs.names().len() - 1)
+                }
+                _ => {
+                    let is_meant = |own: &&Constant| {
+                        own.name.as_deref().or(own.symbol.as_deref()) == Some(blank.name())
+                    };
+                    Expr::parameter(self.constants.iter().find(is_meant)?.value)
+                }
+            });
+        }
+        let expr = expr.composed(&leaves).with_plain_signs();
+        Some(Equation::new(equation.target(), expr, inputs.into()))
+    }
+
     pub(crate) fn new(equation: Equation, complexity: usize, loss: f64, length: f64) -> Self {
         Self {
             equation,

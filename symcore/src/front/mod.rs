@@ -11,7 +11,6 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 pub use interval::IntervalError;
-pub(crate) use interval::with_doubts;
 pub use member::{Constant, Member};
 pub(crate) use member::{Covariance, Wander};
 pub use pick::{Pick, PickError};

@@ -14,7 +14,7 @@ pub use formula::Formula;
 pub use primitive::{Binary, Unary};
 pub use registry::{Fallback, registered};
 
-use crate::expr::is_identifier;
+use crate::expr::{Expr, is_identifier};
 use crate::plugin::PluginError;
 use crate::units::Unit;
 
@@ -83,6 +83,17 @@ pub trait Operator: Send + Sync + 'static {
 
     /// An expression over arrays, with NumPy as `np`. Without one, the export has SymPy make it.
     fn numpy(&self, _arguments: &[&str]) -> Option<String> {
+        None
+    }
+
+    /// A C expression of type `double`. Without one, the export declares a function for you to define.
+    fn c(&self, _arguments: &[&str]) -> Option<String> {
+        None
+    }
+
+    /// Its partial derivative with respect to `arguments[index]`, as an expression. Without one, an
+    /// equation has no [derivative](crate::Equation::derivative) by an input that reaches it.
+    fn symbolic_derivative(&self, _arguments: &[Expr], _index: usize) -> Option<Expr> {
         None
     }
 

@@ -43,8 +43,17 @@ impl Dialect for C {
     }
 
     fn custom(&self, operator: &dyn Operator, arguments: Vec<Fragment>) -> Fragment {
-        spelled_out(self, operator, arguments)
+        match has_text(operator) {
+            true => Fragment::foreign(
+                self.delegate(arguments, |texts| operator.c(texts).unwrap_or_default()),
+            ),
+            false => spelled_out(self, operator, arguments),
+        }
     }
+}
+
+fn has_text(operator: &dyn Operator) -> bool {
+    operator.c(&vec!["x"; operator.arity().count()]).is_some()
 }
 
 pub(crate) fn c(equation: &Equation, functions: &mut Vec<String>) -> String {
@@ -52,7 +61,7 @@ pub(crate) fn c(equation: &Equation, functions: &mut Vec<String>) -> String {
     let arguments =
         Vec::from_iter(signature.arguments.iter().map(|(_, name, _)| format!("double {name}")));
     let declaration = |op: &Op| match op {
-        Op::Custom(operator) if in_primitives(&**operator).is_none() => {
+        Op::Custom(operator) if !has_text(&**operator) && in_primitives(&**operator).is_none() => {
             let arguments = vec!["double"; op.arity().count()].join(", ");
             Some(format!("double op_{}({arguments}); // Define this yourself.\n", op.name()))
         }

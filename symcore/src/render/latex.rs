@@ -2,7 +2,7 @@
 
 use super::infix::{Binding, Dialect, Fragment};
 use super::{greek, name};
-use crate::expr::{Exact, Expr};
+use crate::expr::{Exact, Expr, is_identifier};
 use crate::operator::{Binary, Operator, Unary};
 
 pub(crate) struct Latex;
@@ -101,6 +101,11 @@ pub(crate) fn latex(expr: &Expr, inputs: &[String], target: &str) -> String {
 /// A letter is set in italics, with any delta before it, and any digits after it as a subscript.
 /// Other names are text.
 fn symbol(name: &str) -> String {
+    if let Some((constant, category)) = name.strip_suffix(']').and_then(|own| own.split_once('['))
+        && is_identifier(constant)
+    {
+        return format!("{}[\\text{{{}}}]", symbol(constant), escaped(category));
+    }
     let plain = String::from_iter(name.chars().map(greek::unsubscripted));
     let (stem, digits) = plain.split_at(plain.trim_end_matches(|c: char| c.is_ascii_digit()).len());
     let letter = |c: char| if c.is_ascii_alphabetic() { Some(c.into()) } else { greek_letter(c) };

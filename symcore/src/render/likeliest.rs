@@ -90,22 +90,22 @@ impl Likeliest<'_> {
         )
     }
 
+    /// A `Lambda` names the probabilities, so that each is written once.
     pub(crate) fn sympy(&self) -> String {
-        let texts =
-            Vec::from_iter(self.probabilities.iter().map(|own| sympy(own.expr(), own.inputs())));
-        let piece = |(place, class): (usize, &String)| match &texts[place + 1..] {
-            [] => format!("(Symbol({}), True)", python_string(class)),
-            later => {
-                let beats = Vec::from_iter(
-                    later.iter().map(|other| format!("{} >= {other}", texts[place])),
-                );
-                format!("(Symbol({}), And({}))", python_string(class), beats.join(", "))
-            }
+        let mut stem = "p".to_owned();
+        while self.classes.iter().any(|class| class.starts_with(&stem)) {
+            stem.push('_');
+        }
+        let names = Vec::from_iter((0..self.classes.len()).map(|place| format!("{stem}{place}")));
+        let piece = |(place, class): (usize, &String)| {
+            let beats =
+                names[place + 1..].iter().map(|other| format!("{} >= {other}", names[place]));
+            format!("(Symbol({}), And({}))", python_string(class), Vec::from_iter(beats).join(", "))
         };
-        format!(
-            "Piecewise({})",
-            Vec::from_iter(self.classes.iter().enumerate().map(piece)).join(", ")
-        )
+        let pieces = Vec::from_iter(self.classes.iter().enumerate().map(piece)).join(", ");
+        let texts = self.probabilities.iter().map(|own| sympy(own.expr(), own.inputs()));
+        let (names, texts) = (names.join(", "), Vec::from_iter(texts).join(", "));
+        format!("Lambda(({names}), Piecewise({pieces}))({texts})")
     }
 
     /// The probabilities stand side by side, after the inputs and a column for the true class.

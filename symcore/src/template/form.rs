@@ -151,9 +151,9 @@ impl Form {
         if levels.is_empty() {
             return Err(mistake(format!("{category:?} has not been given as a category")));
         }
-        let rows = data.counted_rows();
+        let has_rows = data.levels_with_rows(category);
         for (place, (input, label)) in levels.into_iter().enumerate() {
-            if rows.iter().all(|&row| data.inputs().columns()[input][row] == 0.0) {
+            if !has_rows[place] {
                 return Err(mistake(format!(
                     "no row is left to fit {name}[{label}] to: those of that label are held out, or have no weight"
                 )));

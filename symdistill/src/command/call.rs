@@ -8,7 +8,7 @@ use symcore::{Cancel, Front, Member, Model};
 
 use super::console::Console;
 use super::print::member_json;
-use super::{Command, dispatch};
+use super::{Command, Page, dispatch};
 use crate::table::Frame;
 
 /// One run of the command on what is in memory. It neither prints nor takes signals.
@@ -43,8 +43,8 @@ pub struct Reply {
     pub notes: Vec<String>,
     /// What `--output` would save.
     pub model: Option<Model>,
-    /// The page that `--report` would write, unless it cannot be drawn.
-    pub report: Option<String>,
+    /// The page that `--report` would write.
+    pub report: Option<Page>,
     pub(super) progress: String,
 }
 

@@ -57,6 +57,12 @@ enum Language {
     Dot,
 }
 
+impl Arguments {
+    fn is_typeset(&self) -> bool {
+        matches!(self.to, Language::Latex | Language::Mathml)
+    }
+}
+
 pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Result<(), Failure> {
     let mut model = console.load(&arguments.model)?;
     arguments.pick.apply(&mut model)?;
@@ -122,7 +128,14 @@ fn equations(
     }
     let mut equations = Vec::new();
     for (equation, front) in wanted {
-        equations.push(rounded(arguments, derived(equation)?, front, console));
+        let is_plain = arguments.derivative.is_empty() && classifier.is_none();
+        let short = front.chosen().with_look_ups().filter(|_| is_plain && arguments.is_typeset());
+        equations.push(rounded(
+            arguments,
+            derived(short.as_ref().unwrap_or(equation))?,
+            front,
+            console,
+        ));
     }
     if let Some(whole) =
         classifier.filter(|_| is_whole).and_then(|own| own.with_equations(&equations))
@@ -137,8 +150,11 @@ fn equations(
 
 fn rounded(arguments: &Arguments, exact: Equation, front: &Front, console: &Console) -> Equation {
     let Some(digits) = arguments.digits.map(usize::from) else {
-        let is_typeset = matches!(arguments.to, Language::Latex | Language::Mathml);
-        return if is_typeset { digits::rounded(&exact, front, TYPESET_DIGITS) } else { exact };
+        return if arguments.is_typeset() {
+            digits::rounded(&exact, front, TYPESET_DIGITS)
+        } else {
+            exact
+        };
     };
     let rounded = digits::rounded(&exact, front, digits);
     if rounded != exact.rounded(digits) {

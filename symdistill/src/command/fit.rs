@@ -60,9 +60,7 @@ fn search(arguments: &Arguments, console: &Console) -> Result<Search, Failure> {
     arguments.grammar.apply(&mut settings.grammar);
     arguments.prior.apply(&mut settings.prior)?;
     settings.seed.take_from(&roles.seed);
-    // The report says how many rounds repeat the run.
-    settings.whole_rounds |= results.report.is_some();
-    let search = search_from(settings)?;
+    let search = results.repeatable(search_from(settings)?);
     if console.leads() {
         results.check(table, search.settings().checkpoint.as_ref(), roles)?;
     }

@@ -18,6 +18,7 @@ mod export;
 mod failure;
 mod fit;
 mod options;
+mod page;
 mod predict;
 mod print;
 mod progress;
@@ -33,6 +34,7 @@ use clap::{CommandFactory, Parser};
 use console::Console;
 use failure::Failure;
 pub use options::pick_rule;
+pub use page::Page;
 
 /// Finds short equations in tables of numbers.
 #[derive(Parser)]

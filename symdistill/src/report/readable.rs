@@ -1,6 +1,6 @@
 //! Equations and constants with as few digits as keep them true.
 
-use symcore::{Constant, DataError, Dataset, Equation, Member, Table};
+use symcore::{Constant, DataError, Dataset, Equation, Format, Member, Table};
 
 const FEWEST_DIGITS: usize = 5;
 const PROBE_ROWS: usize = 256;
@@ -18,7 +18,9 @@ impl Default for Readable {
 
 impl Readable {
     pub(crate) fn new(data: &Dataset) -> Result<Self, DataError> {
-        Self::of_inputs(data.inputs())
+        let rows = data.counted_rows();
+        let probes = rows.iter().copied().step_by(rows.len().div_ceil(PROBE_ROWS));
+        Ok(Self { rows: data.select(&Vec::from_iter(probes))?.inputs().clone() })
     }
 
     pub(crate) fn of_inputs(inputs: &Table) -> Result<Self, DataError> {
@@ -33,6 +35,12 @@ impl Readable {
     pub(crate) fn formula(&self, member: &Member) -> String {
         grouped_form(member)
             .map_or_else(|| self.rounded(&member.equation).to_string(), str::to_owned)
+    }
+
+    /// As MathML.
+    pub(crate) fn typeset(&self, member: &Member) -> String {
+        self.rounded(member.with_look_ups().as_ref().unwrap_or(&member.equation))
+            .export(Format::MathMl)
     }
 
     /// Constants that nearly cancel, as with years or Unix times, need more digits than others.

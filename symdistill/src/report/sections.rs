@@ -1,10 +1,10 @@
 //! The sections of a page about a table: its classes, and each front.
 
-use symcore::{Classifier, Dataset, Format, Front, Member, Model};
+use symcore::{Classifier, Dataset, Front, Member, Model};
 
 use super::plot::{Plot, PlotError};
 use super::quality::Quality;
-use super::readable::{Readable, details, grouped_form};
+use super::readable::{Readable, details};
 use super::{classes, contenders, escaped, figure, further_losses, groups};
 
 /// `row_numbers` are what the page calls the rows.
@@ -39,12 +39,9 @@ fn of_classes(classifier: &Classifier, data: &Dataset) -> Result<String, PlotErr
 }
 
 fn of_front(front: &Front, quality: &str, figures: &str, readable: &Readable) -> String {
-    let chosen @ Member { equation, complexity, loss, .. } = front.chosen();
+    let chosen @ Member { complexity, loss, .. } = front.chosen();
     let (target, quality) = (escaped(front.target()), escaped(quality));
-    let statement = match grouped_form(chosen) {
-        Some(form) => format!("<p><code>{target} = {}</code></p>", escaped(form)),
-        None => readable.rounded(equation).export(Format::MathMl),
-    };
+    let statement = readable.typeset(chosen);
     let notes =
         String::from_iter(details(chosen).map(|note| format!("<li>{}</li>", escaped(&note))));
     let notes = match notes.is_empty() {

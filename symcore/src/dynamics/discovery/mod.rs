@@ -60,6 +60,8 @@ pub(super) struct Found {
     pub systems: Vec<Candidate>,
     pub stop: Stop,
     pub rounds: usize,
+    /// Whether the clock ended any work midway.
+    pub is_cut: bool,
 }
 
 impl Discovery<'_> {
@@ -99,13 +101,15 @@ impl Discovery<'_> {
             rounds += usize::from(!cancel.is_cancelled());
         };
 
+        let mut is_cut = cancel.is_cancelled();
         let cancel =
             if stop == Stop::Cancelled { cancel.clone() } else { budget.within_round(1.0) };
         let pool = explorer.pool;
         budget.install(|| {
             let is_sound = |own: &Candidate| stays_finite(course, &grid, &own.fit);
             let fits = pool.finalists(FINALISTS, is_sound).into_iter().map(|own| own.fit).collect();
-            let (grid, fits) = self.on_more_rows((grid, fits), (&shapes, &library), &cancel);
+            let (grid, fits) =
+                self.on_more_rows((grid, fits), (&shapes, &library), &cancel, &mut is_cut);
             let shooter = self.shooter(&grid, &cancel);
             let finished =
                 fits.into_par_iter().map(|fit| with_plain_signs(shooter.finished(fit), &shapes));
@@ -113,7 +117,7 @@ impl Discovery<'_> {
                 Vec::from_par_iter(finished.filter_map(|own| Candidate::new(&shapes, own)));
             systems.retain(|own| !own.cost.is_breach);
             systems.sort_by(|a, b| a.length().total_cmp(&b.length()));
-            Ok(Found { grid, systems, stop, rounds })
+            Ok(Found { grid, systems, stop, rounds, is_cut: is_cut || cancel.is_cancelled() })
         })
     }
 
@@ -185,6 +189,7 @@ impl Discovery<'_> {
         (mut grid, mut fits): (Grid, Vec<Fit>),
         (shapes, library): (&Shapes, &Library),
         cancel: &Cancel,
+        is_cut: &mut bool,
     ) -> (Grid, Vec<Fit>) {
         let (course, variables) = (self.course, &self.course.variables);
         for &size in &GRID_SIZES[1..] {
@@ -200,6 +205,7 @@ impl Discovery<'_> {
                 let shooter = self.shooter(&larger, &cancel);
                 let mut explorer = Explorer::new(shooter, variables, shapes, library, carried);
                 explorer.climb(1);
+                *is_cut |= cancel.is_cancelled();
                 let is_sound = |own: &Candidate| stays_finite(course, &larger, &own.fit);
                 carried = explorer
                     .pool

@@ -52,8 +52,9 @@ impl<'a> Regression<'a> {
         let products = vec![Vec::new(); columns.len()];
         let (squares, taken_out) = (lengths.clone(), Vec::new());
         let mut regression = Self { columns, costs, products, squares, lengths, taken_out };
-        for column in regression.costs.len() + 1..regression.columns.len() {
-            let mut row = regression.products_with(column);
+        let always = Vec::from_iter(regression.costs.len() + 1..regression.columns.len());
+        for (&column, row) in always.iter().zip(regression.gram_rows(&always)) {
+            let mut row = regression.projected(column, row);
             if row[column] > 1e3 * LEAST_NEW_SHARE * regression.lengths[column] {
                 let scale = row[column].sqrt().recip();
                 row.iter_mut().for_each(|entry| *entry *= scale);
@@ -64,22 +65,31 @@ impl<'a> Regression<'a> {
         regression
     }
 
-    fn products_with(&self, column: usize) -> Vec<f64> {
-        let (own, mut row) = (self.columns[column], vec![0.0; self.columns.len()]);
+    /// The products of some columns with all. One pass serves them together, since all columns do not
+    /// fit in the cache.
+    fn gram_rows(&self, wanted: &[usize]) -> Vec<Vec<f64>> {
+        let mut rows = vec![Vec::new(); wanted.len()];
         dispatch!(Level::new(), simd => {
-            for (entry, other) in row.iter_mut().zip(&self.columns) {
-                *entry = dot(simd, own, other);
+            for other in self.columns.iter().take_while(|_| !wanted.is_empty()) {
+                for (row, &column) in rows.iter_mut().zip(wanted) {
+                    row.push(dot(simd, self.columns[column], other));
+                }
             }
         });
+        rows
+    }
+
+    /// Such a row, once the columns that are always there have been taken out.
+    fn projected(&self, column: usize, mut row: Vec<f64>) -> Vec<f64> {
         self.taken_out.iter().for_each(|other| add_multiple(&mut row, -other[column], other));
         row
     }
 
     fn know(&mut self, columns: &[usize]) {
-        for &column in columns.iter().chain([&self.costs.len()]) {
-            if self.products[column].is_empty() {
-                self.products[column] = self.products_with(column);
-            }
+        let mut unknown = [columns, &[self.costs.len()]].concat();
+        unknown.retain(|&column| self.products[column].is_empty());
+        for (&column, row) in unknown.iter().zip(self.gram_rows(&unknown)) {
+            self.products[column] = self.projected(column, row);
         }
     }
 

@@ -4,6 +4,8 @@
 //! flow from one node misses the next. That eliminates the states at all nodes in one pass, and stays
 //! stable where the system is chaotic.
 
+use fearless_simd::{Level, dispatch};
+
 use super::flow::Flow;
 use super::grid::Grid;
 use super::noise::LeftOut;
@@ -40,7 +42,7 @@ pub(crate) struct Filter {
     /// And one over the deviation of that innovation, or 0 if it was not measured.
     weights: Vec<f64>,
     /// For each node, the covariance of the states once its values are known.
-    doubts: Vec<f64>,
+    covariances: Vec<f64>,
     /// Of the covariance of all values.
     pub log_determinant: f64,
 }
@@ -60,45 +62,47 @@ impl Filter {
     fn sized(d: usize, grid: &Grid, flow: &Flow, scatter: &Scatter) -> Self {
         let count = grid.values.len();
         let (mut gains, mut weights) = (vec![0.0; count * d], vec![0.0; count]);
-        let (mut doubts, mut variances) =
+        let (mut covariances, mut variances) =
             (Vec::with_capacity(count * d), Vec::with_capacity(count));
-        let (mut doubt, mut half, mut column) = (vec![0.0; d * d], vec![0.0; d * d], vec![0.0; d]);
+        let (mut covariance, mut half, mut column) =
+            (vec![0.0; d * d], vec![0.0; d * d], vec![0.0; d]);
         for node in 0..grid.nodes() {
             if node == 0 || grid.steps[node - 1] == 0.0 {
-                doubt.fill(0.0);
-                (0..d).for_each(|k| doubt[k * d + k] = (3.0 * scatter.scales[k]).powi(2));
+                covariance.fill(0.0);
+                (0..d).for_each(|k| covariance[k * d + k] = (3.0 * scatter.scales[k]).powi(2));
             }
             for k in (0..d).filter(|k| !grid.values[node * d + k].is_nan()) {
                 let (place, gain) = (node * d + k, &mut gains[(node * d + k) * d..][..d]);
                 let noise = scatter.variance(place);
-                let variance = doubt[k * d + k].max(0.0) + noise;
+                let variance = covariance[k * d + k].max(0.0) + noise;
                 let precision = variance.recip();
-                column.copy_from_slice(&doubt[k * d..][..d]);
+                column.copy_from_slice(&covariance[k * d..][..d]);
                 for i in 0..d {
                     gain[i] = column[i] * precision;
-                    (0..d).for_each(|j| doubt[i * d + j] -= gain[i] * column[j]);
+                    (0..d).for_each(|j| covariance[i * d + j] -= gain[i] * column[j]);
                 }
                 // The subtraction would lose all digits of these.
                 for i in 0..d {
-                    (doubt[i * d + k], doubt[k * d + i]) = (gain[i] * noise, gain[i] * noise);
+                    (covariance[i * d + k], covariance[k * d + i]) =
+                        (gain[i] * noise, gain[i] * noise);
                 }
                 weights[place] = precision.sqrt();
                 variances.push(variance);
             }
-            doubts.extend_from_slice(&doubt);
+            covariances.extend_from_slice(&covariance);
             for i in 0..d {
                 let row = &flow.by_states(node, i)[..d];
-                (0..d).for_each(|j| half[i * d + j] = inner(row, &doubt[j * d..][..d]));
+                (0..d).for_each(|j| half[i * d + j] = inner(row, &covariance[j * d..][..d]));
             }
             for i in 0..d {
                 for j in 0..=i {
                     let entry = inner(&half[i * d..][..d], &flow.by_states(node, j)[..d]);
-                    (doubt[i * d + j], doubt[j * d + i]) = (entry, entry);
+                    (covariance[i * d + j], covariance[j * d + i]) = (entry, entry);
                 }
-                doubt[i * d + i] += scatter.wander(grid, node, i);
+                covariance[i * d + i] += scatter.wander(grid, node, i);
             }
         }
-        Self { gains, weights, doubts, log_determinant: sum_of_logs(&variances) }
+        Self { gains, weights, covariances, log_determinant: sum_of_logs(&variances) }
     }
 
     /// Turns causes into their effects on the values, made independent and of variance 1.
@@ -107,6 +111,17 @@ impl Filter {
     /// node, to which it adds what the causes do in between. With a path, the first column also has
     /// the values less that path.
     pub(crate) fn whiten(
+        &self,
+        system: (&Grid, &Flow),
+        path: Option<&[f64]>,
+        width: usize,
+        push: impl FnMut(usize, &[f64], &mut [f64]),
+    ) -> Vec<Vec<Block>> {
+        dispatch!(Level::new(), _ => self.innovations(system, path, width, push))
+    }
+
+    #[inline(always)]
+    fn innovations(
         &self,
         (grid, flow): (&Grid, &Flow),
         path: Option<&[f64]>,
@@ -163,8 +178,8 @@ impl Filter {
         unrolled!(grid.states, d => self.backwards(d, (grid, flow), scatter, filtered, innovations))
     }
 
-    /// Durbin and Koopman's smoother. `pull` is the gradient of the later rows' log-likelihood by
-    /// the states, and `grip` is its covariance.
+    /// Durbin and Koopman's smoother. `score` (their r) is the gradient of the later rows'
+    /// log-likelihood by the states, and `information` (their N) is its covariance.
     #[inline(always)]
     fn backwards(
         &self,
@@ -175,42 +190,44 @@ impl Filter {
         innovations: &[f64],
     ) -> Smoothed {
         let mut left_out = LeftOut::new(grid);
-        let (mut pull, mut grip) = (vec![0.0; d], vec![0.0; d * d]);
+        let (mut score, mut information) = (vec![0.0; d], vec![0.0; d * d]);
         let (mut work, mut half) = (vec![0.0; d], vec![0.0; d * d]);
         for node in (0..grid.nodes()).rev() {
             if grid.steps[node] == 0.0 {
-                pull.fill(0.0);
-                grip.fill(0.0);
+                score.fill(0.0);
+                information.fill(0.0);
             }
             let transition = |i: usize, j: usize| flow.by_states(node, i)[j];
             for i in 0..d {
                 let drift = scatter.drifts[i] * grid.steps[node];
-                left_out.drift_used[i] += drift * pull[i] * pull[i];
-                left_out.drift_offered[i] += drift * grip[i * d + i];
-                work[i] = (0..d).map(|k| transition(k, i) * pull[k]).sum();
+                left_out.drift_used[i] += drift * score[i] * score[i];
+                left_out.drift_offered[i] += drift * information[i * d + i];
+                work[i] = (0..d).map(|k| transition(k, i) * score[k]).sum();
                 for j in 0..d {
-                    half[i * d + j] = (0..d).map(|k| transition(k, i) * grip[k * d + j]).sum();
+                    half[i * d + j] =
+                        (0..d).map(|k| transition(k, i) * information[k * d + j]).sum();
                 }
             }
-            pull.copy_from_slice(&work);
+            score.copy_from_slice(&work);
             for i in 0..d {
-                path[node * d + i] += inner(&self.doubts[(node * d + i) * d..][..d], &pull);
+                path[node * d + i] += inner(&self.covariances[(node * d + i) * d..][..d], &score);
                 for j in 0..d {
-                    grip[i * d + j] = (0..d).map(|k| half[i * d + k] * transition(k, j)).sum();
+                    information[i * d + j] =
+                        (0..d).map(|k| half[i * d + k] * transition(k, j)).sum();
                 }
             }
             for k in (0..d).rev().filter(|k| self.weights[node * d + k] > 0.0) {
                 let place = node * d + k;
                 let (gain, weight) = (&self.gains[place * d..][..d], self.weights[place]);
-                (0..d).for_each(|i| work[i] = inner(&grip[i * d..][..d], gain));
-                let own = innovations[place] * weight - inner(gain, &pull);
+                (0..d).for_each(|i| work[i] = inner(&information[i * d..][..d], gain));
+                let own = innovations[place] * weight - inner(gain, &score);
                 let precision = weight * weight + inner(gain, &work).max(0.0);
-                pull[k] += own;
+                score[k] += own;
                 for i in 0..d {
-                    grip[k * d + i] -= work[i];
-                    grip[i * d + k] -= work[i];
+                    information[k * d + i] -= work[i];
+                    information[i * d + k] -= work[i];
                 }
-                grip[k * d + k] += precision;
+                information[k * d + k] += precision;
                 left_out.errors[place] = own / precision;
                 left_out.doubts[place] = (precision.recip() - scatter.variance(place)).max(0.0);
             }

@@ -52,6 +52,7 @@ pub struct Search {
     pub(crate) cancel: Cancel,
     pub(super) cluster: Option<Arc<dyn Cluster>>,
     pub(super) only_refits: bool,
+    pub(crate) grace: Option<Duration>,
 }
 
 impl fmt::Debug for Search {
@@ -77,6 +78,7 @@ impl Default for Search {
             cancel: Cancel::new(),
             cluster: None,
             only_refits: false,
+            grace: None,
         }
     }
 }
@@ -233,6 +235,12 @@ impl Search {
         self
     }
 
+    /// As [`whole_rounds`](Self::whole_rounds), but a round that takes this much more than its time is
+    /// given up. [`Outcome::is_repeatable`](crate::Outcome::is_repeatable) tells whether one was.
+    pub fn grace(self, grace: Duration) -> Self {
+        Self { grace: Some(grace), ..self }
+    }
+
     /// Runs on this many threads of its own, up to 4096, rather than on rayon's current pool.
     pub fn threads(mut self, threads: usize) -> Self {
         self.settings.threads = Some(threads);
@@ -374,6 +382,10 @@ impl Search {
     pub(crate) fn within_round(&self, cancel: Cancel) -> Cancel {
         match self.cluster {
             _ if self.settings.whole_rounds || self.settings.checkpoint.is_some() => Cancel::new(),
+            _ if let Some(grace) = self.grace => match self.cluster {
+                Some(_) => Cancel::new(),
+                None => Cancel::new().or_at(cancel.deadline.and_then(|at| at.checked_add(grace))),
+            },
             // `mpirun` kills a second after it has passed on a signal.
             Some(_) => self.cancel.clone(),
             None => cancel,

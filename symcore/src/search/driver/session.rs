@@ -45,6 +45,8 @@ pub(crate) struct Session<'a> {
     trials: Duration,
     /// Raised when a round should be given up.
     abandon: Cancel,
+    /// Whether one was.
+    is_cut: bool,
     serial: Duration,
 }
 
@@ -63,6 +65,7 @@ impl<'a> Session<'a> {
             start,
             trials: Duration::ZERO,
             abandon: search.within_round(search.cancel_after(start, SEARCHING_SHARE)),
+            is_cut: false,
             serial: Duration::ZERO,
         };
         let saved = session.read_checkpoint();
@@ -150,6 +153,7 @@ impl<'a> Session<'a> {
                 let mut runs = Vec::from_iter(&mut self.runs);
                 let waiting = Vec::from_iter(runs.iter_mut().map(|run| run.waiting()));
                 hold_trials(&mut self.workers, &mut runs, &waiting, &self.abandon)?;
+                self.is_cut |= self.abandon.is_cancelled();
                 // A budget may run out while an exact fit is only being shortened.
                 let is_exact = stop != Stop::Cancelled && self.runs.iter().all(Run::has_exact);
                 return Ok(if is_exact { Stop::Exact } else { stop });
@@ -200,7 +204,8 @@ impl<'a> Session<'a> {
         let (is_bred, start) = (!cancel.is_cancelled(), Instant::now());
         hold_trials(workers, &mut runs, &candidates, &self.abandon)?;
         self.trials = start.elapsed();
-        Ok(is_bred && !self.abandon.is_cancelled())
+        self.is_cut |= !is_bred || self.abandon.is_cancelled();
+        Ok(!self.is_cut)
     }
 
     fn save(&mut self) -> Result<(), Error> {
@@ -240,7 +245,9 @@ impl<'a> Session<'a> {
         let traffic = Traffic { bytes: self.workers.bytes, serial: self.serial };
         let traffic = self.search.cluster.is_some().then_some(traffic);
         let (rounds, refused) = (self.rounds, self.runs.iter().filter_map(Run::refusal).collect());
-        Ok(Outcome { model, stop, rounds, elapsed: self.start.elapsed(), traffic, refused })
+        let (elapsed, is_repeatable) =
+            (self.start.elapsed(), !self.is_cut && !cancel.is_cancelled());
+        Ok(Outcome { model, stop, rounds, is_repeatable, elapsed, traffic, refused })
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rand::seq::index;
 
-use crate::data::{DataError, Dataset, Sample};
+use crate::data::{Codes, DataError, Dataset, Sample};
 use crate::error::Error;
 use crate::numbers::Rng;
 use crate::template::Template;
@@ -19,7 +19,7 @@ pub(crate) struct Grouping {
     /// Whether the rows decide which constants vary. Otherwise the user's formula says.
     pub is_open: bool,
     /// The place among the levels of each row of the dataset.
-    level_of_row: Vec<usize>,
+    level_of_row: Codes,
 }
 
 /// The rows of a sample that have one label.
@@ -48,14 +48,10 @@ impl Grouping {
         let levels = Vec::from_iter(
             schema.levels(&category).map(|(input, label)| (input, label.to_owned())),
         );
-        let (mut level_of_row, counted) = (vec![0; data.rows()], data.counted_rows());
-        for (level, (input, label)) in levels.iter().enumerate() {
-            let indicator = &data.inputs().columns()[*input];
-            let rows = counted.iter().filter(|&&row| indicator[row] != 0.0);
-            if rows.inspect(|&&row| level_of_row[row] = level).count() == 0 {
-                return Err(DataError::EmptyGroup(category, label.clone()).into());
-            }
+        if let Some(empty) = data.levels_with_rows(&category).iter().position(|has| !has) {
+            return Err(DataError::EmptyGroup(category, levels[empty].1.clone()).into());
         }
+        let Some(level_of_row) = data.codes(&category).cloned() else { return Ok(None) };
         Ok(Some(Self {
             category,
             levels,
@@ -70,7 +66,7 @@ impl Grouping {
         sample
             .dataset_rows()
             .enumerate()
-            .for_each(|(place, row)| places[self.level_of_row[row]].push(place));
+            .for_each(|(place, row)| places[self.level_of_row[row] as usize].push(place));
         let is_level = |input: usize| self.levels.binary_search_by_key(&input, |own| own.0).is_ok();
         let group = |(level, places): (usize, Vec<usize>)| Group {
             level,
@@ -91,7 +87,7 @@ impl Grouping {
         let rows = all
             .dataset_rows()
             .enumerate()
-            .filter(|(_, row)| drawn.contains(&self.level_of_row[*row]));
+            .filter(|(_, row)| drawn.contains(&(self.level_of_row[*row] as usize)));
         all.select(&Vec::from_iter(rows.map(|(place, _)| (place, 1.0))))
     }
 }

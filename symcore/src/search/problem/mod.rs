@@ -89,6 +89,9 @@ impl<'a> Problem<'a> {
         template: Option<&Template>,
         rng: &mut Rng,
     ) -> Result<Self, Error> {
+        let grouping = Grouping::new(data, template)?;
+        let data =
+            &grouping.iter().fold(data.clone(), |data, own| data.hiding_levels(&own.category));
         let mut usable = screened(data, data.targets().find(target)?);
         let [island_grammar, grammar] = [NODES_PER_LINE, NODES_PER_BEND]
             .map(|nodes| grammar.with_room_for(nodes * usable.len()));
@@ -98,7 +101,6 @@ impl<'a> Problem<'a> {
         usable.extend(shifts.copies());
         let mut is_allowed = vec![false; shifts.copies().end];
         data.usable().into_iter().chain(shifts.copies()).for_each(|input| is_allowed[input] = true);
-        let grouping = Grouping::new(data, template)?;
         let groups = grouping.as_ref().map(|own| own.category.as_str());
         let form = template.map(|own| Form::new(own, data, loss.link(), groups)).transpose()?;
         let operators = grammar.operators().chain(form.iter().flat_map(Form::operators)).cloned();
@@ -152,7 +154,11 @@ impl<'a> Problem<'a> {
             check,
             small_target: small,
             shifts,
-            lowest: all.inputs().map(|column| range(column).0).collect(),
+            lowest: all
+                .inputs
+                .iter()
+                .map(|own| own.level().map_or_else(|| range(own).0, |_| 0.0))
+                .collect(),
             task,
         })
     }

@@ -96,10 +96,16 @@ impl Axis {
 /// A hash of the inputs of each row.
 fn hashes(sample: &Sample) -> Vec<u64> {
     let mut hashes = vec![0; sample.rows()];
-    for column in sample.inputs() {
-        for (hash, value) in hashes.iter_mut().zip(column) {
+    for column in &sample.inputs {
+        let mut mix =
+            |row: usize, bits: u64| hashes[row] = FxBuildHasher.hash_one((hashes[row], bits));
+        match column.level() {
             // Adding 0 makes −0 the same as 0.
-            *hash = FxBuildHasher.hash_one((*hash, (value + 0.0).to_bits()));
+            None => column.iter().enumerate().for_each(|(row, x)| mix(row, (x + 0.0).to_bits())),
+            Some((codes, 0)) => {
+                codes.iter().enumerate().for_each(|(row, &own)| mix(row, own.into()))
+            }
+            Some(_) => {}
         }
     }
     hashes

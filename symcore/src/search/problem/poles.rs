@@ -65,7 +65,7 @@ fn near_zero(divisor: &Expr, sample: &Sample) -> Option<Vec<f64>> {
     let nearest = |sign: f64| {
         let rows = (0..values.len()).filter(|&row| sign * values[row] > 0.0);
         let row = rows.min_by(|&a, &b| values[a].abs().total_cmp(&values[b].abs()))?;
-        Some(sample.inputs().map(|column| column[row]).collect::<Vec<_>>())
+        Some(sample.inputs.iter().map(|column| column.at(row)).collect::<Vec<_>>())
     };
     let (mut below, mut above) = (nearest(-1.0)?, nearest(1.0)?);
     for _ in 0..BISECTIONS {

@@ -15,8 +15,8 @@ pub(crate) fn representative(all: &Sample, rows: usize, rng: &mut Rng) -> Sample
     }
     let is_heavy = |&row: &usize| all.weights()[row] * rows as f64 > 1.0;
     let heavy = (0..all.rows()).filter(is_heavy);
-    let ends = all.inputs().flat_map(|column| [1.0, -1.0].map(|sign| lowest_row(column, sign)));
-    let mut chosen = with_certain(all, heavy.chain(ends).collect(), rows, rng);
+    let certain = heavy.chain(all.inputs.iter().flat_map(ends));
+    let mut chosen = with_certain(all, certain.collect(), rows, rng);
     // An end is as precise as any other row, and a lesser weight would say otherwise.
     for (_, stands_for) in chosen.iter_mut().filter(|(row, _)| !is_heavy(row)) {
         *stands_for = all.rows() as f64 / rows as f64;
@@ -37,7 +37,13 @@ pub(crate) fn few_places(from: &Sample, rows: usize, rng: &mut Rng) -> Vec<(usiz
     let is_rarely_negative = |column: &&[f64]| {
         (1..from.rows() / 16).contains(&column.iter().filter(|value| **value <= 0.0).count())
     };
-    let rare = from.inputs().filter(is_rarely_negative).map(|column| lowest_row(column, 1.0));
+    let rare = from
+        .inputs
+        .iter()
+        .filter(|own| own.level().is_none())
+        .map(|own| &**own)
+        .filter(is_rarely_negative)
+        .map(|column| lowest_row(column, 1.0));
     let certain: Vec<usize> = rare.take(rows / 4).collect();
     let random = rows - certain.len();
     with_certain(from, certain, random, rng)
@@ -60,6 +66,14 @@ fn with_certain(
     rows
 }
 
+/// The rows with a column's least and greatest value. For an indicator, the first that has its level.
+fn ends(column: &Column) -> Vec<usize> {
+    match column.level() {
+        Some((codes, level)) => Vec::from_iter(codes.iter().position(|code| *code == level)),
+        None => vec![lowest_row(column, 1.0), lowest_row(column, -1.0)],
+    }
+}
+
 fn lowest_row(column: &[f64], sign: f64) -> usize {
     let rows = 0..column.len();
     rows.min_by(|&a, &b| (sign * column[a]).total_cmp(&(sign * column[b]))).unwrap_or(0)
@@ -75,7 +89,7 @@ pub(crate) fn between_rows(sample: &Sample, inputs: &[usize], points: usize) -> 
             let (row, share) =
                 (point * (rows / points).max(1), 0.5 * (point as f64 * 0.618_033_988_75).fract());
             let (from, to) =
-                (column[row % rows], column[(7 * row + rows / 2 + 1 + row / rows) % rows]);
+                (column.at(row % rows), column.at((7 * row + rows / 2 + 1 + row / rows) % rows));
             from + share * (to - from)
         };
         between[input] = Column::new(&(0..points).map(mix).collect::<Vec<_>>());

@@ -75,6 +75,18 @@ impl Context<'_> {
         self.space.grammar()
     }
 
+    /// The small expressions that the stock initializations build from, each with its values on the
+    /// sample. The grammar admits them, and they are finite and differ there.
+    pub fn terms(&self) -> impl Iterator<Item = (&Expr, &[f64])> {
+        let rows = self.sample().rows();
+        self.bank.all().map(move |item| (&item.expr, &bytemuck::cast_slice(&item.values)[..rows]))
+    }
+
+    /// The values of an expression on the sample. `None` if it uses an input that there is not.
+    pub fn values(&self, expr: &Expr) -> Option<Vec<f64>> {
+        self.sample().has_inputs_of(expr).then(|| self.space.values(expr))
+    }
+
     /// The loss.
     pub fn loss(&self) -> &dyn Loss {
         self.loss

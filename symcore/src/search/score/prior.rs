@@ -82,16 +82,26 @@ pub(crate) fn rarity(problem: &Problem, expr: &Expr) -> f64 {
             }
             Node::Exact(exact) => (height(exact.value()), false),
             Node::Parameter(index) => (height(expr.parameters()[*index]), false),
-            Node::Apply(Op::Unary(Unary::Sqrt)) => (NATS_PER_ROOT, false),
-            Node::Apply(Op::Unary(Unary::Exp)) => (NATS_PER_EXP, true),
             Node::Apply(Op::Binary(Binary::Pow)) if last.0 => (NATS_PER_VARYING_EXPONENT, true),
-            Node::Apply(op) if !op.is_algebraic() => (NATS_PER_FUNCTION, true),
-            Node::Apply(_) => (0.0, false),
+            Node::Apply(op) => (operator_nats(op), !op.is_algebraic()),
         };
         total += nats + if is_function && has_function { NATS_PER_NESTING } else { 0.0 };
         stack.push((has_input || matches!(node, Node::Input(_)), has_function || is_function));
     }
     total + if has_offset { NATS_PER_OFFSET } else { 0.0 }
+}
+
+/// An operator that is a formula costs what that does, but no more than any other function.
+fn operator_nats(op: &Op) -> f64 {
+    match (op, op.formula()) {
+        (_, Some(formula)) => {
+            formula.body().operators().map(operator_nats).sum::<f64>().min(NATS_PER_FUNCTION)
+        }
+        (Op::Unary(Unary::Sqrt), _) => NATS_PER_ROOT,
+        (Op::Unary(Unary::Exp), _) => NATS_PER_EXP,
+        _ if op.is_algebraic() => 0.0,
+        _ => NATS_PER_FUNCTION,
+    }
 }
 
 /// Small whole numbers are cheap, and each further part costs more.
@@ -117,6 +127,7 @@ pub(super) fn base_rate_nats(problem: &Problem, expr: &Expr) -> f64 {
 
 /// A wave of a fitted frequency that turns through less than a cycle is only a curve.
 pub(super) fn slow_wave_nats(expr: &Expr, probes: &[Column]) -> f64 {
+    let expr = &expr.inlined();
     let is_slow = |&(site, node): &(usize, &Node)| {
         let Node::Apply(Op::Unary(Unary::Sin | Unary::Cos)) = node else { return false };
         let phase = expr.subtree(site - 1);

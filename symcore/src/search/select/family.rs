@@ -27,6 +27,7 @@ pub(super) fn family_member(
     let (family, has_converged) = refiner.on(&rows).together(family, FINAL);
     let scored = scorer.whole_family(family.clone(), &rows)?;
 
+    let loss = family.loss(&scorer.all.groups, problem.loss());
     let family = unshifted(problem, family);
     let mut order = Vec::from_iter(0..rows.groups.len());
     order.sort_by_key(|&place| rows.groups[place].level);
@@ -48,7 +49,6 @@ pub(super) fn family_member(
         .map(|(group, variance)| (grouping.levels[group.level].0, variance.sqrt()));
     let wander = wander(problem, &whole, &root, &rows);
     let covariance = Covariance { root, degrees, noise_by_level: noise_by_level.collect(), wander };
-    let loss = scorer.loss(&whole, &scorer.all);
     let equation = Equation::new(
         problem.target,
         problem.loss().link().around(whole),

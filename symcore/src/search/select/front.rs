@@ -223,7 +223,7 @@ fn with_rows(mut front: Front, Scorer { problem, all, .. }: &Scorer, stray: Vec<
         let rows = all.sample.dataset_rows().zip(values);
         Vec::from_iter(rows.filter(|(row, _)| stray.binary_search(row).is_err()).map(|(_, x)| *x))
     };
-    let ranges = problem.data.inputs().names().iter().zip(all.sample.inputs());
+    let ranges = problem.data.inputs().names().iter().zip(&all.sample.inputs);
     let ranges = ranges.filter(|(name, _)| columns.contains(name.as_str()));
     let ranges = ranges.map(|(name, values)| (name.clone(), range(&kept(values)).into())).collect();
     let target = problem.data.targets().column(problem.target).unwrap_or_default();

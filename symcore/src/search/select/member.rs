@@ -3,7 +3,7 @@
 use crate::cpu;
 use crate::equation::Equation;
 use crate::expr::{Expr, Node};
-use crate::front::{Constant, Covariance, Member, Wander, with_doubts};
+use crate::front::{Constant, Covariance, Member, Wander};
 use crate::numbers::{half_width, unexplained};
 use crate::search::problem::Problem;
 use crate::search::refine::{Estimates, estimated};
@@ -78,7 +78,8 @@ pub(super) fn wander(
     rows: &Rows,
 ) -> Option<Wander> {
     let (time, rate) = rows.correlated.as_ref()?.diffusion?;
-    let doubts = with_doubts(equation, root, &problem.check.inputs, problem.check.rows());
+    let doubts =
+        cpu::with_standard_errors(equation, root, &problem.check.inputs, problem.check.rows());
     let doubt = doubts.into_iter().map(|(_, doubt)| doubt).fold(f64::MIN_POSITIVE, f64::max);
     let time = problem.data.inputs().names()[time].clone();
     (rate.is_finite() && doubt.is_finite()).then_some(Wander { time, rate, doubt })

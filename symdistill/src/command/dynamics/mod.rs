@@ -16,6 +16,7 @@ use super::console::Console;
 use super::failure::Failure;
 use super::fit::cancel_on_signal;
 use super::options::{GrammarOptions, Override, ResultOptions, SearchOptions, Set, search_from};
+use super::page::Page;
 use super::print::Remarks;
 use super::progress::Bar;
 use crate::report::Report;
@@ -89,9 +90,8 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     arguments.grammar.apply(&mut settings.grammar);
     knowledge.apply(&mut settings.prior);
     settings.seed.take_from(&arguments.seed);
-    // The report says how many rounds repeat the run.
-    settings.whole_rounds |= results.report.is_some();
-    let search = knowledge.with_saved_guesses(search_from(settings.clone())?)?;
+    let search =
+        knowledge.with_saved_guesses(results.repeatable(search_from(settings.clone())?))?;
     results.check_paths(table, None)?;
 
     let remarks = Remarks::new(settings.seed, &columns.table.missing);
@@ -109,13 +109,9 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     let solution =
         dynamics.run_observed(&record, &mut Bar::new(&settings, Readable::default(), console))?;
 
-    let written = results.write(
-        &solution.outcome,
-        &remarks,
-        || Report::dynamics(&solution, &record),
-        None,
-        console,
-    );
+    let page =
+        Page::new((solution.clone(), record.clone()), |own| Report::dynamics(&own.0, &own.1));
+    let written = results.write(&solution.outcome, &remarks, page, None, console);
     let printed = match results.json {
         true => print::json(&solution, &remarks, out),
         false => print::text(&solution, &record, out),

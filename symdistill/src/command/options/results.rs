@@ -2,13 +2,15 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use same_file::Handle;
-use symcore::{Loss, Outcome, Pick, PickError, Stop, check_replaceable, replace_file};
+use symcore::{Loss, Outcome, Pick, PickError, Search, Stop, check_replaceable, replace_file};
 
 use super::{PickOption, Roles, Rows, Set};
 use crate::command::console::Console;
 use crate::command::failure::Failure;
+use crate::command::page::Page;
 use crate::command::print::{self, Fitted, Remarks};
 use crate::report::{Report, classes};
 
@@ -29,6 +31,11 @@ pub struct ResultOptions {
 }
 
 impl ResultOptions {
+    /// The report says how many rounds repeat the run, so the last one gets a moment to finish.
+    pub fn repeatable(&self, search: Search) -> Search {
+        search.set(self.report.as_ref().map(|_| Duration::from_millis(500)), Search::grace)
+    }
+
     /// Catches before the search what would otherwise show only after it.
     pub fn check(
         &self,
@@ -81,8 +88,11 @@ impl ResultOptions {
             console.notes(classes::beyond_validation(&outcome.model, held_out));
         }
         let picked = self.pick.apply(&mut outcome.model);
-        let report = || Report::new(&outcome, fitted.data).row_numbers(&fitted.numbers);
-        let written = self.write(&outcome, remarks, report, Some(loss.name()), console);
+        let subject = (outcome.clone(), fitted.data.clone(), fitted.numbers.clone());
+        let page = Page::new(subject, |(outcome, data, numbers)| {
+            Report::new(outcome, data).row_numbers(numbers)
+        });
+        let written = self.write(&outcome, remarks, page, Some(loss.name()), console);
         let printed = if self.json {
             print::json(&outcome, remarks, fitted, out)
         } else {
@@ -95,28 +105,29 @@ impl ResultOptions {
     }
 
     /// The model file and the report. `loss` is for a model that has no settings to name it.
-    pub fn write<'a>(
+    pub fn write(
         &self,
         outcome: &Outcome,
         remarks: &Remarks,
-        report: impl Fn() -> Report<'a>,
+        page: Page,
         loss: Option<&str>,
         console: &Console,
     ) -> Result<(), Failure> {
         let model = outcome.model.clone().with_missing_cells(remarks.missing.clone());
         let saved = self.output.iter().try_for_each(|path| model.save(path));
         let loss = outcome.model.settings().map(|settings| settings.loss.as_str()).or(loss);
-        let page = |report: Report| {
-            let report = report.setting("Seed", remarks.seed);
-            report.set(loss, |own, loss| own.setting("Loss", loss)).html()
-        };
+        let page =
+            page.setting("Seed", remarks.seed).set(loss, |own, loss| own.setting("Loss", loss));
         if let Some(call) = console.call {
-            let page = page(report().setting("Options", console.words[3..].join(" "))).ok();
+            let page = page.clone().setting("Options", console.words[3..].join(" "));
             let mut reply = call.reply();
-            (reply.model, reply.report) = (Some(model), page);
+            (reply.model, reply.report) = (Some(model), Some(page));
         }
         let reported = self.report.iter().try_for_each(|path| {
-            let page = page(report().setting("Command", repeating(outcome, remarks, console)))?;
+            let caveat = "The time limit cut this run short. The command finishes that work, and may find more.";
+            let page = page.clone().setting("Command", repeating(outcome, remarks, console));
+            let page = page.set((!outcome.is_repeatable).then_some(caveat), |own, text| own.setting("Note", text));
+            let page = page.html()?;
             replace_file(path, page.as_bytes()).map_err(|cause| Failure::Destination {
                 path: path.clone(),
                 reason: cause.to_string(),
@@ -170,6 +181,9 @@ fn repeating(outcome: &Outcome, remarks: &Remarks, console: &Console) -> String 
     }
     kept.extend(remarks.keys.get("forest").map(|own| format!("--teacher-rows {}", own["rows"])));
     kept.extend(remarks.keys.get("sample").map(|rows| format!("--sample {rows}")));
-    kept.extend(counts_rounds.then(|| format!("--rounds {}", outcome.rounds)));
+    kept.extend(
+        counts_rounds
+            .then(|| format!("--rounds {}", outcome.rounds + usize::from(!outcome.is_repeatable))),
+    );
     kept.join(" ")
 }
