@@ -1,12 +1,16 @@
-//! Why a search could not run.
+//! Why a search could not run, and the errors of everything else.
 
 use std::io;
 use std::path::PathBuf;
 
 use crate::backend::BackendError;
 use crate::data::DataError;
+pub use crate::expr::{NoDerivative, ParseProblem};
+pub use crate::front::{IntervalError, PickError};
+pub use crate::model::ModelError;
 use crate::outcome::Outcome;
-use crate::settings_error::SettingsError;
+pub use crate::render::TooLong;
+pub use crate::settings_error::SettingsError;
 
 /// Why a search could not run.
 #[derive(Debug, thiserror::Error)]

@@ -21,15 +21,17 @@
 
 mod algebra;
 mod backend;
+mod block;
 mod bounds;
 mod cancel;
-mod config;
+pub mod config;
 mod cpu;
 mod data;
+mod derived;
 #[cfg(feature = "dynamics")]
 pub mod dynamics;
 mod equation;
-mod error;
+pub mod error;
 mod expr;
 mod file;
 mod front;
@@ -48,39 +50,40 @@ mod render;
 mod search;
 mod settings_error;
 mod sparse;
+pub mod statistics;
 mod teacher;
 mod template;
+mod unit;
 mod units;
 
 pub use backend::{Backend, BackendError, Fit, Fitter, Job, Nonconformance, Task, check_backend};
-pub use bounds::Bounds;
 pub use cancel::Cancel;
-pub use config::{Evolution, Guess, Move, Prior, Settings};
+pub use config::{Prior, Settings};
 pub use cpu::{Compiled, Cpu};
 pub use data::{DataError, Dataset, MOST_COLUMNS, Sample, Split, Table};
-pub use equation::{Equation, Format, TooLong};
-pub use error::{CheckpointError, Error};
-pub use expr::{Exact, Expr, NoDerivative, ParseError, ParseProblem, View};
+pub use equation::Equation;
+pub use error::Error;
+pub use expr::{Exact, Expr, ParseError, View};
 pub use file::{check_replaceable, replace as replace_file};
-pub use front::{Constant, Front, IntervalError, Member, Pick, PickError, Reason, Verdict};
-pub use grammar::{Grammar, GrammarSettings, NestingLimit};
+pub use front::{Constant, Front, Member, Pick, Reason, Verdict};
+pub use grammar::Grammar;
 #[doc(hidden)]
 pub use inventory;
 pub use loss::{Likelihood, Link, Logistic, Loss, LossFormula, SquaredError};
-pub use model::{Classifier, Confusion, Model, ModelError};
+pub use model::{Classifier, Confusion, Model};
 pub use noise::{Correlation, Noise, Tails};
 pub use numbers::Rng;
 pub use operator::{Arity, Binary, Formula, Op, Operator, Unary};
 pub use outcome::{Outcome, Refusal, Stop, Traffic};
 pub use plugin::PluginError;
 pub use rand;
+pub use render::Format;
 pub use search::driver::{Cluster, Observer, Progress, Search};
 pub use search::propose::Initialization;
-pub use settings_error::SettingsError;
 pub use sparse::{SparseFit, SparseRegression};
 pub use teacher::Teacher;
 pub use template::{Names, Template};
-pub use units::Unit;
+pub use unit::Unit;
 
 /// Where the search starts from.
 pub mod init {

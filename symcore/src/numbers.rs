@@ -10,31 +10,6 @@ pub(crate) fn significant(value: f64, digits: usize) -> f64 {
     format!("{value:.*e}", digits.clamp(1, 17) - 1).parse().unwrap_or(value)
 }
 
-/// It is 0 for no values.
-pub(crate) fn mean(values: impl Iterator<Item = f64>) -> f64 {
-    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
-    sum / f64::max(count, 1.0)
-}
-
-pub(crate) fn deviation(values: impl Iterator<Item = f64> + Clone) -> f64 {
-    let centre = mean(values.clone());
-    mean(values.map(|value| (value - centre).powi(2))).sqrt()
-}
-
-/// The median of at least one value.
-pub(crate) fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<f64> = values.collect();
-    let middle = values.len() / 2;
-    *values.select_nth_unstable_by(middle, f64::total_cmp).1
-}
-
-/// The squared errors of predictions as a share of the squares about the mean: 1 − R².
-pub(crate) fn unexplained(predicted: &[f64], actual: &[f64]) -> f64 {
-    let mean = sum_of(actual, |y| y) / actual.len() as f64;
-    let errors: f64 = predicted.iter().zip(actual).map(|(f, y)| (y - f).powi(2)).sum();
-    if errors == 0.0 { 0.0 } else { errors / sum_of(actual, |y| (y - mean).powi(2)) }
-}
-
 /// Half the width of the range that holds this share of Student's t, or with no degrees of freedom
 /// given, of a Gaussian.
 pub(crate) fn half_width(level: f64, degrees: Option<f64>) -> f64 {

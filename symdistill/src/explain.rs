@@ -143,7 +143,11 @@ impl Explainer {
 /// Exactly 0 for a column that does not vary.
 fn deviations(columns: &[impl AsRef<[f64]>]) -> Vec<f64> {
     let of = |values: &[f64]| {
-        if values.iter().all(|value| *value == values[0]) { 0.0 } else { deviation(values) }
+        if values.iter().all(|value| *value == values[0]) {
+            0.0
+        } else {
+            deviation(values.iter().copied())
+        }
     };
     columns.iter().map(|column| of(column.as_ref())).collect()
 }

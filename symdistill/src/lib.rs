@@ -40,7 +40,6 @@ mod matrix;
 mod report;
 #[cfg(feature = "forest")]
 mod sampling;
-mod statistics;
 #[cfg(feature = "linfa")]
 mod steps;
 #[cfg(feature = "table")]
@@ -59,9 +58,9 @@ pub use explain::{Explainer, Explanation};
 pub use forest::{Cleaned, FittedForest, Forest, Outlier, OutlierFilter, local_outlier_factors};
 #[cfg(feature = "report")]
 pub use report::{Plot, PlotError, Report};
-pub use statistics::r_squared;
 #[cfg(feature = "linfa")]
 pub use steps::find_steps;
+pub use symcore::statistics::r_squared;
 pub use symcore::*;
 #[cfg(any(feature = "wgpu", feature = "cuda"))]
 pub use symnn::gpu::Gpu;

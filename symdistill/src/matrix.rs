@@ -2,9 +2,10 @@
 
 #[cfg(feature = "linfa")]
 use ndarray::Array2;
+use symcore::Error;
+use symcore::error::SettingsError;
 #[cfg(feature = "linfa")]
 use symcore::{DataError, Dataset};
-use symcore::{Error, SettingsError};
 
 /// Row-major, which linfa's trees need.
 #[cfg(feature = "linfa")]

@@ -22,7 +22,7 @@ pub(crate) fn capture<P: Module, M: Block, T>(
     block: impl FnOnce(&mut P) -> &mut Symbolic<M>,
     pass: impl FnOnce(&P) -> T,
     checks_rows: bool,
-) -> Result<(Rows, T), Error> {
+) -> Result<(Captured, T), Error> {
     let mut copy = parent.valid();
     let block = block(&mut copy);
     let most = block.state.config.most_rows();
@@ -40,14 +40,14 @@ pub(crate) fn capture<P: Module, M: Block, T>(
 #[derive(Clone, Debug)]
 pub(crate) struct Probe {
     /// Nothing before the first call, and afterwards the rows or the first error.
-    rows: Arc<Mutex<Option<Result<Rows, Error>>>>,
+    rows: Arc<Mutex<Option<Result<Captured, Error>>>>,
     most: usize,
     checks_rows: bool,
 }
 
 /// Column by column, and before any mask.
 #[derive(Debug)]
-pub(crate) struct Rows {
+pub(crate) struct Captured {
     pub inputs: Vec<Vec<f64>>,
     pub outputs: Vec<Vec<f64>>,
     pub device: Device,
@@ -64,7 +64,7 @@ impl Probe {
         let rows = state.take().unwrap_or_else(|| {
             let [inputs, outputs] =
                 [input, output].map(|tensor| vec![Vec::new(); tensor.dims()[1]]);
-            Ok(Rows {
+            Ok(Captured {
                 inputs,
                 outputs,
                 device: input.device(),
@@ -86,12 +86,12 @@ impl Probe {
         *self.lock() = Some(Err(error));
     }
 
-    fn lock(&self) -> MutexGuard<'_, Option<Result<Rows, Error>>> {
+    fn lock(&self) -> MutexGuard<'_, Option<Result<Captured, Error>>> {
         self.rows.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Rows {
+impl Captured {
     pub(crate) fn len(&self) -> usize {
         self.inputs.first().map_or(0, Vec::len)
     }

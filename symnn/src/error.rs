@@ -116,7 +116,7 @@ pub enum Error {
     Data(#[from] symcore::DataError),
     /// A front has no member that the pick accepts.
     #[error(transparent)]
-    Pick(#[from] symcore::PickError),
+    Pick(#[from] symcore::error::PickError),
     /// The search could not run.
     #[error(transparent)]
     Search(#[from] symcore::Error),

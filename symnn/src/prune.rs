@@ -4,6 +4,8 @@ use burn::module::Module;
 use burn::tensor::{Bool, Tensor, TensorData};
 use serde::{Deserialize, Serialize};
 
+use symcore::statistics::deviation;
+
 use crate::capture::capture;
 use crate::{Block, Error, Symbolic};
 
@@ -33,7 +35,8 @@ pub fn prune<P: Module, M: Block, T>(
     let (step, width) = (state.mask.step + 1, state.mask.importances.len());
     if width == 0 || config.kept(width, step) < state.mask.active.len() {
         let (rows, _) = capture(parent, &block, pass, false)?;
-        let importances: Vec<f64> = rows.outputs.iter().map(|values| deviation(values)).collect();
+        let importances: Vec<f64> =
+            rows.outputs.iter().map(|values| deviation(values.iter().copied())).collect();
         config.check(importances.len())?;
         let mask = &mut block(parent).state.mask;
         let mut active = mask.active(importances.len())?;
@@ -51,11 +54,6 @@ pub fn prune<P: Module, M: Block, T>(
     }
     block(parent).state.mask.step = step;
     Ok(())
-}
-
-fn deviation(values: &[f64]) -> f64 {
-    let mean = values.iter().sum::<f64>() / values.len() as f64;
-    (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / values.len() as f64).sqrt()
 }
 
 impl Mask {

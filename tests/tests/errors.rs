@@ -1,9 +1,11 @@
 //! Bad data and impossible settings get typed errors, before any search starts.
 
 use integration_tests::Rows;
+use symdistill::config::Move;
+use symdistill::error::SettingsError;
 use symdistill::{
-    DataError, Dataset, Equation, Error, Formula, Front, Grammar, Move, PluginError, Progress,
-    Search, SettingsError, Table, registry,
+    DataError, Dataset, Equation, Error, Formula, Front, Grammar, PluginError, Progress, Search,
+    Table, registry,
 };
 
 fn dataset(a: &[f64], y: &[f64]) -> Result<Dataset, DataError> {

@@ -4,10 +4,8 @@ use integration_tests::{NAMES, assert_near, parse};
 use proptest::num::f64::{NORMAL, SUBNORMAL};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use symdistill::{
-    Dataset, Equation, Expr, Formula, NoDerivative, Op, ParseProblem, PluginError, Search, Table,
-    Unary,
-};
+use symdistill::error::{NoDerivative, ParseProblem};
+use symdistill::{Dataset, Equation, Expr, Formula, Op, PluginError, Search, Table, Unary};
 
 const OPERATORS: &str = "+ - * / ^ min max sqrt exp log sin cos tan tanh asin acos atan abs step \
     square cube inv ln log10 sinh cosh relu sigmoid";

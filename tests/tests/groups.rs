@@ -164,3 +164,24 @@ fn a_wild_row_in_one_group_gets_no_pole() {
         assert!(between.into_iter().all(|value| value.abs() < 60.0), "{equation}");
     }
 }
+
+#[test]
+fn two_hundred_groups_are_differentiated_and_typeset_as_one() {
+    let labels = Vec::from_iter((0..1000).map(|row| format!("s{:03}", row / 5)));
+    let t = Vec::from_iter((0..1000).map(|row| f64::from(row % 5)));
+    let y = Vec::from_iter((0..1000).map(|i| (1.1 + (i / 5) as f64) * (-0.37 * t[i]).exp()));
+    let data =
+        Dataset::new([("t", t)], [("y", y)]).unwrap().with_category("site", &labels).unwrap();
+    let model =
+        Search::new().template(Template::new("A[site]*exp(-k*t)")).run(&data).unwrap().model;
+
+    let rows = Table::new([("t", [0.0; 3])]).unwrap().with_labels("site", &["s007", "s199", "new"]);
+    let slopes = model.equation().derivative("t").unwrap().predict(&rows.unwrap()).unwrap();
+    assert_near(slopes[0], -0.37 * 8.1, 1e-9);
+    assert_near(slopes[1], -0.37 * 200.1, 1e-9);
+    assert!(slopes[2].is_nan());
+
+    let latex =
+        chosen(&model).with_look_ups().unwrap().rounded(3).export(symdistill::Format::Latex);
+    assert_eq!(latex, r"y = A[\text{site}] \, \exp\left(-0.37 \, t\right)");
+}

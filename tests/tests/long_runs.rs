@@ -185,3 +185,15 @@ fn a_cancel_on_one_rank_ends_all() {
         assert_eq!(result.unwrap().stop, Stop::Cancelled);
     }
 }
+
+#[test]
+fn an_outcome_says_whether_its_rounds_repeat_it() {
+    let data = Rows::curve("sin(a)/a", 1.0..9.0, 60).noisy(0.05).data();
+    let late = Search::new().max_time(std::time::Duration::from_nanos(1));
+    assert!(!late.run(&data).unwrap().is_repeatable);
+
+    let outcome = late.grace(std::time::Duration::from_secs(3600)).run(&data).unwrap();
+    let again = Search::new().max_rounds(outcome.rounds).run(&data).unwrap();
+    assert!(outcome.is_repeatable && again.is_repeatable);
+    assert_eq!(outcome.model.fronts(), again.model.fronts());
+}

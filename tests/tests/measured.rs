@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use integration_tests::{Rows, assert_near, columns, members, numbers, reference};
+use symdistill::error::PickError;
 use symdistill::*;
 
 fn fitted(formula: &str, data: &Dataset, loss: Arc<dyn Loss>) -> Member {

@@ -1,7 +1,8 @@
 //! Saving and loading models.
 
 use integration_tests::Rows;
-use symdistill::{Formula, Grammar, Model, ModelError, Pick, Search, Table};
+use symdistill::error::ModelError;
+use symdistill::{Formula, Grammar, Model, Pick, Search, Table};
 
 /// Written by the first release. Every later one must read it to the same values.
 const VERSION_1: &str = include_str!("../files/model-v1.json");

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use integration_tests::{Rows, assert_near, members};
 use rand::RngExt;
+use symdistill::error::IntervalError;
 use symdistill::*;
 
 fn front(search: Search, data: &Dataset) -> Front {

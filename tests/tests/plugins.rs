@@ -6,6 +6,7 @@ mod backend;
 use std::sync::Arc;
 
 use integration_tests::{Rows, assert_near, parse};
+use symdistill::error::{ModelError, NoDerivative};
 use symdistill::init::Context;
 use symdistill::*;
 
@@ -32,9 +33,16 @@ impl Operator for Root {
     fn inverse(&self, value: f64) -> Option<f64> {
         Some(value * value)
     }
+    fn c(&self, x: &[&str]) -> Option<String> {
+        Some(format!("sqrt({})", x[0]))
+    }
+    fn symbolic_derivative(&self, x: &[Expr], _: usize) -> Option<Expr> {
+        Some(Expr::integer(1) / (Expr::integer(2) * x[0].clone().unary(Unary::Sqrt)))
+    }
 }
 
 register!(operator: Root);
+register!(formula: "myexp(x) = exp(x)");
 register!(formula: "twin(x) = x");
 register!(formula: "twin(x) = -x");
 
@@ -238,4 +246,48 @@ fn a_failing_back_end_is_an_error_that_keeps_the_front_so_far() {
     let (cause, outcome) = run(Tampered(|_| Err(BackendError::Other("device lost".into()))));
     assert_eq!(cause.to_string(), "the back end failed: device lost");
     assert!(outcome.stop == Stop::Failed && outcome.model.fronts()[0].chosen().loss < 0.5);
+}
+
+#[test]
+fn a_native_operator_can_give_its_derivative_and_its_c() {
+    let equation = Equation::parse("y", "3*root(x^2 + 9)", &["x"]).unwrap();
+    assert_near(equation.derivative("x").unwrap().expr().evaluate(&[4.0]), 2.4, 1e-15);
+    let c = equation.export(Format::C);
+    assert!(c.contains("sqrt(") && !c.contains("op_root"), "{c}");
+}
+
+#[test]
+fn a_formula_for_a_stock_function_costs_what_that_does() {
+    let data = Rows::curve("2.3*exp(-0.7*a)", 0.0..5.0, 60).noisy(0.02).data();
+    let length = |function: Op| {
+        let text = format!("2.3*{}(-0.7*a)", function.name());
+        let guess = Equation::parse("y", &text, &["a"]).unwrap();
+        let search = Search::new().grammar(Grammar::named(["*"]).unwrap().with(function));
+        search.refit(&data, [guess]).unwrap().model.fronts()[0].chosen().description_length
+    };
+    assert_near(length(Op::named("myexp").unwrap()), length(Unary::Exp.into()), 1e-6);
+}
+
+/// Proposes the term that is most nearly proportional to the target.
+struct Nearest;
+
+impl Initialization for Nearest {
+    fn name(&self) -> &str {
+        "nearest"
+    }
+    fn propose(&self, context: &Context, _: &mut Rng) -> Vec<Expr> {
+        let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+        let fit =
+            |values: &[f64]| dot(values, context.sample().target()).powi(2) / dot(values, values);
+        let (term, values) = context.terms().max_by(|a, b| fit(a.1).total_cmp(&fit(b.1))).unwrap();
+        assert_eq!(context.values(term).as_deref(), Some(values));
+        vec![term.clone()]
+    }
+}
+
+#[test]
+fn an_initialization_sees_the_terms_that_the_stock_ones_do() {
+    let data = Rows::random("1.9*cos(b)", [1.0..5.0, 1.0..5.0], 80).data();
+    let search = Search::new().initializations([Arc::new(Nearest) as _]).max_rounds(0);
+    assert_eq!(search.run(&data).unwrap().model.equation().to_string(), "1.9*cos(b)");
 }

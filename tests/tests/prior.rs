@@ -3,6 +3,7 @@
 use integration_tests::{NAMES, Rows, assert_near, members, parse};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use symdistill::error::SettingsError;
 use symdistill::*;
 
 fn named(outcome: &Outcome) -> Vec<(&str, f64)> {

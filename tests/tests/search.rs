@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use integration_tests::{Rows, assert_near, mean_loss, members};
+use symdistill::config::Move;
 use symdistill::init::{Full, Grow, RampedHalfAndHalf};
 use symdistill::{
-    Cancel, Dataset, Grammar, Initialization, Move, Outcome, Progress, Search, SquaredError, Stop,
+    Cancel, Dataset, Grammar, Initialization, Outcome, Progress, Search, SquaredError, Stop,
 };
 
 fn noisy() -> Dataset {

@@ -1,6 +1,7 @@
 //! Settings as data, and an observer that stops the search.
 
 use integration_tests::{NAMES, Rows};
+use symdistill::config::Move;
 use symdistill::*;
 
 fn data() -> Dataset {

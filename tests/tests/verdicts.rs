@@ -2,6 +2,7 @@
 
 use integration_tests::{Rows, assert_near};
 use rand::{RngExt, SeedableRng};
+use symdistill::error::PickError;
 use symdistill::*;
 
 fn front(search: Search, data: &Dataset) -> Front {

@@ -150,11 +150,13 @@ impl Expr {
     }
 }
 
-/// The whole power that a formula raises its one argument to, if that is all it does.
-pub(crate) fn as_power(formula: &Formula) -> Option<Exact> {
-    let grammar = Grammar::new([]);
-    let sum = Algebra { grammar: &grammar, lowest: &[], shares_fitted: true }.read(formula.body());
-    let factor = sum.as_factor().filter(|factor| matches!(factor.base, Base::Input(0)))?;
-    let is_power = factor.exponent.as_integer().is_some() && factor.exponent != Number::ONE;
-    factor.exponent.exact().filter(|_| is_power && formula.arity() == Arity::Unary)
+impl Formula {
+    /// The whole power that it raises its one argument to, if that is all it does.
+    pub(crate) fn as_power(&self) -> Option<Exact> {
+        let grammar = Grammar::new([]);
+        let sum = Algebra { grammar: &grammar, lowest: &[], shares_fitted: true }.read(self.body());
+        let factor = sum.as_factor().filter(|factor| matches!(factor.base, Base::Input(0)))?;
+        let is_power = factor.exponent.as_integer().is_some() && factor.exponent != Number::ONE;
+        factor.exponent.exact().filter(|_| is_power && self.arity() == Arity::Unary)
+    }
 }

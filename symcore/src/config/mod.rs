@@ -11,7 +11,8 @@ pub use moves::Move;
 pub use prior::{Guess, Prior};
 use serde::{Deserialize, Serialize};
 
-use crate::grammar::GrammarSettings;
+pub use crate::bounds::Bounds;
+pub use crate::grammar::{GrammarSettings, NestingLimit};
 use crate::settings_error::SettingsError;
 
 /// In place of a loss: squared error, with the rows weighted by the noise that they show.

@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch};
 
 use super::evaluator::{SCRATCH, run};
 use super::tape::{Operand, Step, Tape};
-use crate::data::{BLOCK, Block};
+use crate::block::{BLOCK, Block};
 use crate::expr::{Expr, Node};
 
 /// Up to this many values of a shape are computed one by one, which is faster than a whole block.

@@ -7,7 +7,9 @@ use fearless_simd::{Level, dispatch};
 
 use super::kernels;
 use super::tape::{Operand, Sources, Step, Tape};
-use crate::data::{BLOCK, Block, Column, Poles};
+use crate::block;
+use crate::block::{BLOCK, Block};
+use crate::data::{Column, Poles};
 use crate::expr::Expr;
 use crate::operator::{Binary, Unary};
 
@@ -77,7 +79,7 @@ impl<'a> Evaluator<'a> {
                 Sources::ROWS.only_if(held != block) | Sources::PARAMETERS.only_if(parameters)
             }
         };
-        let rows = Rows { inputs: self.inputs, block };
+        let rows = BlockOfInputs { inputs: self.inputs, block };
         forward(self.level, &self.tape, rows, changed, self.poles, &mut self.slots);
         rows.read(self.tape.result, &self.slots)
     }
@@ -86,7 +88,7 @@ impl<'a> Evaluator<'a> {
     ///
     /// The blocks after those of the parameters are of no meaning.
     pub(crate) fn backward(&mut self, seed: &Block) -> &mut [Block] {
-        let rows = Rows { inputs: self.inputs, block: self.block.unwrap_or(0) };
+        let rows = BlockOfInputs { inputs: self.inputs, block: self.block.unwrap_or(0) };
         let (values, adjoints) = self.slots.split_at_mut(self.tape.steps.len());
         dispatch!(self.level, _ => backward(self.level, &self.tape, rows, values, seed, adjoints));
         adjoints
@@ -116,12 +118,12 @@ impl Drop for Evaluator<'_> {
 }
 
 #[derive(Clone, Copy)]
-struct Rows<'a> {
+struct BlockOfInputs<'a> {
     inputs: &'a [Column],
     block: usize,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> BlockOfInputs<'a> {
     #[inline(always)]
     fn read(self, operand: Operand, values: &'a [Block]) -> &'a Block {
         match operand {
@@ -134,14 +136,21 @@ impl<'a> Rows<'a> {
 /// Runs a tape without inputs, whose parameters are in the first of `values`.
 #[inline(always)]
 pub(super) fn run(level: Level, tape: &Tape, values: &mut [Block]) {
-    forward(level, tape, Rows { inputs: &[], block: 0 }, Sources::ALL, Poles::Infinite, values);
+    forward(
+        level,
+        tape,
+        BlockOfInputs { inputs: &[], block: 0 },
+        Sources::ALL,
+        Poles::Infinite,
+        values,
+    );
 }
 
 #[inline(always)]
 fn forward(
     level: Level,
     tape: &Tape,
-    rows: Rows,
+    rows: BlockOfInputs,
     changed: Sources,
     poles: Poles,
     values: &mut [Block],
@@ -186,7 +195,7 @@ fn forward(
 fn backward(
     level: Level,
     tape: &Tape,
-    rows: Rows,
+    rows: BlockOfInputs,
     values: &[Block],
     seed: &Block,
     adjoints: &mut [Block],
@@ -195,7 +204,7 @@ fn backward(
         return adjoints[..tape.steps.len()].fill(Block::ZERO);
     };
     for slot in (0..tape.steps.len()).filter(|&slot| tape.is_active(slot)) {
-        kernels::fill(&mut adjoints[slot], |_| 0.0);
+        block::fill(&mut adjoints[slot], |_| 0.0);
     }
     adjoints[result] = *seed;
     let read = |operand: &Operand| rows.read(*operand, values);
@@ -245,6 +254,6 @@ pub(crate) fn log_of_size(values: &Block) -> Option<Block> {
         let [mut sizes, mut logs] = [Block::ZERO; 2];
         kernels::unary(level, Unary::Abs, values, &mut sizes);
         kernels::unary(level, Unary::Log, &sizes, &mut logs);
-        (!kernels::any(|row| !logs[row].is_finite())).then_some(logs)
+        (!block::any(|row| !logs[row].is_finite())).then_some(logs)
     })
 }

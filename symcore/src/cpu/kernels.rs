@@ -3,56 +3,12 @@
 //! The short ones are inlined, and so compiled for each instruction set that their caller dispatches
 //! to. The series dispatch for themselves: inlined, their constants crowd the caller's registers.
 
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f64x8};
+use fearless_simd::{Level, dispatch};
 
 use super::math;
 use super::reduction::reduced;
-use crate::data::{BLOCK, Block};
+use crate::block::{BLOCK, Block, any, fill, update};
 use crate::operator::{Binary, Unary};
-
-/// Rows that are all read before any is written, which saves a check that blocks do not overlap.
-const RUN: usize = 8;
-
-#[inline(always)]
-pub(crate) fn fill(out: &mut Block, value: impl Fn(usize) -> f64) {
-    update(out, |row, _| value(row));
-}
-
-#[inline(always)]
-fn update(block: &mut Block, value: impl Fn(usize, f64) -> f64) {
-    for (run, old) in block.as_chunks_mut::<RUN>().0.iter_mut().enumerate() {
-        let mut new = *old;
-        for (row, new) in new.iter_mut().enumerate() {
-            *new = value(run * RUN + row, *new);
-        }
-        *old = new;
-    }
-}
-
-#[inline(always)]
-pub(crate) fn any(test: impl Fn(usize) -> bool) -> bool {
-    // Without a short circuit, the loop vectorises.
-    (0..BLOCK).fold(0, |found, row| found | u64::from(test(row))) != 0
-}
-
-/// The sum of products of two runs of blocks, added in the same order whatever the vector width.
-///
-/// The compiler does not vectorise a sum well by itself, so this one is explicit.
-#[inline(always)]
-pub(crate) fn dot<S: Simd>(simd: S, a: &[Block], b: &[Block]) -> f64 {
-    let [mut even, mut odd] = [f64x8::splat(simd, 0.0); 2];
-    for (a, b) in a.iter().zip(b) {
-        for at in (0..BLOCK).step_by(16) {
-            even = f64x8::from_slice(simd, &a[at..at + 8])
-                .mul_add(f64x8::from_slice(simd, &b[at..at + 8]), even);
-            odd = f64x8::from_slice(simd, &a[at + 8..at + 16])
-                .mul_add(f64x8::from_slice(simd, &b[at + 8..at + 16]), odd);
-        }
-    }
-    let (low, high) = (even + odd).split();
-    (low + high).reduce_sum()
-}
 
 /// A function that runs a series on every row, and `mend`s the rare blocks that it does not cover.
 macro_rules! series {

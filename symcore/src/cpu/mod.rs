@@ -7,7 +7,7 @@
 mod compiled;
 mod evaluator;
 mod fit;
-pub(crate) mod kernels;
+mod kernels;
 mod math;
 mod objective;
 mod predict;

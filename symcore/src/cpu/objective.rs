@@ -3,8 +3,9 @@
 use fearless_simd::{Level, Simd, dispatch};
 
 use super::evaluator::Evaluator;
-use super::kernels::{any, dot, fill};
-use crate::data::{Block, Poles, Sample, Whitening};
+use crate::block::Block;
+use crate::block::{any, dot, fill};
+use crate::data::{Poles, Sample, Whitening};
 use crate::expr::Expr;
 use crate::linear::{Quadratic, Triangle, blocks};
 use crate::loss::Loss;

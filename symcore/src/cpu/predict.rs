@@ -6,7 +6,8 @@
 use std::sync::Arc;
 
 use super::evaluator::Evaluator;
-use crate::data::{BLOCK, Block, Codes, Column, UNKNOWN};
+use crate::block::{BLOCK, Block};
+use crate::data::{Codes, Column, UNKNOWN};
 use crate::expr::{Excerpt, Expr, Node, Outline};
 
 /// The expression's value on each of `rows` rows.

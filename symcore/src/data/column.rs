@@ -1,37 +1,9 @@
 //! Columns, stored in the form that the evaluator reads.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
-use bytemuck::{Pod, Zeroable};
-
-/// Rows evaluated at a time: few enough that a formula's values and adjoints all stay in L1.
-pub(crate) const BLOCK: usize = 64;
-
-/// The fixed length lets loops over a block compile to straight vector code.
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-#[repr(C, align(64))]
-pub(crate) struct Block(pub [f64; BLOCK]);
-
-impl Block {
-    pub(crate) const ZERO: Self = Self([0.0; BLOCK]);
-}
-
-impl Deref for Block {
-    type Target = [f64; BLOCK];
-
-    #[inline(always)]
-    fn deref(&self) -> &Self::Target {
-        &self.0
-    }
-}
-
-impl DerefMut for Block {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.0
-    }
-}
+use crate::block::{BLOCK, Block};
 
 /// The level of a category that each row has, counted from 0.
 pub(crate) type Codes = Arc<[u32]>;

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::table::check_length;
-use super::{Codes, Column, DataError, Inputs, Source, Table};
-use crate::loss::{Link, Loss};
-use crate::numbers::median;
-use crate::units::{Balance, Unit};
+use super::{Codes, Column, DataError, Inputs, Table};
+use crate::loss::Loss;
+use crate::statistics::median;
+use crate::unit::Unit;
 
 /// The least error bar, as a share of the median one.
 const LEAST_BAR: f64 = 1e-12;
@@ -310,33 +310,6 @@ impl Dataset {
         &self.units
     }
 
-    /// What the units demand of a formula for `target` inside `link`, if any are given.
-    pub(crate) fn balance(&self, target: &str, link: Link) -> Result<Option<Balance>, DataError> {
-        if self.units.is_empty() {
-            return Ok(None);
-        }
-        let given = |name: &str| {
-            self.units.get(name).copied().ok_or_else(|| DataError::MissingUnit(name.to_owned()))
-        };
-        let mut inputs = Vec::new();
-        for (name, source) in self.schema.names().iter().zip(self.schema.sources()) {
-            inputs.push(match (given(name), source) {
-                (Err(_), Source::Level { .. }) => Unit::ONE,
-                (Err(_), Source::Derived(formula)) => Balance::of_definition(formula, &inputs)
-                    .ok_or_else(|| DataError::DerivedUnit(name.clone()))?,
-                (unit, _) => unit?,
-            });
-        }
-        let target = match (link, given(target)) {
-            (Link::Identity, unit) => unit?,
-            (_, Ok(unit)) if !unit.is_dimensionless() => {
-                return Err(DataError::CountUnit(target.to_owned()));
-            }
-            _ => Unit::ONE,
-        };
-        Ok(Some(Balance { inputs, target }))
-    }
-
     pub(crate) fn weighting(&self) -> &Weighting {
         &self.weighting
     }
@@ -382,7 +355,7 @@ fn checked_targets(inputs: &Table, targets: Table) -> Result<Table, DataError> {
     if targets.names().is_empty() { Err(DataError::NoTargets) } else { Ok(targets) }
 }
 
-pub(super) fn require_finite(column: &str, values: &[f64]) -> Result<(), DataError> {
+pub(crate) fn require_finite(column: &str, values: &[f64]) -> Result<(), DataError> {
     require(column, values, f64::is_finite, "every value must be finite")
 }
 

@@ -1,9 +1,9 @@
 //! The numbers that formulas are fitted to and evaluated on.
 
+mod categories;
 mod classes;
 mod column;
 mod dataset;
-mod derive;
 mod inputs;
 pub(crate) mod labels;
 mod sample;
@@ -12,9 +12,9 @@ mod table;
 mod whitening;
 
 pub(crate) use classes::Chain;
-pub(crate) use column::{BLOCK, Block, Codes, Column, UNKNOWN, is_far_from_zero, range};
+pub(crate) use column::{Codes, Column, UNKNOWN, is_far_from_zero, range};
 pub use dataset::Dataset;
-pub(crate) use dataset::{Independence, Weighting};
+pub(crate) use dataset::{Independence, Weighting, require_finite};
 pub(crate) use inputs::{Inputs, Source};
 pub(crate) use sample::Poles;
 pub use sample::Sample;
@@ -96,7 +96,7 @@ pub enum DataError {
     /// A category has too many different labels.
     #[error(
         "column {column:?} has {levels} different labels, and a category may have {}",
-        derive::MOST_LEVELS
+        categories::MOST_LEVELS
     )]
     Levels {
         /// The column.

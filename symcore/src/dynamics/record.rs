@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::error::DynamicsError;
 use crate::data::labels::in_one_form;
 use crate::data::{DataError, Source, Split};
-use crate::numbers::mean;
-use crate::units::Unit;
+use crate::statistics::mean;
+use crate::unit::Unit;
 
 /// Two rows show a rate, but cannot tell it from noise.
 const FEWEST_ROWS: usize = 3;

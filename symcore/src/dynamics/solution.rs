@@ -18,9 +18,9 @@ use crate::expr::Expr;
 use crate::front::{FittedRows, LEAST_ODDS, Member, Pick, Reason};
 use crate::model::{Model, Systems};
 use crate::noise::Noise;
-use crate::numbers::{deviation, mean};
 use crate::outcome::Outcome;
 use crate::search::driver::Search;
+use crate::statistics::{deviation, mean};
 
 /// What was found in a record.
 #[derive(Clone, Debug)]

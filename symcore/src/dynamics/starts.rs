@@ -5,7 +5,8 @@ use rayon::prelude::*;
 
 use super::shooting::{Course, Effort, Field, Fit, Flow, Grid, MOST_STEPS, Shooter, Span, speeds};
 use super::trajectory::stays_finite;
-use crate::numbers::{Rng, mean};
+use crate::numbers::Rng;
+use crate::statistics::mean;
 
 const STARTS_PER_BATCH: usize = 16;
 const MOST_BATCHES: usize = 12;

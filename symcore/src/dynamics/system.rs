@@ -7,9 +7,10 @@ use super::integrate::{Forcing, Halt, Integrator};
 use super::signal::Signal;
 use super::variables::{Variables, read_target, velocity};
 use crate::data::Table;
-use crate::equation::{Equation, Format};
+use crate::equation::Equation;
 use crate::expr::Expr;
 use crate::model::Model;
+use crate::render::Format;
 
 const TOLERANCE: f64 = 1e-10;
 const MOST_STEPS: usize = 10_000_000;

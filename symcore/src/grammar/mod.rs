@@ -340,7 +340,7 @@ impl Rule {
         Self {
             cost: if let Op::Custom(operator) = &op { operator.cost() } else { 1 },
             argument_limits: [usize::MAX; 2],
-            power: op.formula().and_then(crate::algebra::as_power),
+            power: op.formula().and_then(|formula| formula.as_power()),
             op,
         }
     }

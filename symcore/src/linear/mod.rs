@@ -17,7 +17,8 @@ pub(crate) use screen::{Gain, Screen, times};
 pub(crate) use sweep::{Change, Sweep};
 pub(crate) use triangle::Triangle;
 
-use crate::data::{Block, Column};
+use crate::block::Block;
+use crate::data::Column;
 
 /// Values as blocks, with 0 for the padding and for any value that is not finite.
 pub(crate) fn blocks(values: impl Iterator<Item = f64>) -> Vec<Block> {

@@ -7,8 +7,8 @@ use std::slice;
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use crate::cpu::kernels::dot;
-use crate::data::Block;
+use crate::block::Block;
+use crate::block::dot;
 
 /// A column with less than this share of its squared length outside the earlier ones is redundant.
 const LEAST_NEW_SHARE: f64 = 1e-13;

@@ -2,8 +2,8 @@
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use crate::cpu::kernels::{dot, fill};
-use crate::data::Block;
+use crate::block::Block;
+use crate::block::{dot, fill};
 
 /// A column with less than this share of its squared length outside the basis adds nothing.
 const LEAST_NEW_SHARE: f64 = 1e-11;

@@ -1,7 +1,7 @@
 //! Ridge regression that can take any column in or out, by Goodnight's sweep operator.
 
 use super::normal::Quadratic;
-use crate::data::Block;
+use crate::block::Block;
 
 /// A fit of a target to some of many columns, which knows what each change would do.
 #[derive(Clone)]

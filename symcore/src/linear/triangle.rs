@@ -6,8 +6,8 @@ use fearless_simd::{Level, Simd, dispatch};
 use super::blocks;
 use super::normal::{Quadratic, inner};
 use super::sweep::Sweep;
-use crate::cpu::kernels::dot;
-use crate::data::{BLOCK, Block};
+use crate::block::dot;
+use crate::block::{BLOCK, Block};
 
 /// A column with less than this share of its length outside the earlier ones is redundant.
 const LEAST_NEW_SHARE: f64 = 2e-14;

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::data::{Chain, DataError, Dataset, Table};
-use crate::equation::{Equation, Format};
+use crate::equation::Equation;
 use crate::expr::Expr;
 use crate::loss::Link;
 use crate::operator::Unary;
+use crate::render::Format;
 use crate::render::Likeliest;
 
 /// What the chosen equations of a [`Model`](crate::Model) say of a [labelled](Dataset::labelled)

@@ -10,9 +10,10 @@ pub(crate) use systems::Systems;
 
 use crate::config::Settings;
 use crate::data::{Chain, DataError, Dataset};
-use crate::equation::{Equation, Format};
+use crate::equation::Equation;
 use crate::front::{FittedRows, Front, Member, Pick, PickError};
 use crate::loss::Loss;
+use crate::render::Format;
 use crate::settings_error::SettingsError;
 
 /// What a search found: one [`Front`] for each target.

@@ -1,7 +1,7 @@
 //! Equations that were fitted together, and so are picked together.
 
 use crate::front::{Front, Member, Pick, PickError, Reason};
-use crate::numbers::mean;
+use crate::statistics::mean;
 
 /// Candidates that each have an equation for every front, the likeliest first.
 ///

@@ -16,7 +16,7 @@ pub use registry::{Fallback, registered};
 
 use crate::expr::{Expr, is_identifier};
 use crate::plugin::PluginError;
-use crate::units::Unit;
+use crate::unit::Unit;
 
 /// How many arguments an operator takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,6 +3,7 @@
 mod c;
 mod dot;
 mod excel;
+mod format;
 mod greek;
 mod infix;
 mod latex;
@@ -16,17 +17,13 @@ mod single;
 mod sympy;
 mod text;
 
-pub(crate) use c::c;
-pub(crate) use dot::dot;
-pub(crate) use excel::{MOST_CHARACTERS, cells, excel};
+pub use format::{Format, TooLong};
 pub(crate) use infix::operator_body;
-pub(crate) use latex::{Latex, latex};
+pub(crate) use latex::Latex;
 pub(crate) use likeliest::Likeliest;
-pub(crate) use mathml::mathml;
-pub(crate) use numpy::{NumPy, numpy};
-pub(crate) use rust::{Rust, rust};
-pub(crate) use single::Single;
-pub(crate) use sympy::{SymPy, sympy};
+pub(crate) use numpy::NumPy;
+pub(crate) use rust::Rust;
+pub(crate) use sympy::SymPy;
 
 fn name(inputs: &[impl AsRef<str>], index: usize) -> String {
     inputs.get(index).map_or_else(|| format!("x{index}"), |name| name.as_ref().to_owned())

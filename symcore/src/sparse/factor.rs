@@ -6,9 +6,10 @@ use std::ops::RangeInclusive;
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
+use crate::block::Block;
+use crate::block::{any, fill};
 use crate::cpu::Evaluator;
-use crate::cpu::kernels::{any, fill};
-use crate::data::{Block, Sample};
+use crate::data::Sample;
 use crate::expr::Expr;
 use crate::linear::{Quadratic, Triangle};
 

@@ -3,9 +3,12 @@
 //! The powers in the unit of any subtree are linear in those of the constants. Each sum and each
 //! function adds an equation between them.
 
-use super::{Constraint, Unit, solve};
+use super::{Constraint, solve};
+use crate::data::{DataError, Dataset, Source};
 use crate::expr::{Expr, View};
+use crate::loss::Link;
 use crate::operator::{Binary, Unary};
+use crate::unit::Unit;
 
 /// The units of the inputs, and the one that a formula over them must have.
 #[derive(Clone, Debug)]
@@ -28,6 +31,35 @@ struct System {
     /// The formula's constants, and after them its exact zeros, which suit any unit.
     unknowns: usize,
     is_possible: bool,
+}
+
+impl Dataset {
+    /// What the units demand of a formula for `target` inside `link`, if any are given.
+    pub(crate) fn balance(&self, target: &str, link: Link) -> Result<Option<Balance>, DataError> {
+        if self.units().is_empty() {
+            return Ok(None);
+        }
+        let given = |name: &str| {
+            self.units().get(name).copied().ok_or_else(|| DataError::MissingUnit(name.to_owned()))
+        };
+        let mut inputs = Vec::new();
+        for (name, source) in self.schema().names().iter().zip(self.schema().sources()) {
+            inputs.push(match (given(name), source) {
+                (Err(_), Source::Level { .. }) => Unit::ONE,
+                (Err(_), Source::Derived(formula)) => Balance::of_definition(formula, &inputs)
+                    .ok_or_else(|| DataError::DerivedUnit(name.clone()))?,
+                (unit, _) => unit?,
+            });
+        }
+        let target = match (link, given(target)) {
+            (Link::Identity, unit) => unit?,
+            (_, Ok(unit)) if !unit.is_dimensionless() => {
+                return Err(DataError::CountUnit(target.to_owned()));
+            }
+            _ => Unit::ONE,
+        };
+        Ok(Some(Balance { inputs, target }))
+    }
 }
 
 impl Balance {

@@ -3,11 +3,12 @@
 
 use rand::seq::SliceRandom;
 
-use super::{BASE_UNITS, Balance, Constraint, Unit, solve};
+use super::{Balance, Constraint, solve};
 use crate::data::{Sample, range};
 use crate::expr::{Exact, Expr};
 use crate::numbers::Rng;
 use crate::operator::Binary;
+use crate::unit::{BASE_UNITS, Unit};
 
 /// How many choices of the inputs that set the scales are compared.
 const CHOICES: usize = 64;

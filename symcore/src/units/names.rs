@@ -2,10 +2,10 @@
 
 use std::str::FromStr;
 
-use super::{BASE_UNITS, Unit};
 use crate::data::DataError;
 use crate::expr::{Blank, Parser, View};
 use crate::operator::{Binary, Unary};
+use crate::unit::{BASE_UNITS, Unit};
 
 /// The symbols that may take a prefix, in terms of the base units and earlier ones.
 const PREFIXABLE: &str = "g=1e-3*kg rad=1 sr=1 Hz=1/s N=kg*m/s^2 Pa=N/m^2 J=N*m W=J/s C=A*s V=W/A \

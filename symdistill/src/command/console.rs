@@ -7,7 +7,8 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use symcore::{Cluster, Error, Model, ModelError};
+use symcore::error::ModelError;
+use symcore::{Cluster, Error, Model};
 
 use super::call::Call;
 use super::failure::Failure;

@@ -4,10 +4,10 @@ use std::io;
 use std::path::PathBuf;
 
 use symcore::dynamics::DynamicsError;
-use symcore::{
-    CheckpointError, DataError, Error, IntervalError, ModelError, NoDerivative, PickError,
-    PluginError, SettingsError, TooLong,
+use symcore::error::{
+    CheckpointError, IntervalError, ModelError, NoDerivative, PickError, SettingsError, TooLong,
 };
+use symcore::{DataError, Error, PluginError};
 
 use super::options::TableOptions;
 use crate::report::PlotError;

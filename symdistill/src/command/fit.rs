@@ -10,8 +10,8 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use super::console::Console;
 use super::failure::Failure;
 use super::options::{
-    GrammarOptions, Override, PriorOptions, ResultOptions, Roles, Rows, SearchOptions, Set,
-    TeacherOptions, search_from,
+    GrammarOptions, Override, PriorOptions, ResultOptions, Roles, SearchOptions, Set,
+    TeacherOptions, UsableRows, search_from,
 };
 use super::print::{Fitted, Remarks};
 use super::progress::Bar;
@@ -49,7 +49,7 @@ pub struct Arguments {
 /// All that comes before the search, which each process of an MPI job does by itself.
 struct Prepared {
     search: Search,
-    rows: Rows,
+    rows: UsableRows,
     forest: Option<FittedForest>,
     remarks: Remarks,
 }

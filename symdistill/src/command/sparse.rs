@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::console::Console;
 use super::failure::Failure;
-use super::options::{ResultOptions, Roles, Rows, Set, assignment, seconds};
+use super::options::{ResultOptions, Roles, Set, UsableRows, assignment, seconds};
 use super::print::{Fitted, Remarks};
 use super::progress::spinner;
 use crate::sampling::within;
@@ -81,7 +81,7 @@ const FEWEST_ROWS: usize = 4096;
 const FITTING_SHARE: f64 = 0.8;
 
 struct Attempt {
-    rows: Rows,
+    rows: UsableRows,
     steps: Option<Vec<(String, f64)>>,
     fit: SparseFit,
 }
@@ -90,7 +90,7 @@ struct Attempt {
 fn in_time(
     arguments: &Arguments,
     regression: &SparseRegression,
-    rows: &Rows,
+    rows: &UsableRows,
     console: &Console,
 ) -> Result<Attempt, Failure> {
     let most = rows.data.rows().min(arguments.sample.unwrap_or(usize::MAX));

@@ -5,7 +5,7 @@ use symcore::{Dataset, Error};
 use super::lof::{MOST_REFERENCE_ROWS, judge};
 use crate::matrix::{columns, from_columns, only_target, out_of_range};
 use crate::sampling::drawn_rows;
-use crate::statistics::{quantile, standardised};
+use crate::statistics::{deviation, mean, quantile};
 
 /// Wild rows hide one another, and milder ones. So while many are found, the rest are looked at again.
 const MOST_PASSES: usize = 4;
@@ -174,4 +174,11 @@ impl Cleaned {
     pub fn removed(&self) -> &[Outlier] {
         &self.removed
     }
+}
+
+/// With mean 0 and deviation 1, or all 0 if they do not vary.
+fn standardised(values: &[f64]) -> Vec<f64> {
+    let (centre, spread) = (mean(values.iter().copied()), deviation(values.iter().copied()));
+    let varies = values.iter().any(|value| *value != values[0]) && spread.is_normal();
+    values.iter().map(|value| if varies { (value - centre) / spread } else { 0.0 }).collect()
 }

@@ -43,7 +43,8 @@ impl Trees {
     ) -> Result<Self, Error> {
         let target = only_target(data)?.1;
         let scale = |values: &[f64]| {
-            (mean(values), Some(deviation(values)).filter(|d| d.is_normal()).unwrap_or(1.0))
+            let values = values.iter().copied();
+            (mean(values.clone()), Some(deviation(values)).filter(|d| d.is_normal()).unwrap_or(1.0))
         };
         let scales: Vec<_> =
             data.inputs().iter().map(|(_, values)| values).chain([target]).map(scale).collect();

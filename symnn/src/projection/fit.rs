@@ -1,7 +1,7 @@
 //! What a projection pursuit has found, and the targets that it sets for the equations.
 
 use super::reduced::{Reduced, dataset};
-use super::term::Term;
+use super::term::Component;
 use crate::Error;
 use crate::matrix::{Affine, Matrix, Vector, centred, solve};
 
@@ -12,7 +12,7 @@ const NEGLIGIBLE: f64 = 1.0 / 32.0;
 #[derive(Clone)]
 pub(super) struct Fit {
     pub linear: Matrix,
-    pub terms: Vec<Term>,
+    pub terms: Vec<Component>,
 }
 
 pub(super) struct Found {
@@ -27,7 +27,7 @@ pub(super) struct Found {
 impl Fit {
     /// The direction in and the direction out of each ridge, as columns.
     fn directions(&self) -> [Matrix; 2] {
-        let own = |term: &Term| {
+        let own = |term: &Component| {
             Vec::from_iter(
                 term.ridges.iter().map(|own| (own.direction.clone(), term.output.clone())),
             )
@@ -54,9 +54,9 @@ impl Found {
         let (x, [inward, _], slopes) =
             (self.inputs.apply(x), self.fit.directions(), self.fit.slopes());
         let (z, mut next) = (&x * &inward, 0..);
-        let ridges = |term: &Term| Vec::from_iter(next.by_ref().take(term.ridges.len()));
+        let ridges = |term: &Component| Vec::from_iter(next.by_ref().take(term.ridges.len()));
         let ridges = Vec::from_iter(self.fit.terms.iter().map(ridges));
-        let target = |(term, own): (&Term, &Vec<usize>)| {
+        let target = |(term, own): (&Component, &Vec<usize>)| {
             let line = z.select_columns(own) * slopes.select_rows(own).column(0);
             (term.values(&x) + line) / self.variance.sqrt()
         };

@@ -6,7 +6,7 @@
 use super::fit::{Fit, Found};
 use super::readout::{LEAST_GAIN, low_rank};
 use super::starts::Starts;
-use super::term::{Inputs, Term};
+use super::term::{Component, Inputs};
 use super::whitening::Whitening;
 use crate::budget::Budget;
 use crate::matrix::{Matrix, Vector, centred, moments, shifted};
@@ -135,11 +135,11 @@ impl Pursuit {
 
     /// Adds a term, or if there is no room, a ridge to the one along which most is left.
     fn add_direction(&mut self, starts: &mut Starts) {
-        let left = |term: &Term| (&self.residual * &term.output).norm_squared();
+        let left = |term: &Component| (&self.residual * &term.output).norm_squared();
         let host = (self.fit.terms.len() == self.ranks.outputs)
             .then(|| Vector::from_vec(self.fit.terms.iter().map(left).collect()).imax());
         let host = host.map(|place| self.take(place));
-        let judge = |term: &mut Term| {
+        let judge = |term: &mut Component| {
             term.improve(&self.x, &self.residual, STEPS[0]);
             let values = term.values(&self.judging_x);
             2.0 * values.dot(&(&self.judging_residual * &term.output)) - values.norm_squared()
@@ -150,18 +150,18 @@ impl Pursuit {
         self.put(best);
     }
 
-    fn take(&mut self, place: usize) -> Term {
+    fn take(&mut self, place: usize) -> Component {
         let term = self.fit.terms.remove(place);
         self.add_to_residuals(&term, 1.0);
         term
     }
 
-    fn put(&mut self, term: Term) {
+    fn put(&mut self, term: Component) {
         self.add_to_residuals(&term, -1.0);
         self.fit.terms.push(term);
     }
 
-    fn add_to_residuals(&mut self, term: &Term, sign: f64) {
+    fn add_to_residuals(&mut self, term: &Component, sign: f64) {
         self.residual.ger(sign, &term.fitted(self.x.rows.nrows()), &term.output, 1.0);
         self.judging_residual.ger(sign, &term.values(&self.judging_x), &term.output, 1.0);
     }

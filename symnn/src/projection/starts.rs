@@ -3,7 +3,7 @@
 use rand::{RngExt, SeedableRng};
 use symcore::Rng;
 
-use super::term::{Inputs, Ridge, Term, unit};
+use super::term::{Component, Inputs, Ridge, unit};
 use crate::matrix::{Matrix, Vector, centred, moments};
 
 /// The neurons that stay on offer.
@@ -60,7 +60,7 @@ impl Starts {
     }
 
     /// Is told of a term that leaves the residual.
-    pub(super) fn note(&mut self, term: &Term) {
+    pub(super) fn note(&mut self, term: &Component) {
         let overlaps = self.bends.tr_mul(&term.fitted(self.bends.nrows()));
         self.matches.ger(-1.0, &overlaps, &term.output, 1.0);
     }
@@ -74,9 +74,9 @@ impl Starts {
     pub(super) fn best(
         &mut self,
         problem: (&Inputs, &Matrix, &Matrix),
-        host: Option<Term>,
-        judge: impl Fn(&mut Term) -> f64,
-    ) -> Term {
+        host: Option<Component>,
+        judge: impl Fn(&mut Component) -> f64,
+    ) -> Component {
         let mut rivals = Vec::new();
         for (place, (start, losses)) in self.all.clone().into_iter().enumerate() {
             if losses < MOST_LOSSES || losses.is_multiple_of(MOST_LOSSES) {
@@ -95,8 +95,8 @@ impl Starts {
         &mut self,
         start: Start,
         (inputs, residual, linear): (&Inputs, &Matrix, &Matrix),
-        host: Option<Term>,
-    ) -> Term {
+        host: Option<Component>,
+    ) -> Component {
         let Inputs { rows: x, freedom, .. } = inputs;
         // Of a few rows, the one that is fitted worst.
         let rows = [0; 32].map(|_| self.rng.random_range(0..x.nrows()));
@@ -108,7 +108,7 @@ impl Starts {
                 Start::Neuron => self.matches.row(neuron).transpose(),
                 _ => residual.tr_mul(&(residual * residual.row(row).transpose())),
             };
-            Term { ridges: Vec::new(), output: unit(output) }
+            Component { ridges: Vec::new(), output: unit(output) }
         });
 
         let target = residual * &term.output - term.fitted(x.nrows());

@@ -39,7 +39,7 @@ pub(super) struct Ridge {
 }
 
 #[derive(Clone)]
-pub(super) struct Term {
+pub(super) struct Component {
     pub ridges: Vec<Ridge>,
     /// Of length 1.
     pub output: Vector,
@@ -87,7 +87,7 @@ impl Ridge {
     }
 }
 
-impl Term {
+impl Component {
     /// The sum of its curves on the rows that it was fitted on.
     pub(super) fn fitted(&self, rows: usize) -> Vector {
         self.ridges.iter().fold(Vector::zeros(rows), |sum, ridge| sum + &ridge.values)

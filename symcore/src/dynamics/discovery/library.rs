@@ -20,7 +20,7 @@ const MOST_VARIATIONS: usize = 300;
 const NATS_PER_INNER_CONSTANT: f64 = 2.5;
 
 #[derive(Clone)]
-pub(super) struct Term {
+pub(super) struct LibraryTerm {
     pub expr: Expr,
     /// What it adds to the cost of a sum, but for the digits of its coefficient.
     pub nats: f64,
@@ -29,7 +29,7 @@ pub(super) struct Term {
 }
 
 pub(super) struct Library {
-    pub terms: Vec<Term>,
+    pub terms: Vec<LibraryTerm>,
     /// What a term that is in use may be multiplied by.
     factors: Vec<Expr>,
 }
@@ -78,7 +78,11 @@ impl Library {
 
     /// Its own terms, those that the rates have, and each of those with a factor more or fewer. Also
     /// gives the places among them of each rate's own.
-    pub(super) fn around(&self, shapes: &Shapes, rates: &[Expr]) -> (Vec<Term>, Vec<Vec<usize>>) {
+    pub(super) fn around(
+        &self,
+        shapes: &Shapes,
+        rates: &[Expr],
+    ) -> (Vec<LibraryTerm>, Vec<Vec<usize>>) {
         let own = Vec::from_iter(rates.iter().map(terms));
         let mut all = costed(shapes, own.concat());
         let places = |terms: &Vec<Expr>| {
@@ -90,7 +94,7 @@ impl Library {
         let varied = all
             .iter()
             .flat_map(|term| self.factors.iter().map(|factor| term.expr.clone() * factor.clone()));
-        let shortened = all.iter().flat_map(|Term { expr, .. }| {
+        let shortened = all.iter().flat_map(|LibraryTerm { expr, .. }| {
             expr.factors(expr.root()).into_iter().map(|site| expr.replaced(site, &Expr::integer(1)))
         });
         let mut varied =
@@ -107,12 +111,12 @@ impl Library {
 }
 
 /// The distinct ones that the grammar admits.
-fn costed(shapes: &Shapes, terms: Vec<Expr>) -> Vec<Term> {
+fn costed(shapes: &Shapes, terms: Vec<Expr>) -> Vec<LibraryTerm> {
     let term = |expr: Expr| {
         let expr = expr.simplified();
         let inner = NATS_PER_INNER_CONSTANT * expr.parameters().len() as f64;
         let nats = shapes.cost_of_term(&expr)? + NATS_PER_NODE + inner;
-        Some(Term { nats, degree: degree(&expr), expr })
+        Some(LibraryTerm { nats, degree: degree(&expr), expr })
     };
     let (mut terms, mut seen) =
         (Vec::from_par_iter(terms.into_par_iter().filter_map(term)), FxHashSet::default());

@@ -2,7 +2,7 @@
 
 use crate::data::{Column, DataError, Dataset};
 use crate::dynamics::shooting::{Course, Effort, Fit, Flow, Grid, Linear, Shooter, Span};
-use crate::numbers::{mean, median};
+use crate::statistics::{mean, median};
 
 /// The slopes are smoothed over at most about this many rows.
 const SMOOTHED_ROWS: f64 = 6.0;

@@ -6,16 +6,17 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::library::Term;
+use super::library::LibraryTerm;
 use super::middles::Middles;
 use super::subsets::{Regression, Subset};
 use super::terms::{identity, sum};
+use crate::block::Block;
 use crate::cancel::Cancel;
 use crate::cpu;
-use crate::data::{Block, Column};
+use crate::data::Column;
 use crate::dynamics::shooting::{Fit, Grid, Linear, Span, add_multiple, speeds};
 use crate::expr::Expr;
-use crate::numbers::mean;
+use crate::statistics::mean;
 
 /// The terms that go through the filter together.
 const SIDE_BY_SIDE: usize = 64;
@@ -35,7 +36,7 @@ pub(super) struct Screen<'a> {
     grid: &'a Grid,
     linear: Linear,
     points: Vec<Column>,
-    terms: &'a [Term],
+    terms: &'a [LibraryTerm],
     /// Each term with constants inside, and then the quantities that are their nudges.
     tunable: Vec<Vec<usize>>,
     /// For each term and nudge, its root mean square, which is not normal if it is of no use.
@@ -45,14 +46,14 @@ pub(super) struct Screen<'a> {
 }
 
 impl<'a> Screen<'a> {
-    pub(super) fn new(grid: &'a Grid, fit: &Fit, terms: &'a [Term]) -> Option<Self> {
+    pub(super) fn new(grid: &'a Grid, fit: &Fit, terms: &'a [LibraryTerm]) -> Option<Self> {
         let (at, scatter) = ((fit.field.clone(), fit.path.clone()), fit.scatter.clone());
         let linear = Linear::new(grid, at, scatter, Span::Pushed, fit.step_limit())?;
         let (points, count) =
             (Middles::new(grid, fit).with_nodes(grid, &fit.path), 2 * grid.nodes());
         let mut all = Vec::from_iter(terms.iter().map(|term| term.expr.clone()));
         let mut tunable = Vec::new();
-        for (place, Term { expr, .. }) in terms.iter().enumerate() {
+        for (place, LibraryTerm { expr, .. }) in terms.iter().enumerate() {
             let first = all.len();
             for index in 0..expr.parameters().len() {
                 let mut nudged = expr.clone();

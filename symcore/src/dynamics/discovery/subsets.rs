@@ -3,8 +3,8 @@
 use fearless_simd::{Level, dispatch};
 use rustc_hash::FxHashSet;
 
-use crate::cpu::kernels::dot;
-use crate::data::Block;
+use crate::block::Block;
+use crate::block::dot;
 use crate::dynamics::shooting::add_multiple;
 
 /// The subsets of each size that are followed up.

@@ -7,8 +7,9 @@ use crate::dynamics::integrate::Forcing;
 use crate::dynamics::record::{Record, Run};
 use crate::dynamics::signal::Signal;
 use crate::dynamics::variables::Variables;
-use crate::numbers::deviation;
-use crate::units::{Balance, Unit};
+use crate::statistics::deviation;
+use crate::unit::Unit;
+use crate::units::Balance;
 
 /// A long record is thinned until its columns change by this share of their deviation in a step.
 const THINNED_CHANGE: f64 = 0.25;

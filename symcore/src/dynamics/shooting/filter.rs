@@ -10,7 +10,7 @@ use super::flow::Flow;
 use super::grid::Grid;
 use super::noise::LeftOut;
 use super::scatter::Scatter;
-use crate::data::{BLOCK, Block};
+use crate::block::{BLOCK, Block};
 use crate::linear::inner;
 use crate::numbers::sum_of_logs;
 

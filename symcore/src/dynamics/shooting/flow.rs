@@ -14,9 +14,9 @@ use ivp::status::Status;
 
 use super::field::Field;
 use super::grid::Grid;
+use crate::block::{BLOCK, Block};
+use crate::block::{any, fill};
 use crate::cpu::Evaluator;
-use crate::cpu::kernels::{any, fill};
-use crate::data::{BLOCK, Block};
 use crate::expr::{Expr, Node};
 
 /// The error in how much of a state's own disturbance is left at the end of an interval.

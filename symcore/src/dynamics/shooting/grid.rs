@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::dynamics::signal::Signal;
-use crate::numbers::mean;
+use crate::statistics::mean;
 
 /// Its *nodes* are rows in order of time. Each *stretch* of them has a start of its own.
 pub(crate) struct Grid {

@@ -9,10 +9,11 @@ use super::flow::{Flow, Span};
 use super::grid::Grid;
 use super::noise::LeftOut;
 use super::scatter::Scatter;
-use crate::data::Block;
+use crate::block::Block;
 use crate::expr::Node;
 use crate::linear::{Quadratic, Solver};
-use crate::numbers::{mean, sum_of_logs};
+use crate::numbers::sum_of_logs;
+use crate::statistics::mean;
 
 /// A path follows its flow if its gaps are within this share of the noise.
 const CLOSED_GAP: f64 = 0.2;

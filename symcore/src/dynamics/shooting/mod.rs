@@ -26,7 +26,7 @@ use rayon::prelude::*;
 use crate::cancel::Cancel;
 use crate::dynamics::variables::Variables;
 use crate::expr::Expr;
-use crate::numbers::mean;
+use crate::statistics::mean;
 
 /// Each step is tried with these dampings and at these shares of its length, until one helps. The
 /// last moves only the path.

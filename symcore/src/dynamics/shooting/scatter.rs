@@ -6,8 +6,8 @@
 use super::grid::Grid;
 use super::noise::{Errors, LeftOut, RESOLUTION, STRAY_WIDTH, StateNoise};
 use crate::noise::{Noise, Tails};
-use crate::numbers::{deviation, mean, median};
 use crate::search::score::{Growth, ROUGH_AS_NOISE};
+use crate::statistics::{deviation, mean, median};
 
 /// The error of integrating over an interval, as a share of the noise.
 const INTEGRATION_SHARE: f64 = 0.01;

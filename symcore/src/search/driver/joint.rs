@@ -10,8 +10,8 @@ use crate::expr::{Expr, Node};
 use crate::front::{Covariance, FittedRows, Front, Member};
 use crate::loss::Link;
 use crate::model::Model;
-use crate::numbers::deviation;
 use crate::settings_error::SettingsError;
+use crate::statistics::deviation;
 use crate::template::Template;
 
 use super::search::Search;

@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::derivatives::check_derivatives;
 use super::search::Search;
+use crate::block::BLOCK;
 use crate::cancel::Cancel;
-use crate::data::{BLOCK, Dataset, Sample};
+use crate::data::{Dataset, Sample};
 use crate::error::Error;
 use crate::expr::Expr;
 use crate::front::{Front, Member};
@@ -24,7 +25,8 @@ use crate::search::propose::{
 use crate::search::refine::Refiner;
 use crate::search::score::{Scored, Scorer};
 use crate::search::select::{HallOfFame, Trial, provisional, refitted_front, refusal};
-use crate::units::{Groups, Unit};
+use crate::unit::Unit;
+use crate::units::Groups;
 
 /// The islands get this many rows, over the fall in the logarithm of the loss for a further node.
 const ROWS_TIMES_SLOPE: f64 = 5.0;

@@ -16,11 +16,12 @@ use crate::cancel::Cancel;
 use crate::cpu;
 use crate::error::Error;
 use crate::expr::Expr;
-use crate::numbers::{Rng, median};
+use crate::numbers::Rng;
 use crate::search::problem::Problem;
 use crate::search::propose::Initialization;
 use crate::search::score::{Rows, Scorer, rarity};
 use crate::settings_error::SettingsError;
+use crate::statistics::median;
 use crate::units::Groups;
 
 /// Candidates are fitted until a step promises less than this share of their loss.

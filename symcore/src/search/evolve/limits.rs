@@ -8,7 +8,7 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use super::minibatch::Residuals;
-use crate::data::BLOCK;
+use crate::block::BLOCK;
 use crate::grammar::Grammar;
 use crate::numbers::Rng;
 use crate::operator::{Op, Unary};

@@ -9,16 +9,18 @@ use rand::RngExt;
 use super::poles::divisors;
 use super::sampling::widened;
 use super::shape::{PROOF_SPLITS, QUICK_SPLITS, Shape, Verdict};
+use crate::block::BLOCK;
 use crate::config::Prior;
 use crate::cpu;
-use crate::data::{BLOCK, Column, Dataset, Sample, Source, range};
+use crate::data::{Column, Dataset, Sample, Source, range};
 use crate::error::Error;
 use crate::expr::{Expr, Node};
 use crate::loss::Link;
 use crate::numbers::Rng;
 use crate::settings_error::SettingsError;
 use crate::template::Form;
-use crate::units::{Balance, Groups, Unit};
+use crate::unit::Unit;
+use crate::units::{Balance, Groups};
 
 const PROBES: usize = 512;
 

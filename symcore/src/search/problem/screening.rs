@@ -5,7 +5,8 @@
 
 use rayon::prelude::*;
 
-use crate::data::{Block, Dataset};
+use crate::block::Block;
+use crate::data::Dataset;
 use crate::linear::{Screen, blocks, times};
 
 /// More inputs than this would not fit in the longest formula.

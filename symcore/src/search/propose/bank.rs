@@ -8,8 +8,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::space::Space;
+use crate::block::{BLOCK, Block};
 use crate::cpu::Evaluator;
-use crate::data::{BLOCK, Block, is_far_from_zero, range};
+use crate::data::{is_far_from_zero, range};
 use crate::expr::Expr;
 use crate::grammar::Grammar;
 use crate::linear::{Gain, Screen, times};

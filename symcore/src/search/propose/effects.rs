@@ -16,7 +16,7 @@ const PLACES: [f64; 5] = [0.1, 0.3, 0.5, 0.7, 0.9];
 /// The products of all pairs of terms are needed, so only this many inputs get bends.
 const MOST_BENT_INPUTS: usize = 64;
 
-pub(super) struct Term {
+pub(super) struct Regressor {
     /// With a coefficient of 1 as its first parameter.
     pub expr: Expr,
     pub effect: Effect,
@@ -28,7 +28,7 @@ pub(super) struct Term {
 }
 
 /// A line and some bends for each input, and the terms of the `found` formulas.
-pub(super) fn terms(refiner: Refiner, found: &[&Expr]) -> Vec<Term> {
+pub(super) fn terms(refiner: Refiner, found: &[&Expr]) -> Vec<Regressor> {
     let (problem, favoured) =
         (refiner.problem(), Vec::from_iter(found.iter().flat_map(|own| own.inputs())));
     let mut inputs = Vec::from_iter(
@@ -54,10 +54,13 @@ pub(super) fn terms(refiner: Refiner, found: &[&Expr]) -> Vec<Term> {
             offered.push((expr, effect));
         }
     }
-    offered.into_par_iter().filter_map(|(expr, effect)| Term::new(refiner, expr, effect)).collect()
+    offered
+        .into_par_iter()
+        .filter_map(|(expr, effect)| Regressor::new(refiner, expr, effect))
+        .collect()
 }
 
-impl Term {
+impl Regressor {
     fn new(refiner: Refiner, expr: Expr, effect: Effect) -> Option<Self> {
         let (problem, sample, constant) =
             (refiner.problem(), &refiner.rows.sample, Expr::parameter(1.0));

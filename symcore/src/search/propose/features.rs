@@ -6,7 +6,7 @@
 use std::f64::consts::{PI, TAU};
 
 use crate::data::range;
-use crate::numbers::median;
+use crate::statistics::median;
 
 /// The frequencies that are tried for each further cycle over the range.
 const STEPS_PER_CYCLE: usize = 4;

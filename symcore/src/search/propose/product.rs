@@ -2,12 +2,12 @@
 
 use super::bank::Item;
 use super::space::Space;
+use crate::block::Block;
 use crate::cpu;
-use crate::data::Block;
 use crate::expr::{Exact, Expr};
 use crate::linear::{Screen, blocks, least_squares, times};
-use crate::numbers::median;
 use crate::operator::{Binary, Unary};
+use crate::statistics::median;
 
 /// Up to this many inputs are all fitted at once. Beyond it they are chosen one by one.
 const FEW_INPUTS: usize = 12;

@@ -4,9 +4,9 @@
 
 use rayon::prelude::*;
 
-use super::effects::{Term, terms};
+use super::effects::{Regressor, terms};
+use crate::block::Block;
 use crate::cpu::{self, Linearised, Objective};
-use crate::data::Block;
 use crate::expr::Expr;
 use crate::linear::{Change, Sweep, blocks};
 use crate::loss::Likelihood;
@@ -50,7 +50,7 @@ pub(super) fn regression(refiner: Refiner, start: &Expr, found: &[&Expr]) -> Opt
 /// The loss near one formula, as a least-squares problem in some terms.
 struct Model<'a, 'b> {
     refiner: Refiner<'a>,
-    terms: &'a [&'b Term],
+    terms: &'a [&'b Regressor],
     /// Those of the terms, and last that of the constant.
     columns: Vec<Vec<Block>>,
     target: Vec<Block>,
@@ -60,7 +60,7 @@ struct Model<'a, 'b> {
 }
 
 impl<'a, 'b> Model<'a, 'b> {
-    fn new(refiner: Refiner<'a>, at: &Expr, terms: &'a [&'b Term]) -> Option<Self> {
+    fn new(refiner: Refiner<'a>, at: &Expr, terms: &'a [&'b Regressor]) -> Option<Self> {
         let (Rows { sample, evidence, .. }, probe) =
             (refiner.rows, Expr::parameter(0.0) + at.clone());
         let Linearised { residual, columns } =
@@ -105,7 +105,7 @@ impl<'a, 'b> Model<'a, 'b> {
     }
 
     /// The ridge and the terms with the shortest description.
-    fn best_choice(&self, choice: &Choice) -> (f64, Vec<&'b Term>) {
+    fn best_choice(&self, choice: &Choice) -> (f64, Vec<&'b Regressor>) {
         let (sweep, ridges) = (self.sweep(), &self.ridges);
         let choices = ridges
             .par_iter()
@@ -189,7 +189,7 @@ impl<'a, 'b> Model<'a, 'b> {
             sweep.toggle(term);
         }
         let (mut intercept, mut terms, mut penalty) = (sweep.coefficient(count), Vec::new(), 0.0);
-        for (place, Term { expr, mean, deviation, .. }) in self.terms.iter().enumerate() {
+        for (place, Regressor { expr, mean, deviation, .. }) in self.terms.iter().enumerate() {
             let (standardised, mut term) = (sweep.coefficient(place), expr.clone());
             term.parameters_mut()[0] = standardised / deviation;
             intercept -= standardised * mean / deviation;

@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use super::bank::{power, scaled_to_one};
 use super::seen::shape_hash;
 use super::space::Space;
-use crate::data::BLOCK;
+use crate::block::BLOCK;
 use crate::expr::Expr;
 use crate::grammar::Grammar;
 use crate::numbers::Rng;

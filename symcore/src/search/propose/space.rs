@@ -3,8 +3,9 @@
 use rand::RngExt;
 
 use crate::algebra::Algebra;
+use crate::block::BLOCK;
 use crate::cpu::{self, log_of_size};
-use crate::data::{BLOCK, Column, Sample};
+use crate::data::{Column, Sample};
 use crate::expr::Expr;
 use crate::grammar::Grammar;
 use crate::numbers::Rng;

@@ -1,12 +1,12 @@
 //! Finds a sum of products by stepwise regression, and a ratio of two such sums.
 
 use super::bank::{Bank, Item};
-use crate::data::Block;
+use crate::block::Block;
 use crate::expr::Expr;
 use crate::linear::{Screen, blocks, least_squares};
 use crate::numbers::Rng;
 
-struct Term {
+struct Summand {
     expr: Expr,
     /// Whether it belongs to the denominator.
     below: bool,
@@ -19,7 +19,7 @@ pub(crate) struct Sum {
     /// Times the weights.
     target: Vec<Block>,
     is_ratio: bool,
-    terms: Vec<Term>,
+    terms: Vec<Summand>,
     remaining: f64,
 }
 
@@ -72,7 +72,7 @@ impl Sum {
             let direction = if below { &self.target } else { &self.weights };
             let found =
                 bank.best_product(&screen, direction.clone(), if below { &[] } else { &one }, rng)?;
-            Some((found.gain.fall, Term { expr: found.expr, below, column: found.column }))
+            Some((found.gain.fall, Summand { expr: found.expr, below, column: found.column }))
         };
         let sides = [best_in(false), self.is_ratio.then(|| best_in(true)).flatten()];
         let Some((_, term)) = sides.into_iter().flatten().max_by(|a, b| a.0.total_cmp(&b.0)) else {

@@ -11,7 +11,7 @@ use crate::expr::Expr;
 use crate::loss::Link;
 use crate::numbers::Rng;
 use crate::search::problem::{Problem, few_rows};
-use crate::search::refine::Refiner;
+use crate::search::refine::{Descent, Refiner};
 use crate::search::score::{Family, Rows, Scored};
 use crate::settings_error::SettingsError;
 use crate::template::Form;
@@ -43,7 +43,7 @@ pub(crate) fn fitted_family(
     let Some(start) = best_start(refiner, form, rng) else {
         return check_unfitted(problem, form, rng).map(|()| None);
     };
-    let mut family = refiner.together(refiner.apart(&start), HEAD_START).0;
+    let mut family = refiner.together(refiner.apart(&start), HEAD_START).family;
 
     // A peak or a wave of a group's own is found only from close by.
     let linear = family.first().linear_parameters();
@@ -84,9 +84,10 @@ fn best_start(refiner: Refiner, form: &Form, rng: &mut Rng) -> Option<Expr> {
     let floors = few.groups.iter().map(|own| own.sample.mean(|y| problem.loss().floor(y)));
     let (floor, few) = (floors.sum::<f64>(), refiner.on(&few));
     let fitted = |start: &Expr| {
-        let family = few.together(few.apart(start), HEAD_START).0;
-        let family = few.together(few.with_restarts(family), 0.01 * HEAD_START).0;
-        let excess = few.sure_family_loss(&family) - floor;
+        let family = few.together(few.apart(start), HEAD_START).family;
+        let Descent { family, loss, .. } =
+            few.together(few.with_restarts(family), 0.01 * HEAD_START);
+        let excess = loss - floor;
         (rows.evidence.errors(excess.max(rows.evidence.resolution)), family)
     };
     let fits: Vec<(f64, Family)> = starts.par_iter().map(fitted).collect();

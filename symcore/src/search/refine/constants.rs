@@ -6,8 +6,8 @@ use crate::expr::Expr;
 use crate::linear::Triangle;
 use crate::loss::{Likelihood, Link, Loss, SquaredError};
 use crate::noise::Noise;
-use crate::numbers::median;
 use crate::search::score::{Correlated, Evidence, Family, Rows, Scorer};
+use crate::statistics::median;
 
 /// The rows cannot tell a constant from the others if freeing those widens its variance this much.
 const MOST_WIDENING: f64 = 1e26;
@@ -29,7 +29,7 @@ pub(crate) struct Estimates {
 
 impl Estimates {
     /// As if only this share of the rows had been there.
-    pub(crate) fn from_share(mut self, share: f64) -> Self {
+    pub(crate) fn of_share(mut self, share: f64) -> Self {
         let entries = self.errors.iter_mut().flatten().chain(self.root.iter_mut().flatten());
         entries.for_each(|entry| *entry /= share.sqrt());
         self
@@ -74,7 +74,7 @@ pub(crate) fn estimated_by_group(
         (family.loss(&rows.groups, problem.loss()), rows.evidence.rows),
         free,
     );
-    let joint = family.joint(problem, &rows.groups, doubt.modelled);
+    let joint = family.joint(problem, &rows.parts(), doubt.modelled);
     joint.joined(RIDGE).map(|model| doubt.estimates(values.len(), &joint.free, model)).collect()
 }
 

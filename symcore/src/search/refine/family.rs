@@ -5,8 +5,6 @@ use crate::expr::Expr;
 use crate::search::problem::Group;
 use crate::search::score::{Family, Rows, Scored};
 
-/// A step is tried with these ridges until one helps, starting one below the last that did.
-const RIDGES: [f64; 5] = [0.0, 1e-4, 1e-2, 0.1, 1.0];
 /// A group whose fit leaves this many times the share that the best one's does may have missed its
 /// minimum. It then starts again from the constants of a few others.
 const STRAGGLING: f64 = 10.0;
@@ -74,52 +72,6 @@ impl Refiner<'_> {
         (0..shares.len()).filter(|&place| shares[place] > bar).collect()
     }
 
-    /// The sum of each group's [sure loss](Self::sure_loss).
-    pub(crate) fn sure_family_loss(&self, family: &Family) -> f64 {
-        let each = family.formulas.iter().zip(self.rows.groups.iter());
-        each.map(|(expr, group)| self.sure_loss(expr, &group.sample)).sum()
-    }
-
-    /// Fits all constants at once, until a step gains fewer than `tolerance` nats. Tells whether
-    /// that came before the cap on steps.
-    pub(crate) fn together(&self, mut family: Family, tolerance: f64) -> (Family, bool) {
-        let (problem, Rows { groups, evidence, .. }) = (self.problem(), self.rows);
-        let (mut loss, mut least) = (self.sure_family_loss(&family), 0);
-        for _ in (0..self.max_steps).take_while(|_| !self.cancel.is_cancelled()) {
-            let joint = family.joint(problem, groups, problem.loss());
-            let stepped = |rung: usize| {
-                let mut next = family.clone();
-                for (expr, (model, units)) in
-                    next.formulas.iter_mut().zip(joint.joined(RIDGES[rung]))
-                {
-                    for ((&index, step), unit) in
-                        joint.free.iter().zip(model.solution().0).zip(units)
-                    {
-                        let (value, bounds) =
-                            (&mut expr.parameters_mut()[index], problem.bounds_of(index));
-                        *value = (*value + step * unit).max(*bounds.start()).min(*bounds.end());
-                    }
-                }
-                let is_finite =
-                    next.formulas.iter().flat_map(Expr::parameters).all(|own| own.is_finite());
-                let new = self.sure_family_loss(&next);
-                // A step that changes nothing shows a minimum, where no ridge would do better.
-                (is_finite && (new - loss) * evidence.nats_per_loss(loss) < 0.1 * tolerance)
-                    .then_some((next, new, rung))
-            };
-            let Some((next, new, rung)) = (least..RIDGES.len()).find_map(stepped) else {
-                return (family, true);
-            };
-            let gain = (loss - new) * evidence.nats_per_loss(loss);
-            let has_converged = gain < tolerance;
-            (family, loss, least) = (next, new, rung.saturating_sub(1));
-            if has_converged {
-                return (family, true);
-            }
-        }
-        (family, false)
-    }
-
     /// The whole score of what `refine` makes of a family, on rows that are weighed for it.
     pub(crate) fn settled(
         &self,
@@ -141,7 +93,7 @@ impl Refiner<'_> {
         let errors = |rows: &Rows| rows.learned.as_ref().map_or(0.0, |own| own.errors);
         let mut rows = self.rows.weighed_for(&family)?;
         for _ in 0..MOST_PASSES {
-            family = self.on(&rows).together(family, tolerance).0;
+            family = self.on(&rows).together(family, tolerance).family;
             let before = std::mem::replace(&mut rows, self.rows.weighed_for(&family)?);
             if (errors(&before) - errors(&rows)).abs() < tolerance.max(1e-3) {
                 break;
@@ -149,7 +101,7 @@ impl Refiner<'_> {
         }
         let rows = rows.correlated_for(&family);
         if rows.correlated.is_some() {
-            family = self.on(&rows).together(family, tolerance).0;
+            family = self.on(&rows).together(family, tolerance).family;
         }
         Some((family, rows))
     }

@@ -17,6 +17,7 @@ use crate::numbers::significant;
 use crate::search::problem::Problem;
 use crate::search::score::{Growth, Rows, Scored, Scorer};
 pub(crate) use constants::{Estimates, estimated, estimated_by_group};
+pub(crate) use polish::Descent;
 use snap::Goal;
 
 /// Candidates for the front get this many times the fitting steps of others.

@@ -6,8 +6,9 @@
 
 use super::Refiner;
 use crate::cpu::Objective;
+use crate::data::Sample;
 use crate::expr::Expr;
-use crate::linear::Triangle;
+use crate::search::score::Family;
 
 const MOST_STEPS: usize = 200;
 /// Each step is tried with these ridges and at these shares of its length, until one helps.
@@ -24,49 +25,73 @@ const ATTEMPTS: [(f64, f64); 8] = [
 /// A fit has converged if no step promises more nats than this.
 const CONVERGED: f64 = 0.1;
 
+/// Where the steps have led.
+pub(crate) struct Descent {
+    pub family: Family,
+    /// The sum of each part's [sure loss](Refiner::sure_loss).
+    pub loss: f64,
+    /// Whether they ended before their cap.
+    pub has_converged: bool,
+}
+
 impl Refiner<'_> {
     /// The formula at its minimum, with its [sure loss](Self::sure_loss).
-    pub(crate) fn polished(&self, mut expr: Expr) -> (Expr, f64) {
-        let (sample, floor) = (&self.rows.sample, self.rows.evidence.floor);
-        let mut loss = self.sure_loss(&expr, sample);
-        let mut last_promise = f64::INFINITY;
-        for _ in (0..MOST_STEPS).take_while(|_| !self.cancel.is_cancelled()) {
-            let (free, model, units) = self.free_model(&expr);
+    pub(crate) fn polished(&self, expr: Expr) -> (Expr, f64) {
+        let (alone, parts) =
+            (Family { formulas: vec![expr], own: Vec::new() }, [&self.rows.sample]);
+        let refiner = Self { max_steps: MOST_STEPS, ..*self };
+        let Descent { mut family, loss, .. } = refiner.descent(alone, &parts, f64::NEG_INFINITY);
+        (family.formulas.swap_remove(0), loss)
+    }
+
+    /// Fits the constants of all groups at once, until a step gains fewer than `tolerance` nats.
+    pub(crate) fn together(&self, family: Family, tolerance: f64) -> Descent {
+        self.descent(family, &self.rows.parts(), tolerance)
+    }
+
+    /// Damped Gauss–Newton steps, for a formula on each of the `parts`.
+    fn descent(&self, mut family: Family, parts: &[&Sample], tolerance: f64) -> Descent {
+        let (problem, evidence) = (self.problem(), &self.rows.evidence);
+        let loss_of = |family: &Family| -> f64 {
+            family.formulas.iter().zip(parts).map(|(expr, part)| self.sure_loss(expr, part)).sum()
+        };
+        let (mut loss, mut last_promise) = (loss_of(&family), f64::INFINITY);
+        for _ in (0..self.max_steps).take_while(|_| !self.cancel.is_cancelled()) {
+            let joint = family.joint(problem, parts, problem.loss());
             // The loss is too flat at its minimum to show the last digits, but the steps still shrink.
-            let (promise, excess) = (model.fall(), loss - floor);
+            let (promise, excess) = (joint.fall(), loss - evidence.floor);
             let is_closing_in = (1e-24 * excess..0.9 * last_promise).contains(&promise);
             let bar = excess * if is_closing_in { 1.0 + 1e-13 } else { 1.0 - 1e-13 };
-            last_promise = promise;
             let stepped = |(ridge, share): (f64, f64)| {
-                let steps = model.part(&Vec::from_iter(0..free.len()), |_| ridge).solution().0;
-                let mut next = expr.clone();
-                for ((&index, step), unit) in free.iter().zip(&steps).zip(&units) {
-                    let (value, bounds) =
-                        (&mut next.parameters_mut()[index], self.problem().bounds_of(index));
-                    *value = (*value + share * step * unit).max(*bounds.start()).min(*bounds.end());
-                }
-                let is_finite = next.parameters().iter().all(|value| value.is_finite());
-                let new = self.sure_loss(&next, sample);
-                (is_finite && new - floor < bar).then_some((next, new))
+                let next = joint.stepped(&family, problem, ridge, share)?;
+                let new = loss_of(&next);
+                (new - evidence.floor < bar).then_some((next, new))
             };
-            let Some(better) = ATTEMPTS.into_iter().find_map(stepped) else { break };
-            (expr, loss) = better;
+            let Some((next, new)) = ATTEMPTS.into_iter().find_map(stepped) else {
+                return Descent { family, loss, has_converged: true };
+            };
+            if (loss - new) * evidence.nats_per_loss(loss) < tolerance {
+                return Descent { family: next, loss: new, has_converged: true };
+            }
+            (family, loss, last_promise) = (next, new, promise);
         }
-        (expr, loss)
+        Descent { family, loss, has_converged: false }
     }
 
     /// Whether no step promises much, and no constant has run off so far that it has ceased to matter.
     pub(crate) fn has_converged(&self, expr: &Expr) -> bool {
-        let (loss, evidence, (free, model, _)) =
-            (self.loss(expr), &self.rows.evidence, self.free_model(expr));
-        let all = Vec::from_iter(0..free.len());
-        let model = model.part(&all, |_| 0.0);
+        let (loss, evidence, free) =
+            (self.loss(expr), &self.rows.evidence, self.free_constants(expr));
+        let model_at = |values: &[f64]| {
+            let mut objective = Objective::new(expr, &self.rows.sample, self.problem().loss());
+            objective.precise_model(values, &free).0.part(&Vec::from_iter(0..free.len()), |_| 0.0)
+        };
+        let model = model_at(expr.parameters());
         // Those that always stand in for one another do so at tamer values too.
         let rank_at = |power: f64| {
             let mut values = expr.parameters().to_vec();
             free.iter().for_each(|&i| values[i] = values[i].abs().powf(power).copysign(values[i]));
-            let mut objective = Objective::new(expr, &self.rows.sample, self.problem().loss());
-            objective.precise_model(&values, &free).0.part(&all, |_| 0.0).rank()
+            model_at(&values).rank()
         };
         let has_run_off = || {
             model.rank() < free.len()
@@ -80,13 +105,5 @@ impl Refiner<'_> {
     pub(super) fn free_constants(&self, expr: &Expr) -> Vec<usize> {
         let values = expr.parameters();
         (0..values.len()).filter(|&i| self.problem().is_free(i, values[i])).collect()
-    }
-
-    /// The free constants, the model of the loss in them, and their units.
-    fn free_model(&self, expr: &Expr) -> (Vec<usize>, Triangle, Vec<f64>) {
-        let free = self.free_constants(expr);
-        let mut objective = Objective::new(expr, &self.rows.sample, self.problem().loss());
-        let (model, units) = objective.precise_model(expr.parameters(), &free);
-        (free, model, units)
     }
 }

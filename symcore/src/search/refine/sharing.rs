@@ -30,7 +30,8 @@ impl Refiner<'_> {
 
     /// Shares one constant after another, for as long as that shortens the description.
     pub(crate) fn shared(&self, family: Family) -> Option<Scored> {
-        let scored = |family: Family| self.scorer.family(self.together(family, CLOSE).0, self.rows);
+        let scored =
+            |family: Family| self.scorer.family(self.together(family, CLOSE).family, self.rows);
         let mut best = scored(family)?;
         while let Some(family) = best.family.as_ref().filter(|_| !self.cancel.is_cancelled()) {
             let attempts = self.sharings(family, best.loss).into_iter().take(MOST_ATTEMPTS);
@@ -45,8 +46,10 @@ impl Refiner<'_> {
     /// Those that are worth a try, the likeliest first.
     fn sharings(&self, family: &Family, loss: f64) -> Vec<Sharing> {
         let (problem, groups, evidence) = (self.problem(), &self.rows.groups, &self.rows.evidence);
-        let (joint, all) =
-            (family.joint(problem, groups, problem.loss()), Vec::from_iter(0..family.own.len()));
+        let (joint, all) = (
+            family.joint(problem, &self.rows.parts(), problem.loss()),
+            Vec::from_iter(0..family.own.len()),
+        );
         let covariances = Vec::from_iter(joint.own_models().map(|model| model.inverse(&all)));
         let sharing = |(place, &constant): (usize, &usize)| {
             let estimates = family.formulas.iter().zip(&covariances).map(|(expr, covariance)| {

@@ -10,6 +10,7 @@ use super::fragility::Fragility;
 use super::rows::Rows;
 use super::{Scored, Scorer};
 use crate::cpu::{self, Objective};
+use crate::data::Sample;
 use crate::expr::Expr;
 use crate::linear::{Quadratic, Triangle};
 use crate::loss::Loss;
@@ -65,15 +66,15 @@ impl Family {
         all
     }
 
-    pub(crate) fn joint(&self, problem: &Problem, groups: &[Group], loss: &dyn Loss) -> Joint {
+    pub(crate) fn joint(&self, problem: &Problem, parts: &[&Sample], loss: &dyn Loss) -> Joint {
         let values = self.first().parameters();
         let shared =
             (0..values.len()).filter(|i| !self.own.contains(i) && problem.is_free(*i, values[*i]));
         let free = Vec::from_iter(self.own.iter().copied().chain(shared));
-        let model = |(expr, group): (&Expr, &Group)| {
-            Objective::new(expr, &group.sample, loss).precise_model(expr.parameters(), &free)
+        let model = |(expr, part): (&Expr, &&Sample)| {
+            Objective::new(expr, part, loss).precise_model(expr.parameters(), &free)
         };
-        let problems = self.formulas.iter().zip(groups).map(model).collect();
+        let problems = self.formulas.iter().zip(parts).map(model).collect();
         Joint { free, own: self.own.len(), problems }
     }
 
@@ -93,6 +94,31 @@ impl Joint {
             Vec::from_iter(self.problems.iter().map(|(own, _)| own.part(&all, |_| ridge)));
         Triangle::join(&mut problems, self.own);
         problems.into_iter().zip(self.problems.iter().map(|(_, units)| &units[..]))
+    }
+
+    /// How far the loss would fall if each group had all constants to itself.
+    pub(crate) fn fall(&self) -> f64 {
+        self.problems.iter().map(|(problem, _)| problem.fall()).sum()
+    }
+
+    /// The family after this share of a step with this ridge, within the bounds, unless it overflows.
+    pub(crate) fn stepped(
+        &self,
+        family: &Family,
+        problem: &Problem,
+        ridge: f64,
+        share: f64,
+    ) -> Option<Family> {
+        let mut next = family.clone();
+        for (expr, (model, units)) in next.formulas.iter_mut().zip(self.joined(ridge)) {
+            for ((&index, step), unit) in self.free.iter().zip(model.solution().0).zip(units) {
+                let (value, bounds) = (&mut expr.parameters_mut()[index], problem.bounds_of(index));
+                *value = (*value + share * step * unit).max(*bounds.start()).min(*bounds.end());
+            }
+        }
+        let is_finite =
+            next.formulas.iter().flat_map(Expr::parameters).all(|value| value.is_finite());
+        is_finite.then_some(next)
     }
 
     /// For each group, the model in its own constants with the shared ones held.
@@ -145,8 +171,10 @@ impl Scorer<'_> {
         if !family.formulas.iter().all(|own| problem.meets_constraints(own)) {
             return None;
         }
-        let (loss, joint) =
-            (family.loss(groups, problem.loss()), family.joint(problem, groups, problem.loss()));
+        let (loss, joint) = (
+            family.loss(groups, problem.loss()),
+            family.joint(problem, &rows.parts(), problem.loss()),
+        );
         let evidence = Evidence { further_constants: family.further_constants(), ..rows.evidence };
         let information = evidence.information(loss, expr.parameters().len());
         let reaches =

@@ -28,8 +28,9 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
+use crate::block::BLOCK;
 use crate::cpu::Objective;
-use crate::data::{BLOCK, Column, Sample};
+use crate::data::{Column, Sample};
 use crate::expr::{Expr, Node};
 use crate::linear::Quadratic;
 use crate::loss::Link;

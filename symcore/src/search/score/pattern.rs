@@ -10,8 +10,9 @@ use crate::expr::Expr;
 use crate::linear::{Screen, blocks};
 use crate::loss::Likelihood;
 use crate::noise::Tails;
-use crate::numbers::{Rng, mean, median};
+use crate::numbers::Rng;
 use crate::search::problem::{Neighbours, Problem, replicates};
+use crate::statistics::{mean, median};
 
 /// Neighbours must agree by this many standard errors, since they are sought in many ways.
 const SIGNIFICANT: f64 = 4.5;

@@ -5,8 +5,9 @@
 
 use std::f64::consts::TAU;
 
+use crate::block::BLOCK;
 use crate::cpu;
-use crate::data::{BLOCK, Column, range};
+use crate::data::{Column, range};
 use crate::expr::{Exact, Expr, Node};
 use crate::loss::Link;
 use crate::operator::{Binary, Op, Unary};

@@ -4,8 +4,9 @@
 //! a number. That would be a coincidence, unless the table is in the units that its law is written
 //! in. Then most such constants are pinned, so the first costs much and each further one little.
 
+use crate::block::{BLOCK, Block};
 use crate::cpu::Evaluator;
-use crate::data::{BLOCK, Block, Column};
+use crate::data::Column;
 use crate::expr::{Expr, Node};
 use crate::linear::{Screen, blocks};
 use crate::operator::Binary;

@@ -4,10 +4,12 @@
 //! with the constants fitted anew, which allows for the slow errors that they have absorbed.
 
 use super::evidence::Evidence;
+use crate::block::{BLOCK, Block};
 use crate::cpu::Linearised;
-use crate::data::{BLOCK, Block, Kernel, Step, Whitening};
+use crate::data::{Kernel, Step, Whitening};
 use crate::linear::{Quadratic, Solver};
-use crate::numbers::{median, sum_of};
+use crate::numbers::sum_of;
+use crate::statistics::median;
 
 /// Of a long record, this many blocks of successive rows are used, spread evenly over it.
 const MOST_BLOCKS: usize = 32;
@@ -63,7 +65,7 @@ impl Series {
             Vec::from_iter(steps.iter().map(|own| own.gap).filter(|gap| gap.is_normal()))
         };
         let used_gaps = Vec::from_iter(parts.iter().flat_map(|part| gaps(&part.steps)));
-        let typical_gap = if used_gaps.is_empty() { 1.0 } else { median(used_gaps.into_iter()) };
+        let typical_gap = if used_gaps.is_empty() { 1.0 } else { median(used_gaps) };
         let spans = Vec::from_iter(steps.iter().map(|own| gaps(own).iter().sum::<f64>()));
 
         let sum = |of: fn(&Part) -> f64| parts.iter().map(of).sum::<f64>();

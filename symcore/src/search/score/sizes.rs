@@ -1,7 +1,7 @@
 //! Noise that is larger in some groups than in others.
 
-use crate::numbers::median;
 use crate::search::problem::Group;
+use crate::statistics::median;
 
 /// A group's own rows are set against this many that have the typical size of noise.
 const TYPICAL_ROWS: f64 = 2.0;

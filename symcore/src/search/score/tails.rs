@@ -7,7 +7,8 @@ use statrs::function::gamma::ln_gamma;
 
 use super::growth::Standardised;
 use crate::noise::Tails;
-use crate::numbers::{median, sum_of, sum_of_logs};
+use crate::numbers::{sum_of, sum_of_logs};
+use crate::statistics::median;
 
 const NATS_FOR_STUDENT: f64 = 3.0;
 const NATS_FOR_STRAYS: f64 = 1.0;

@@ -6,7 +6,7 @@ use crate::equation::Equation;
 use crate::expr::{Expr, Node};
 use crate::front::{Constant, Covariance, Member};
 use crate::search::problem::{Group, Grouping, Problem};
-use crate::search::refine::{Estimates, Refiner, estimated_by_group};
+use crate::search::refine::{Descent, Estimates, Refiner, estimated_by_group};
 use crate::search::score::{Family, Rows, Scored};
 
 /// The nats to which the last fit is taken.
@@ -24,7 +24,7 @@ pub(super) fn family_member(
     let refiner = Refiner { rows: &scorer.all, cancel: never, ..refiner };
     let start = refiner.with_restarts(extended(family, &scorer.check.groups, &scorer.all.groups));
     let (family, rows) = refiner.family_with_noise(start, FINAL)?;
-    let (family, has_converged) = refiner.on(&rows).together(family, FINAL);
+    let Descent { family, has_converged, .. } = refiner.on(&rows).together(family, FINAL);
     let scored = scorer.whole_family(family.clone(), &rows)?;
 
     let loss = family.loss(&scorer.all.groups, problem.loss());
@@ -34,7 +34,7 @@ pub(super) fn family_member(
     let table = Table { problem, grouping, family: &family, order };
     let whole = table.whole();
     let estimates = estimated_by_group(scorer, &rows, &family, &whole);
-    let estimates = Vec::from_iter(estimates.into_iter().map(|own| own.from_share(informative)));
+    let estimates = Vec::from_iter(estimates.into_iter().map(|own| own.of_share(informative)));
     let (constants, form) = table.constants(&estimates);
 
     let Estimates { degrees, noise, .. } = estimates[0];

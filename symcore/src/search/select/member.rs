@@ -4,10 +4,11 @@ use crate::cpu;
 use crate::equation::Equation;
 use crate::expr::{Expr, Node};
 use crate::front::{Constant, Covariance, Member, Wander};
-use crate::numbers::{half_width, unexplained};
+use crate::numbers::half_width;
 use crate::search::problem::Problem;
 use crate::search::refine::{Estimates, estimated};
 use crate::search::score::{Rows, Scored, Scorer};
+use crate::statistics::unexplained;
 
 const LEVEL: f64 = 0.95;
 
@@ -27,7 +28,7 @@ pub(super) fn member(
         Some(_) => rows.clone(),
         None => (!scored.exact).then(|| check.weighed(&expr)).flatten().unwrap_or(check),
     };
-    let mut estimates = estimated(scorer, &rows, &expr, fixed).from_share(informative);
+    let mut estimates = estimated(scorer, &rows, &expr, fixed).of_share(informative);
     let is_bounded =
         scorer.lawlessness(&scorer.check.evidence, loss) > 0.0 && rows.correlated.is_none();
     if let Some(free) = is_bounded.then(|| scorer.check.weighed_freely(&expr)).flatten() {

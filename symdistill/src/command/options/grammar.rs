@@ -1,6 +1,7 @@
 //! The options that say which formulas a search may return.
 
-use symcore::{Formula, Grammar, GrammarSettings, NestingLimit, Operator};
+use symcore::config::{GrammarSettings, NestingLimit};
+use symcore::{Formula, Grammar, Operator};
 
 use super::{Override, assignment};
 

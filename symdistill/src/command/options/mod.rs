@@ -18,7 +18,7 @@ pub use pick::{PickOption, pick_rule};
 pub use prior::{PriorOptions, bounds, unit};
 pub use results::ResultOptions;
 pub use roles::Roles;
-pub use rows::Rows;
+pub use rows::UsableRows;
 pub use search::{SearchOptions, search_from, seconds};
 pub use table::TableOptions;
 pub use teacher::TeacherOptions;

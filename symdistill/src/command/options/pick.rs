@@ -1,6 +1,7 @@
 //! The option that chooses one equation from each front.
 
-use crate::{Model, Pick, PickError};
+use crate::error::PickError;
+use crate::{Model, Pick};
 
 #[derive(clap::Args)]
 pub struct PickOption {

@@ -4,9 +4,10 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use serde_json::Value;
+use symcore::config::Bounds;
+use symcore::error::SettingsError;
 use symcore::{
-    Bounds, DataError, Dataset, Equation, Error, Grammar, Model, Prior, Search, Settings,
-    SettingsError, Template, Unit,
+    DataError, Dataset, Equation, Error, Grammar, Model, Prior, Search, Settings, Template, Unit,
 };
 
 use super::{Override, Set, assignment};

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use same_file::Handle;
-use symcore::{Loss, Outcome, Pick, PickError, Search, Stop, check_replaceable, replace_file};
+use symcore::error::PickError;
+use symcore::{Loss, Outcome, Pick, Search, Stop, check_replaceable, replace_file};
 
-use super::{PickOption, Roles, Rows, Set};
+use super::{PickOption, Roles, Set, UsableRows};
 use crate::command::console::Console;
 use crate::command::failure::Failure;
 use crate::command::page::Page;
@@ -76,7 +77,7 @@ impl ResultOptions {
     pub fn deliver(
         &self,
         mut outcome: Outcome,
-        (rows, fitted, loss): (&Rows, &Fitted, &dyn Loss),
+        (rows, fitted, loss): (&UsableRows, &Fitted, &dyn Loss),
         remarks: &Remarks,
         console: &Console,
         out: &mut impl Write,

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use symcore::{DataError, Dataset, Template, Unit};
 
-use super::rows::{HoldOut, Rows, located};
+use super::rows::{HoldOut, UsableRows, located};
 use super::table::TableOptions;
 use crate::command::console::Console;
 use crate::command::failure::Failure;
@@ -85,7 +85,7 @@ impl Roles {
         units: &[(String, Unit)],
         (seed, is_0_2): (u64, bool),
         console: &Console,
-    ) -> Result<Rows, Failure> {
+    ) -> Result<UsableRows, Failure> {
         let in_template = template.map(Template::categories).unwrap_or_default();
         let labels =
             self.category.iter().chain(&self.by).chain(&in_template).chain(&self.holding.group);
@@ -136,7 +136,7 @@ impl Roles {
                 .or_else(|_| sheet.position(&name).map(|_| data))?;
         }
         let groups = groups.and(labels.last());
-        self.holding.split(Rows { data, held_out: None, places }, groups, seed)
+        self.holding.split(UsableRows { data, held_out: None, places }, groups, seed)
     }
 
     fn definitions(&self) -> impl Iterator<Item = (&str, &str)> {

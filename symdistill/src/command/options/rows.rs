@@ -30,10 +30,10 @@ impl HoldOut {
     /// `groups` are the labels of the column that `--group` names.
     pub fn split(
         &self,
-        rows: Rows,
+        rows: UsableRows,
         groups: Option<&Vec<String>>,
         seed: u64,
-    ) -> Result<Rows, Failure> {
+    ) -> Result<UsableRows, Failure> {
         let Some(share) = self.validate else { return Ok(rows) };
         let split = match (groups, self.split) {
             (Some(groups), _) => Split::Groups(groups, seed),
@@ -41,7 +41,7 @@ impl HoldOut {
             (None, Order::Last) => Split::Last,
         };
         let (kept, held) = split.rows(rows.data.rows(), share)?;
-        Ok(Rows {
+        Ok(UsableRows {
             data: rows.data.select(&kept)?,
             held_out: Some(rows.data.select(&held)?),
             places: kept.iter().map(|&row| rows.places[row]).collect(),
@@ -51,7 +51,7 @@ impl HoldOut {
 
 /// The usable rows of a table.
 #[derive(Clone)]
-pub struct Rows {
+pub struct UsableRows {
     /// Those to search on.
     pub data: Dataset,
     pub held_out: Option<Dataset>,
@@ -59,7 +59,7 @@ pub struct Rows {
     pub(super) places: Vec<usize>,
 }
 
-impl Rows {
+impl UsableRows {
     /// With at most this many to search on, drawn at random.
     pub fn sample(&self, most: usize) -> Result<Self, Failure> {
         if most >= self.data.rows() {

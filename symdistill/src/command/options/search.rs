@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use symcore::{Move, PluginError, Search, Settings, SettingsError};
+use symcore::config::Move;
+use symcore::error::SettingsError;
+use symcore::{PluginError, Search, Settings};
 
 use super::{Override, assignment};
 use crate::command::failure::Failure;

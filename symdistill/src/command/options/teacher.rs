@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Rows, Set};
+use super::{Set, UsableRows};
 use crate::{Error, FittedForest, Forest, Outlier, OutlierFilter, Settings};
 
 /// The outliers that are printed for people. JSON has them all.
@@ -45,7 +45,7 @@ impl TeacherOptions {
     /// The clock has no say in the rows where other processes must come to the same ones.
     pub fn forest(
         &self,
-        rows: &Rows,
+        rows: &UsableRows,
         settings: &Settings,
         has_ranks: bool,
     ) -> Result<Option<FittedForest>, Error> {
@@ -68,7 +68,7 @@ impl TeacherOptions {
     }
 
     /// What became of the rows, for people and for programs.
-    pub fn account(forest: &FittedForest, rows: &Rows) -> (Vec<String>, Value) {
+    pub fn account(forest: &FittedForest, rows: &UsableRows) -> (Vec<String>, Value) {
         let (removed, (leaf, inputs)) = (forest.cleaned().removed(), forest.shape());
         let line = |&Outlier { row, factor, target, expected }: &Outlier| {
             format!(

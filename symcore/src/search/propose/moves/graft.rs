@@ -9,8 +9,8 @@ use rand::seq::IndexedRandom;
 
 use super::Breeder;
 use super::site::random_site_under;
+use crate::block::Block;
 use crate::cpu::{Linearised, Objective};
-use crate::data::Block;
 use crate::expr::{Exact, Expr};
 use crate::linear::{Gain, Screen, times};
 use crate::numbers::Rng;

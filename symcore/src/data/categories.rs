@@ -1,40 +1,16 @@
-//! Inputs that are made from other columns.
+//! Categories and groups: columns of labels, as one indicator for each label.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::dataset::require_finite;
 use super::labels::in_one_form;
 use super::table::check_length;
 use super::{Column, DataError, Dataset, Source};
-use crate::cpu;
-use crate::expr::{Expr, ParseProblem};
 
 /// The most different labels in a category. Each becomes an input.
 pub(super) const MOST_LEVELS: usize = 200;
 
 impl Dataset {
-    /// Adds an input that is a formula over the others, such as `r = sqrt(dx^2 + dy^2)`.
-    ///
-    /// It counts as one input in a formula's complexity. Equations remember it, so
-    /// [`predict`](crate::Equation::predict) needs only the columns that it is made from.
-    pub fn with_derived(self, definition: &str) -> Result<Self, DataError> {
-        let invalid = |reason: String| DataError::Definition {
-            definition: definition.chars().take(100).collect(),
-            reason,
-        };
-        let sides = definition.split_once('=').filter(|(name, _)| !name.trim().is_empty());
-        let (name, formula) = sides.ok_or_else(|| invalid("expected name = formula".to_owned()))?;
-        let formula = Expr::parse(formula, self.inputs.names())
-            .map_err(|error| invalid(error.problem.to_string()))?;
-        if !self.schema.can_write_out(&formula) {
-            return Err(invalid(ParseProblem::TooLong.to_string()));
-        }
-        let values = cpu::evaluate(&formula, self.inputs.columns(), self.rows());
-        require_finite(name.trim(), &values)?;
-        self.with_input(name.trim(), Column::new(&values), Source::Derived(formula))
-    }
-
     /// Adds a column of labels. Each different label becomes an input called `name=label`, which
     /// is 1 on its rows and otherwise 0. Unicode's forms of one text are one label.
     ///
@@ -131,7 +107,12 @@ impl Dataset {
         })
     }
 
-    fn with_input(mut self, name: &str, column: Column, source: Source) -> Result<Self, DataError> {
+    pub(crate) fn with_input(
+        mut self,
+        name: &str,
+        column: Column,
+        source: Source,
+    ) -> Result<Self, DataError> {
         if self.inputs.find(name).is_ok() || self.targets.find(name).is_ok() {
             return Err(DataError::DuplicateColumn(name.to_owned()));
         }
