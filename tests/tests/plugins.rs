@@ -101,8 +101,9 @@ fn each_target_may_have_inputs_of_its_own() {
 }
 
 #[test]
-fn a_native_operator_has_no_symbolic_derivative() {
-    assert_eq!(parse("root(a)").derivative(0).unwrap_err(), NoDerivative::Native("root".into()));
+fn a_native_operator_that_gives_no_symbolic_derivative_is_named() {
+    let leaky = Expr::apply(&Op::Custom(Arc::new(Slope(1.0))), [parse("a")]).unwrap();
+    assert_eq!(leaky.derivative(0).unwrap_err(), NoDerivative::Native("leaky".into()));
 }
 
 struct Guess(&'static str);

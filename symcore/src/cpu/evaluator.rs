@@ -7,8 +7,7 @@ use fearless_simd::{Level, dispatch};
 
 use super::kernels;
 use super::tape::{Operand, Sources, Step, Tape};
-use crate::block;
-use crate::block::{BLOCK, Block};
+use crate::block::{self, Block};
 use crate::data::{Column, Poles};
 use crate::expr::Expr;
 use crate::operator::{Binary, Unary};
@@ -60,7 +59,7 @@ impl<'a> Evaluator<'a> {
 
     /// Gives a parameter another value on each row, so that it is an input with a derivative.
     #[cfg(feature = "dynamics")]
-    pub(crate) fn set_rows_of(&mut self, parameter: usize, values: &[f64; BLOCK]) {
+    pub(crate) fn set_rows_of(&mut self, parameter: usize, values: &[f64; block::BLOCK]) {
         self.has_new_parameters = true;
         *self.slots[parameter] = *values;
     }

@@ -191,6 +191,7 @@ fn reason(
         () if drifts || scatter.leaves_smooth_errors(grid, path) => {
             Reason::Pattern(Some(course.record.time().to_owned()))
         }
+        () if scatter.exceeds_error_bars(grid, rate) => Reason::ErrorBars,
         () => Reason::Noise,
     }
 }

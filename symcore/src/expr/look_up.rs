@@ -1,12 +1,9 @@
 //! Finds the constants that vary by group, so that they can be handled as one value each.
 //!
 //! Such a constant is stored as `Σ cₖ·iₖ` over the indicators of a category, which every export can
-//! say. Here, any subtree that reads the indicators of one category and nothing else is a *look-up*.
+//! say. Here, any subtree that reads several indicators of one category and nothing else is a *look-up*.
 
 use super::{Expr, Node};
-
-/// With fewer indicators, a subtree is as quick to compute as to look up.
-const FEWEST_INDICATORS: usize = 5;
 
 /// A part of an expression, with the place that each of its parameters has in the whole.
 pub(crate) struct Excerpt {
@@ -56,8 +53,7 @@ impl Expr {
             _ => Reads::Nothing,
         };
         self.nodes.iter().find(|node| matches!(of_input(node), Reads::Indicators(..)))?;
-        let is_look_up =
-            |(_, reads): &(_, _)| matches!(reads, Reads::Indicators(_, FEWEST_INDICATORS..));
+        let is_look_up = |(_, reads): &(_, _)| matches!(reads, Reads::Indicators(_, 2..));
         let (mut stack, mut sites) = (Vec::<(usize, Reads<C>)>::new(), Vec::new());
         for (site, node) in self.nodes.iter().enumerate() {
             let arguments = stack.split_off(stack.len() - node.arity());

@@ -100,7 +100,10 @@ impl Likeliest<'_> {
         let piece = |(place, class): (usize, &String)| {
             let beats =
                 names[place + 1..].iter().map(|other| format!("{} >= {other}", names[place]));
-            format!("(Symbol({}), And({}))", python_string(class), Vec::from_iter(beats).join(", "))
+            // A value that is put in for an input must not replace a class of its name.
+            let kind =
+                if self.probabilities[0].inputs().contains(class) { "Dummy" } else { "Symbol" };
+            format!("({kind}({}), And({}))", python_string(class), Vec::from_iter(beats).join(", "))
         };
         let pieces = Vec::from_iter(self.classes.iter().enumerate().map(piece)).join(", ");
         let texts = self.probabilities.iter().map(|own| sympy(own.expr(), own.inputs()));

@@ -82,7 +82,7 @@ impl Template {
 
     /// The columns that it has in square brackets, which the data must have as categories.
     pub fn categories(&self) -> Vec<String> {
-        category_names(&self.text)
+        category_names(&self.as_one())
     }
 
     /// Tells its names apart, as a search would on data with these inputs.
@@ -110,12 +110,14 @@ impl Template {
     }
 
     fn parse(&self, inputs: &[impl AsRef<str>]) -> Result<(Expr, Vec<Blank>), SettingsError> {
-        let in_brackets = |formulas: Vec<(&str, &str)>| {
-            Vec::from_iter(formulas.iter().map(|own| format!("({})", own.1))).join(" + ")
-        };
-        let sum = self.formulas().map(in_brackets);
-        Parser::parse_with_blanks(sum.as_ref().unwrap_or(&self.text), inputs)
+        Parser::parse_with_blanks(&self.as_one(), inputs)
             .map_err(|error| SettingsError::Template(error.to_string()))
+    }
+
+    /// Its text, or the sum of its formulas if it has one for each target.
+    fn as_one(&self) -> String {
+        let Some(formulas) = self.formulas() else { return self.text.clone() };
+        Vec::from_iter(formulas.iter().map(|(_, formula)| format!("({formula})"))).join(" + ")
     }
 
     /// Each target with its formula, if it names any.

@@ -185,3 +185,30 @@ fn two_targets_share_their_constants() {
     let (_, error) = desk.run("fit t.csv --target re,im --formula re=R*w --formula w=R", 2);
     assert!(error.contains("\"w\" is not a target"), "{error}");
 }
+
+#[test]
+fn jointly_fitted_targets_keep_their_own_noise_and_verdict() {
+    let row = |row: u32| {
+        let (x, wobble) =
+            (0.1 * f64::from(row), |step: u32| f64::from(row * row * step % 41) / 20.0 - 1.0);
+        let (site, decay) = (row % 2, (-0.7 * x).exp());
+        let a = f64::from(3 + site) * decay + 0.02 * wobble(7);
+        format!("{x},{a},{},s{site},1\n", 1e6 * (1.0 - decay) + 5e4 * wobble(11))
+    };
+    let desk = Desk::with(format!("x,a,b,site,w\n{}", String::from_iter((0..60).map(row))));
+    let outputs = |options: &str| {
+        let line = format!("fit t.csv --json --target a,b --formula a=A[site]*exp(-k*x) {options}");
+        serde_json::from_str::<serde_json::Value>(&desk.run(&line, 0).0).unwrap()["outputs"].take()
+    };
+    for option in ["--seed 0", "--weights w", "--loss squared", "--loss huber", "--sigma 0.012"] {
+        let outputs = outputs(&format!("--formula b=B*(1-exp(-k*x)) {option}"));
+        let rate = &outputs[0]["best"]["constants"][2];
+        let [value, error] = ["value", "error"].map(|key| rate[key].as_f64().unwrap());
+        assert!(
+            (value - 0.7).abs() < 0.006 && (0.0005..0.004).contains(&error),
+            "{option}: {rate}"
+        );
+    }
+    let outputs = outputs("--formula b=B*x");
+    assert_eq!([&outputs[0]["verdict"], &outputs[1]["verdict"]], ["law", "approximation"]);
+}

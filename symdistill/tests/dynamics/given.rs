@@ -120,6 +120,13 @@ fn error_bars_are_believed_where_the_rows_scatter_less() {
 }
 
 #[test]
+fn errors_far_beyond_the_error_bars_are_no_law() {
+    let record = decays([0.7; 3], |_, z| 0.01 * z).with_error_bars("x", "s", &[0.001; 120]);
+    let model = decay().run(&record.unwrap()).unwrap().outcome.model;
+    assert_eq!(model.fronts()[0].reason(), Some(&symdistill::Reason::ErrorBars));
+}
+
+#[test]
 fn heavy_tails_are_learned() {
     // A normal over the size of another has Cauchy's distribution.
     let divisors = noisy(&[0.0; 120], 2, |_| 1.0);

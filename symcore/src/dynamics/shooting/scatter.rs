@@ -164,6 +164,12 @@ impl Scatter {
         changes < ROUGH_AS_NOISE * squares
     }
 
+    /// Whether a state's noise is over twice what its error bars promise.
+    pub(crate) fn exceeds_error_bars(&self, grid: &Grid, state: usize) -> bool {
+        let both = self.noises[state].zip(grid.promised[state].filter(|promised| *promised > 0.0));
+        both.is_some_and(|(noise, promised)| noise.variance > 4.0 * promised)
+    }
+
     /// Whether a state is explained as finely as can be told.
     pub(crate) fn is_exact(&self, state: usize) -> bool {
         let finest = (2.0 * RESOLUTION * self.scales[state]).powi(2);

@@ -45,9 +45,8 @@ impl Search {
         data: &Dataset,
         observer: &mut dyn Observer,
     ) -> Result<Outcome, Error> {
-        if let Some((joint, search, stack)) = Joint::new(self, data)? {
-            let outcome = search.run(&stack).map_err(|error| Joint::located(error, data))?;
-            return Ok(Outcome { model: joint.unstacked(&outcome.model, data, self)?, ..outcome });
+        if let Some(joint) = Joint::new(self, data)? {
+            return joint.run();
         }
         let targets = Targets::new(self, data)?;
         let mut session = Session::start(&targets)?;

@@ -123,7 +123,10 @@ impl Columns {
             record = record.with_weights(&name, &sheet.take_numbers(&name)?)?;
         }
         let mut columns = HashMap::new();
-        for (state, name) in self.error_bars(sheet) {
+        let mut error_bars = Vec::from_iter(self.error_bars(sheet));
+        // Those of one state take the place of those for all.
+        error_bars.sort_by_key(|(state, _)| state.is_some());
+        for (state, name) in error_bars {
             if !columns.contains_key(&name) {
                 let number = name.parse().ok().filter(|_| sheet.position(&name).is_err());
                 let sigma = number.map_or_else(
