@@ -84,14 +84,20 @@ impl<'a> Fragility<'a> {
         (0..own.len()).map(nats).sum()
     }
 
-    /// With each row moved outwards, or as far inwards. A positive input at most halves.
+    /// With each row moved outwards, or as far inwards. A positive input at most halves, but a count
+    /// of 1 may be 0.
     fn values_moved(&self, side: f64) -> Vec<f64> {
         let (mut inputs, rows) = (self.sample.inputs.clone(), self.sample.rows());
         for input in self.expr.inputs() {
             let column = &self.sample.inputs[input];
             let (mean, lowest) = (column.iter().sum::<f64>() / rows as f64, range(column).0);
             let least_step = |x: f64| if lowest >= 0.0 { -0.5 * x } else { f64::MIN };
-            let moved = |&x: &f64| x + side * (OUTREACH * (x - mean)).max(least_step(x));
+            let is_count = lowest == 1.0 && column.iter().all(|x| x.fract() == 0.0);
+            let step = |x: f64| match x {
+                1.0 if is_count => -1.0,
+                _ => (OUTREACH * (x - mean)).max(least_step(x)),
+            };
+            let moved = |&x: &f64| x + side * step(x);
             inputs[input] = Column::new(&Vec::from_iter(column.iter().map(moved)));
         }
         cpu::evaluate(self.expr, &inputs, rows)
