@@ -83,8 +83,14 @@ impl Model {
         let (frame, outputs) = (frame(columns)?, self.outputs());
         apart(py, || {
             let table = table(&frame, outputs.iter())?;
-            let values = |own: &Equation| own.predict(&table).map_err(invalid);
-            outputs.iter().map(|own| Ok((own.target().to_owned(), bytes(&values(own)?)))).collect()
+            let values = |(place, own): (usize, &Equation)| {
+                let values = match self.0.classifier() {
+                    Some(_) => own.predict(&table),
+                    None => self.0.fronts()[place].predict(&table),
+                };
+                Ok((own.target().to_owned(), bytes(&values.map_err(invalid)?)))
+            };
+            outputs.iter().enumerate().map(values).collect()
         })
     }
 
@@ -98,6 +104,26 @@ impl Model {
                 Ok((front.target().to_owned(), bytes(ends.as_flattened())))
             };
             fronts.iter().map(ends).collect()
+        })
+    }
+
+    /// The input, and the low and the high end of its interval.
+    fn solve(&self, py: Python, columns: Columns, input: &str, level: f64) -> PyResult<Values> {
+        let (frame, [front]) = (frame(columns)?, self.0.fronts()) else {
+            return Err(invalid("only a model of one target can be solved"));
+        };
+        apart(py, || {
+            let (table, _) =
+                Reader::new().table_for_solving(&frame, front, input).map_err(invalid)?;
+            let values = front.solve(input, &table).map_err(invalid)?;
+            let intervals = front.solution_intervals(input, &table, level).map_err(invalid)?;
+            let end = |name: &str, end: usize| {
+                (
+                    format!("{input}_{name}"),
+                    bytes(&Vec::from_iter(intervals.iter().map(|ends| ends[end]))),
+                )
+            };
+            Ok(vec![(input.to_owned(), bytes(&values)), end("low", 0), end("high", 1)])
         })
     }
 

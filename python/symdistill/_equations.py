@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from . import _native
-from ._columns import Table, table
+from ._columns import Table, arrays, named_columns, table
 from ._options import errors_in_keywords, words
 from ._search import Found, warn
 
@@ -16,6 +16,13 @@ if TYPE_CHECKING:
 
 # The other columns follow in alphabetical order.
 FIRST_COLUMNS = ("target", "chosen", "complexity", "loss", "score", "weight", "text")
+
+
+class Figure(str):
+    """The text of an SVG file, which a notebook shows as a picture."""
+
+    def _repr_svg_(self) -> str:
+        return str(self)
 
 
 class Equations(ABC):
@@ -34,6 +41,34 @@ class Equations(ABC):
     def alternatives(self) -> Table:
         """The equations that the rows cannot tell from the likeliest one, each with its weight."""
         return self._members(are_alternatives=True)
+
+    @property
+    def params_(self) -> Table:
+        """The constants of the chosen equations and any quantities, with their 95% intervals."""
+        found, rows = self._result(), []
+        outputs = {own["name"]: own for own in (found.summary or {}).get("outputs", [])}
+        for member in json.loads(found.engine.members(False)):
+            if not member["chosen"]:
+                continue
+            entries, output = member["constants"], outputs.get(member["target"])
+            if output and output["best"]["text"] == member["text"]:
+                curve = output.get("standard_curve")
+                if curve and curve["is_the_pick"] and len(curve["constants"]) == len(entries):
+                    entries = curve["constants"]
+                entries = entries + output["best"].get("quantities", [])
+            for entry in entries:
+                name = entry.get("name") or entry.get("symbol")
+                ends = entry.get("interval") or (None, None)
+                rows.append((member["target"], name, entry["value"], entry.get("error"), *ends))
+        keys = ("target", "name", "value", "error", "low", "high")
+        return table({key: [row[place] for row in rows] for place, key in enumerate(keys)})
+
+    def solve(self, data: Any, input: str, level: float = 0.95) -> Table:
+        """The input at which the equation gives each row's target, with its interval.
+
+        `data` is a data frame or a dictionary, with the target and any other inputs.
+        """
+        return table(arrays(self._result().engine.solve(named_columns(data), input, level)), data)
 
     def verdict(self) -> str | dict[str, str]:
         """`law`, `approximation` or `none`. Several targets give a dictionary of them."""
@@ -105,6 +140,14 @@ class Equations(ABC):
         if path is not None:
             Path(path).write_text(page, encoding="utf-8")
         return page
+
+    def plot(self, path: str | PathLike[str] | None = None) -> Figure:
+        """The report's first figure as SVG. It is also written to the path, if one is given."""
+        page = self.report()
+        figure = Figure(page[page.index("<svg") : page.index("</svg>") + len("</svg>")])
+        if path is not None:
+            Path(path).write_text(figure, encoding="utf-8")
+        return figure
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the model file, which `load`, the command and the Rust library read."""

@@ -264,6 +264,8 @@ def _target(cells: Cells) -> Column:
     if cells.are_times():
         return cells.column()
     values, gaps = cells
+    if values.dtype.kind in "OU" and any(str(own).startswith(("<", ">")) for own in values[~gaps]):
+        return ["" if is_gap else str(own) for own, is_gap in zip(values, gaps, strict=True)]
     numbers = np.full(len(values), np.nan)
     numbers[~gaps] = check_array(values[~gaps], ensure_2d=False, dtype=np.float64, input_name="y")
     return numbers

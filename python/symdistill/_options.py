@@ -11,7 +11,7 @@ import numpy as np
 from . import _native
 
 # Arguments and methods do their jobs.
-RESULTS = {"output", "report", "json"}
+RESULTS = {"output", "report", "plot", "json"}
 REPLACED = {"fit": {"target", "classes", *RESULTS}, "dynamics": RESULTS, "export": set()}
 # scikit-learn's tools look for these names.
 RENAMED = {"seed": "random_state"}

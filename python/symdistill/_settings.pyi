@@ -15,7 +15,7 @@ class Settings:
     inputs: _Texts = None
     ignore: _Texts = None
     weights: str | None = None
-    sigma: str | float | None = None
+    sigma: float | _Texts = None
     smooth_errors: bool = False
     derive: Mapping[str, str] | _Texts = None
     category: _Texts = None
@@ -26,6 +26,8 @@ class Settings:
     random_state: int | RandomState | None = None
     time_scale: str | None = None
     pick: Literal["length", "accuracy", "score", "best", "held-out"] | int | None = None
+    rival: Mapping[str, str] | _Texts = None
+    quantity: Mapping[str, str] | _Texts = None
     operators: _Texts = None
     define: Mapping[str, str] | _Texts = None
     max_size: int | None = None

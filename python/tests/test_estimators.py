@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -167,3 +168,28 @@ def test_a_law_is_told_from_an_approximation_and_from_none():
     assert "pattern" in list(model.reason().values())[1]
     chosen = model.choose("100%").front()
     assert max(np.asarray(chosen["complexity"])[np.asarray(chosen["chosen"])]) == 1
+
+
+def test_a_fit_gives_its_constants_quantities_rivals_and_figure(tmp_path):
+    t = np.linspace(0, 10, 40)
+    n = 12 * np.exp(-0.3 * t) + 0.1 * NOISE
+    settings = {"quantity": {"half": "log(2)/k"}, "rival": ["line"]}
+    fitted = fit_formula("A*exp(-k*t)", {"t": t}, n, **settings)
+    params = fitted.params_.set_index("name")
+    assert list(params.index) == ["A", "k", "half"]
+    assert params.low["half"] < np.log(2) / 0.3 < params.high["half"]
+    weights = {own["name"]: own["weight"] for own in fitted.summary()["outputs"][0]["rivals"]}
+    assert weights == pytest.approx({"formula": 1, "line": 0})
+    solved = fitted.solve({"y": [6.0]}, "t")
+    assert solved.t_low[0] < np.log(2) / 0.3 < solved.t_high[0]
+    assert fitted.plot(tmp_path / "n.svg") == (tmp_path / "n.svg").read_text()
+    assert pickle.loads(pickle.dumps(fitted)).plot().startswith("<svg")
+
+
+def test_texts_with_a_sign_are_limits():
+    t = np.linspace(0, 20, 40)
+    n = 12 * np.exp(-0.3 * t) * (1 + 0.05 * NOISE)
+    shown = np.array([own if own > 0.5 else "<0.5" for own in n], dtype=object)
+    with pytest.warns(UserWarning, match="limits"):
+        fitted = fit_formula("A*exp(-k*t)", {"t": t}, shown)
+    assert fitted.params_.value[1] == pytest.approx(0.3, rel=0.03)

@@ -20,6 +20,7 @@
 //! arithmetic, squared error and the logistic loss, and `symops` registers the stock functions and losses.
 
 mod algebra;
+pub mod analysis;
 mod backend;
 mod block;
 mod bounds;
@@ -60,7 +61,7 @@ pub use backend::{Backend, BackendError, Fit, Fitter, Job, Nonconformance, Task,
 pub use cancel::Cancel;
 pub use config::{Prior, Settings};
 pub use cpu::{Compiled, Cpu};
-pub use data::{DataError, Dataset, MOST_COLUMNS, Sample, Split, Table};
+pub use data::{DataError, Dataset, Limit, MOST_COLUMNS, Sample, Split, Table};
 pub use equation::Equation;
 pub use error::Error;
 pub use expr::{Exact, Expr, ParseError, View};

@@ -14,11 +14,13 @@ pub use crate::plugin::{Plugin, PluginError};
 pub use crate::search::propose::registered as initialization;
 use crate::search::propose::{Full, Grow, Products, RampedHalfAndHalf, Sums};
 use crate::sparse::SparseRegression;
+pub use crate::template::{Curve, curves};
 
 /// Registers a plugin, so that settings, formulas and model files can name it.
 ///
-/// The kind is one of `operator`, `formula`, `fallback`, `loss`, `initialization` and `backend`. A
-/// `fallback` is a formula that gives way to any other operator of its name, as suits a library.
+/// The kind is one of `operator`, `formula`, `fallback`, `loss`, `initialization`, `backend` and `curve`. A
+/// `fallback` is a formula that gives way to any other operator of its name, as suits a library. A
+/// `curve` is a standard curve in `x`, such as `"power = A*x^exponent"`.
 ///
 /// ```
 /// symcore::register!(formula: "gauss(x) = exp(-x^2)");
@@ -36,6 +38,9 @@ macro_rules! register {
     };
     (fallback: $text:expr) => {
         $crate::inventory::submit!($crate::registry::Fallback($text));
+    };
+    (curve: $text:expr) => {
+        $crate::inventory::submit!($crate::registry::Curve($text));
     };
     (loss: $value:expr) => {
         $crate::register!(@submit ::std::sync::Arc<dyn $crate::Loss>, ::std::sync::Arc::new($value));

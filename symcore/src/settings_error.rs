@@ -8,6 +8,14 @@ use crate::plugin::PluginError;
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SettingsError {
+    /// A [quantity](crate::Member::quantity) cannot be computed.
+    #[error("the quantity {name:?} cannot be computed: {reason}")]
+    Quantity {
+        /// What it was called.
+        name: String,
+        /// What is wrong with it.
+        reason: String,
+    },
     /// A value is outside the range that makes sense, given the other settings.
     #[error("{setting} is {value}, but must be {requirement}")]
     Range {

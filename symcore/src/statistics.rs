@@ -1,5 +1,8 @@
 //! Plain statistics of a column.
 
+use serde::Serialize;
+use statrs::distribution::{ContinuousCDF, FisherSnedecor};
+
 /// The mean, or 0 for no values.
 pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     let add = |(sum, count), value| (sum + value, count + 1.0);
@@ -39,4 +42,26 @@ pub(crate) fn unexplained(predicted: &[f64], actual: &[f64]) -> f64 {
     let errors: f64 = predicted.iter().zip(actual).map(|(f, y)| (y - f).powi(2)).sum();
     let variance = || deviation(actual.iter().copied()).powi(2);
     if errors == 0.0 { 0.0 } else { errors / (actual.len() as f64 * variance()) }
+}
+
+/// A comparison of two sums of squares.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct FTest {
+    /// The ratio of the two mean squares.
+    pub f: f64,
+    /// The degrees of freedom of each.
+    pub degrees: [f64; 2],
+    /// The chance that noise would give a greater ratio.
+    pub p: f64,
+}
+
+impl FTest {
+    /// From each sum with its degrees of freedom. `None` unless both have some.
+    pub(crate) fn new([above, below]: [(f64, f64); 2]) -> Option<Self> {
+        let f =
+            ((above.0 / above.1) / (below.0 / below.1).max(f64::MIN_POSITIVE)).clamp(0.0, 1e100);
+        let fisher = FisherSnedecor::new(above.1, below.1).ok().filter(|_| !f.is_nan())?;
+        Some(Self { f, degrees: [above.1, below.1], p: fisher.sf(f) })
+    }
 }

@@ -77,6 +77,7 @@ pub use world::World;
 #[cfg_attr(feature = "table", doc = include_str!("../../docs/tables.md"))]
 #[doc = include_str!("../../docs/noise.md")]
 #[doc = include_str!("../../docs/verdicts.md")]
+#[doc = include_str!("../../docs/analysis.md")]
 #[doc = include_str!("../../docs/ordinary-tables.md")]
 #[doc = include_str!("../../docs/groups.md")]
 #[cfg_attr(feature = "dynamics", doc = include_str!("../../docs/dynamics.md"))]

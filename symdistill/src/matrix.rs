@@ -23,6 +23,7 @@ pub(crate) fn columns(table: &symcore::Table) -> Vec<&[f64]> {
 pub(crate) fn only_target(data: &Dataset) -> Result<(&str, &[f64]), Error> {
     match Vec::from_iter(data.targets().iter())[..] {
         [(name, _)] if data.classes().is_some() => Err(DataError::Labels(name.to_owned()).into()),
+        _ if data.has_latent_values() => Err(DataError::Latent("a teacher").into()),
         _ if let Some(groups) = data.groups() => Err(DataError::Groups(groups.to_owned()).into()),
         [only] => Ok(only),
         ref all => Err(out_of_range("the number of targets", all.len(), "1 for this method")),

@@ -59,7 +59,10 @@ fn the_shape_is_found_and_only_what_varies_gets_a_value_for_each_group() {
     let widths = Vec::from_iter(
         model.fronts()[0].intervals(&table, 0.95).unwrap().iter().map(|[low, high]| high - low),
     );
-    assert!((100.0..500.0).contains(&(widths[1] / widths[0])) && widths[2].is_nan(), "{widths:?}");
+    assert!(
+        (100.0..500.0).contains(&(widths[1] / widths[0])) && widths[2] > widths[1],
+        "{widths:?}"
+    );
     assert!(model.equation().predict(&table).unwrap()[2].is_nan());
     let by_label = model.equation().by_label("g");
     assert_eq!(

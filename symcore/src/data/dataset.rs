@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::latent::Latent;
 use super::table::check_length;
 use super::{Codes, Column, DataError, Inputs, Table};
 use crate::loss::Loss;
@@ -41,6 +42,7 @@ pub struct Dataset {
     pub(super) units: BTreeMap<String, Unit>,
     pub(super) weighting: Weighting,
     pub(super) independence: Independence,
+    pub(super) latent: Latent,
 }
 
 /// How much evidence the rows are.
@@ -89,6 +91,7 @@ impl Dataset {
             units: BTreeMap::new(),
             weighting: Weighting::Equal,
             independence: Independence::Full,
+            latent: Latent::default(),
         })
     }
 
@@ -237,7 +240,7 @@ impl Dataset {
             return Err(DataError::TooFewRows(rows.len()));
         }
         let (inputs, targets) = (self.inputs.select(rows), self.targets.select(rows));
-        let selected = Self { inputs, targets, ..self.clone() };
+        let selected = Self { inputs, targets, latent: self.latent.select(rows), ..self.clone() };
         match &self.weighting {
             Weighting::Equal => Ok(selected),
             Weighting::Weights(weights) => selected.with_weights("", &*weights.select(rows)),
@@ -253,6 +256,24 @@ impl Dataset {
             Weighting::Weights(weights) => Some(weights),
             _ => None,
         }
+    }
+
+    /// The [error bars](Self::with_error_bars) of the targets, if they were given any.
+    pub fn error_bars(&self) -> Option<&[f64]> {
+        match &self.weighting {
+            Weighting::ErrorBars(sigma) => Some(sigma),
+            _ => None,
+        }
+    }
+
+    /// The [unit](Self::with_unit) of a column, if it was given one.
+    pub fn unit(&self, column: &str) -> Option<Unit> {
+        self.units.get(column).copied()
+    }
+
+    /// With this as its only target.
+    pub(crate) fn only(&self, target: &str) -> Result<Self, DataError> {
+        self.for_target(target).with_targets([(target, self.targets.column(target)?)])
     }
 
     /// The rows whose weight is not 0.
@@ -326,6 +347,9 @@ impl Dataset {
     pub(crate) fn check_for(&self, loss: &dyn Loss) -> Result<(), DataError> {
         if self.inputs.names().is_empty() {
             return Err(DataError::NoInputs);
+        }
+        if self.has_latent_values() {
+            return Err(DataError::Latent("sparse regression or a teacher"));
         }
         if self.classes.is_some() {
             return Err(DataError::Labels(self.targets.names()[0].clone()));

@@ -109,7 +109,7 @@ impl Inputs {
         Ok(columns)
     }
 
-    fn codes(&self, category: &str, table: &Table) -> Result<Codes, DataError> {
+    pub(crate) fn codes(&self, category: &str, table: &Table) -> Result<Codes, DataError> {
         let (levels, mut known) =
             (Vec::from_iter(self.levels(category).map(|(_, label)| label)), HashMap::new());
         let code = |label: &str| {

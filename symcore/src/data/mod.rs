@@ -6,6 +6,7 @@ mod column;
 mod dataset;
 mod inputs;
 pub(crate) mod labels;
+mod latent;
 mod sample;
 mod split;
 mod table;
@@ -16,6 +17,7 @@ pub(crate) use column::{Codes, Column, UNKNOWN, is_far_from_zero, range};
 pub use dataset::Dataset;
 pub(crate) use dataset::{Independence, Weighting, require_finite};
 pub(crate) use inputs::{Inputs, Source};
+pub use latent::Limit;
 pub(crate) use sample::Poles;
 pub use sample::Sample;
 pub use split::Split;
@@ -29,6 +31,9 @@ pub const MOST_COLUMNS: usize = 20_000;
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum DataError {
+    /// The data has limits or inputs with error bars, which cannot be used with this.
+    #[error("limits such as <0.5 and error bars of inputs do not go with {0}")]
+    Latent(&'static str),
     /// Fewer than two rows count.
     #[error("a search needs at least 2 rows, and the data has {0}")]
     TooFewRows(usize),

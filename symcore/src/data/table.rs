@@ -84,12 +84,22 @@ impl Table {
             .collect()
     }
 
-    pub(super) fn labels(&self, name: &str) -> Result<&[String], DataError> {
+    /// With these values in the column of this name, which is added if there is none.
+    pub(crate) fn with_column(&self, name: &str, values: &[f64]) -> Self {
+        let (mut table, column) = (self.clone(), Column::new(values));
+        match self.names.iter().position(|own| own == name) {
+            Some(place) => table.columns[place] = column,
+            None => table.push(name.to_owned(), column),
+        }
+        table
+    }
+
+    pub(crate) fn labels(&self, name: &str) -> Result<&[String], DataError> {
         self.labels.get(name).map(Arc::as_ref).ok_or_else(|| DataError::MissingColumn(name.into()))
     }
 
     /// The columns of numbers on the given rows.
-    pub(super) fn select(&self, rows: &[usize]) -> Self {
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
         let columns = Column::select_all(&self.columns, rows);
         Self { names: self.names.clone(), columns, ..Self::without_columns(rows.len()) }
     }

@@ -61,7 +61,7 @@ impl Front {
         Ok(ranked)
     }
 
-    /// The rows of `data` that count, less the [stray](Self::stray_rows) ones if it is the data that
+    /// The rows of `data` that count, less those with a [limit](Dataset::with_limits), and the [stray](Self::stray_rows) ones if it is the data that
     /// was fitted.
     pub fn kept_rows(&self, data: &Dataset) -> Vec<usize> {
         let target = data.targets().column(self.target()).unwrap_or_default();
@@ -70,6 +70,8 @@ impl Front {
             rows.count == data.rows() && kept.all(|(&row, value)| target.get(row) == Some(value))
         };
         let strays = self.rows.as_ref().filter(is_fitted).map_or(&[][..], |rows| &rows.stray);
-        data.counted_rows().into_iter().filter(|row| strays.binary_search(row).is_err()).collect()
+        let is_kept =
+            |&row: &usize| strays.binary_search(&row).is_err() && data.limit(row).is_none();
+        data.counted_rows().into_iter().filter(is_kept).collect()
     }
 }

@@ -5,6 +5,7 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use rayon::prelude::*;
 use statrs::function::erf::erfc;
 
+use super::population::NewLabel;
 use super::{Front, Member, Wander};
 use crate::cpu;
 use crate::data::{Column, DataError, Table, range};
@@ -25,6 +26,9 @@ pub enum IntervalError {
          rows than constants, constants as they were fitted, and a model file of version 2 or later"
     )]
     Unknown(String),
+    /// The equation cannot be solved for this name.
+    #[error("the equation has no column {0:?} with a fitted range to solve for")]
+    Unsolvable(String),
     /// The table lacks a column.
     #[error(transparent)]
     Data(#[from] DataError),
@@ -72,7 +76,31 @@ impl Front {
                 }
             })
         };
-        Ok((0..table.rows()).into_par_iter().map(ends).collect())
+        let mut all = Vec::from_par_iter((0..table.rows()).into_par_iter().map(ends));
+        for NewLabel { row, mean, deviation, groups } in self.new_labels(table)? {
+            let of_noise = normal * chosen.noise.map_or(0.0, |noise| noise.deviation(mean));
+            let width = of_noise.hypot(half_width(level, Some(groups as f64 - 1.0)) * deviation);
+            all[row] = [mean - width, mean + width];
+        }
+        Ok(all)
+    }
+
+    /// For each row, the ends of the range that the chosen equation's true value has the chance `level`
+    /// to lie in, if its form is right. That is the doubt in the constants, without the noise.
+    pub fn confidence(&self, table: &Table, level: f64) -> Result<Vec<[f64; 2]>, IntervalError> {
+        if !(level > 0.0 && level < 1.0) {
+            return Err(IntervalError::Level(level));
+        }
+        let Member { equation, covariance, .. } = self.chosen();
+        let covariance =
+            covariance.as_ref().ok_or_else(|| IntervalError::Unknown(self.target().to_owned()))?;
+        let (width, columns) = (half_width(level, covariance.degrees), equation.read(table)?);
+        let values =
+            cpu::with_standard_errors(equation.expr(), &covariance.root, &columns, table.rows());
+        Ok(values
+            .into_iter()
+            .map(|(value, error)| [value - width * error, value + width * error])
+            .collect())
     }
 
     /// The column along which the errors may wander. Beyond its fitted range,

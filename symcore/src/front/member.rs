@@ -6,6 +6,7 @@ use crate::data::{Inputs, Source};
 use crate::equation::Equation;
 use crate::expr::{Blank, Expr, Parser};
 use crate::noise::Noise;
+use crate::template::{Effort, Template};
 
 /// An equation of a [`Front`](crate::Front), with its figures.
 #[derive(Clone, Debug, PartialEq)]
@@ -96,7 +97,8 @@ pub struct Constant {
     /// or if the rows cannot tell it from other constants.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<f64>,
-    /// The ends of its 95% interval, where it has a standard error.
+    /// The ends of its 95% interval, where it has a standard error. For the pick on few rows it is by
+    /// profile, and need not be symmetric. The largest `f64` stands for no end.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub interval: Option<[f64; 2]>,
     /// Its [`Unit`](crate::Unit), if the data has units.
@@ -109,26 +111,59 @@ impl Member {
     /// in the place of each of those.
     pub fn with_look_ups(&self) -> Option<Equation> {
         self.constants.iter().find(|constant| constant.group.is_some())?;
+        self.with_inputs_for_constants(false)
+    }
+
+    /// For typesetting: the equation with an input in the place of each constant, under its name.
+    pub fn with_names(&self) -> Option<Equation> {
+        self.with_inputs_for_constants(true)
+    }
+
+    fn with_inputs_for_constants(&self, for_all: bool) -> Option<Equation> {
         let (equation, form) = (&self.equation, self.form.as_ref()?);
         let (expr, blanks) = Parser::parse_with_blanks(form, equation.inputs()).ok()?;
         let mut inputs = Inputs::clone(equation.schema());
         let mut leaves = Vec::from_iter((0..inputs.names().len()).map(Expr::input));
         for blank in blanks {
-            leaves.push(match blank {
-                Blank::PerLevel { name, category } => {
-                    inputs.push(format!("{name}[{category}]"), Source::Column);
-                    Expr::input(inputs.names().len() - 1)
-                }
+            let name = match blank {
+                Blank::PerLevel { name, category } => format!("{name}[{category}]"),
+                _ if for_all => blank.name().to_owned(),
                 _ => {
-                    let is_meant = |own: &&Constant| {
-                        own.name.as_deref().or(own.symbol.as_deref()) == Some(blank.name())
-                    };
-                    Expr::parameter(self.constants.iter().find(is_meant)?.value)
+                    leaves.push(Expr::parameter(self.constant(blank.name())?.value));
+                    continue;
                 }
-            });
+            };
+            leaves.push(Expr::input(inputs.names().len()));
+            inputs.push(name, Source::Column);
         }
         let expr = expr.composed(&leaves).with_plain_signs();
         Some(Equation::new(equation.target(), expr, inputs.into()))
+    }
+
+    /// The constant with this name or, if it has none, this symbol.
+    pub fn constant(&self, name: &str) -> Option<&Constant> {
+        self.constants.iter().find(|constant| constant.label() == name)
+    }
+
+    /// Its form as a given formula, whose fit starts from its constants.
+    pub fn template(&self) -> Template {
+        let mut template = Template::new(&self.form.clone().unwrap_or(self.equation.to_string()));
+        template.effort = Effort::Refit;
+        let named = self.constants.iter().filter(|_| self.form.is_some());
+        named.fold(template, |template, constant| {
+            template.start(constant.label().split('[').next().unwrap_or_default(), constant.value)
+        })
+    }
+
+    /// Takes the values and errors from a fit of its [template](Self::template).
+    pub(crate) fn take_fit(&mut self, fit: Self) {
+        if self.constants.len() == fit.constants.len() {
+            for (own, new) in self.constants.iter_mut().zip(fit.constants) {
+                (own.value, own.error, own.interval) = (new.value, new.error, new.interval);
+            }
+            (self.equation, self.noise, self.covariance) =
+                (fit.equation, fit.noise, fit.covariance);
+        }
     }
 
     pub(crate) fn new(equation: Equation, complexity: usize, loss: f64, length: f64) -> Self {
@@ -153,6 +188,11 @@ impl Member {
 }
 
 impl Constant {
+    /// Its name, or else its symbol.
+    pub fn label(&self) -> &str {
+        self.name.as_deref().or(self.symbol.as_deref()).unwrap_or_default()
+    }
+
     pub(crate) fn bare(value: f64) -> Self {
         Self {
             name: None,

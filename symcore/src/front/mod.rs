@@ -5,6 +5,9 @@ mod importance;
 mod interval;
 mod member;
 mod pick;
+mod population;
+mod quantity;
+mod solve;
 mod verdict;
 
 use std::cmp::Ordering;
@@ -14,6 +17,8 @@ pub use interval::IntervalError;
 pub use member::{Constant, Member};
 pub(crate) use member::{Covariance, Wander};
 pub use pick::{Pick, PickError};
+pub use population::Population;
+pub use quantity::Quantity;
 pub use verdict::{Reason, Verdict};
 
 use crate::settings_error::SettingsError;
@@ -215,6 +220,10 @@ impl Front {
             (member.form, member.covariance, self.reason) = (None, None, None);
         }
         Ok(())
+    }
+
+    pub(crate) fn chosen_mut(&mut self) -> &mut Member {
+        &mut self.members[self.chosen]
     }
 
     /// The members, and then the alternatives.

@@ -57,6 +57,10 @@ impl Model {
         Some(Self { systems: Some((systems, chosen)), ..model })
     }
 
+    pub(crate) fn fronts_mut(&mut self) -> &mut [Front] {
+        &mut self.fronts
+    }
+
     pub(crate) fn with_settings(self, settings: Settings) -> Self {
         Self { settings: Some(Box::new(settings)), ..self }
     }

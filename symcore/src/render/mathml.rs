@@ -26,14 +26,14 @@ pub(crate) fn mathml(expr: &Expr, inputs: &[String], target: &str) -> String {
     format!(
         r#"<math xmlns="{namespace}" display="block">{}<mo>=</mo>{}</math>"#,
         symbol(target),
-        formula.text
+        terms(&formula)
     )
 }
 
 fn binary(primitive: Binary, a: Fragment, b: Fragment) -> Fragment {
     match primitive {
-        Binary::Add => row(&[&a.text, "<mo>+</mo>", &later(b)], Binding::Sum),
-        Binary::Sub => row(&[&a.text, MINUS, &later(b)], Binding::Sum),
+        Binary::Add => row(&[terms(&a), "<mo>+</mo>", &later(b)], Binding::Sum),
+        Binary::Sub => row(&[terms(&a), MINUS, &later(b)], Binding::Sum),
         Binary::Mul => {
             row(&[&operand(a, Binding::Product), "<mo>·</mo>", &later(b)], Binding::Product)
         }
@@ -46,6 +46,12 @@ fn binary(primitive: Binary, a: Fragment, b: Fragment) -> Fragment {
         ),
         Binary::Min | Binary::Max => call(primitive.name(), vec![a, b]),
     }
+}
+
+/// The terms of a sum side by side, between which a page can break the line.
+fn terms(fragment: &Fragment) -> &str {
+    let within = fragment.text.strip_prefix("<mrow>").and_then(|text| text.strip_suffix("</mrow>"));
+    within.filter(|_| fragment.binding == Binding::Sum).unwrap_or(&fragment.text)
 }
 
 fn row(parts: &[&str], binding: Binding) -> Fragment {

@@ -5,7 +5,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::Template;
+use super::{Effort, Template};
 use crate::backend::Job;
 use crate::bounds::Bounds;
 use crate::data::Dataset;
@@ -24,6 +24,8 @@ pub(crate) struct Form {
     pub bounds: Vec<RangeInclusive<f64>>,
     /// The nodes outside the parts, as the user wrote them.
     pub size: usize,
+    pub effort: Effort,
+    pub has_even_odds: bool,
 }
 
 enum Piece {
@@ -73,8 +75,15 @@ impl Form {
         let is_searched = blanks.iter().any(|blank| matches!(blank, Blank::Part { .. }));
         let size = written.nodes().len();
         let expr = link.inside(if is_searched { written } else { link.respelled(written) });
-        let mut form =
-            Self { pieces: vec![], parts: vec![], constants: vec![], bounds: vec![], size };
+        let mut form = Self {
+            pieces: vec![],
+            parts: vec![],
+            constants: vec![],
+            bounds: vec![],
+            size,
+            effort: template.effort,
+            has_even_odds: template.has_even_odds,
+        };
         let mut part_names = Vec::new();
         for node in expr.nodes() {
             let blank = match node {

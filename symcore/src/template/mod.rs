@@ -1,10 +1,12 @@
 //! Formulas that the user gives, with constants to fit and parts to search for.
 
+mod curve;
 mod form;
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+pub use curve::{Curve, curves};
 pub(crate) use form::{Filling, Form};
 use serde::{Deserialize, Serialize};
 
@@ -24,7 +26,8 @@ use crate::settings_error::SettingsError;
 /// | A number | That number |
 ///
 /// Without parts there is no search, and only the constants are fitted. A text such as
-/// `re = R/(1 + w^2*t^2); im = R*w*t/(1 + w^2*t^2)` is one joint fit of several targets.
+/// `re = R/(1 + w^2*t^2); im = R*w*t/(1 + w^2*t^2)` is one joint fit of several targets, and one
+/// such as `hill` is a [standard curve](crate::registry::curves).
 ///
 /// ```
 /// use symcore::{Dataset, Search, Template};
@@ -47,6 +50,23 @@ pub struct Template {
     starts: BTreeMap<String, f64>,
     #[serde(default)]
     bounds: BTreeMap<String, Bounds>,
+    #[serde(skip)]
+    pub(crate) effort: Effort,
+    /// Set where it is one of several whose shapes are equally probable, and only constants cost.
+    #[serde(skip)]
+    pub(crate) has_even_odds: bool,
+}
+
+/// How many starting values are tried.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Effort {
+    /// Enough to find the lowest minimum.
+    #[default]
+    Thorough,
+    /// Enough to tell whether the formula is promising.
+    Glance,
+    /// Only the template's own, which are close.
+    Refit,
 }
 
 /// What the names in a [`Template`] were taken for.
@@ -64,7 +84,13 @@ pub struct Names {
 impl Template {
     /// The text is read when a search runs, since the data says which names are inputs.
     pub fn new(text: &str) -> Self {
-        Self { text: text.to_owned(), starts: BTreeMap::new(), bounds: BTreeMap::new() }
+        Self {
+            text: text.to_owned(),
+            starts: BTreeMap::new(),
+            bounds: BTreeMap::new(),
+            effort: Effort::Thorough,
+            has_even_odds: false,
+        }
     }
 
     /// Starts the fit of a constant from this value. Many others are tried too, and win only if
@@ -78,6 +104,11 @@ impl Template {
     pub fn bounds(mut self, constant: &str, range: RangeInclusive<f64>) -> Self {
         self.bounds.insert(constant.to_owned(), range.into());
         self
+    }
+
+    /// As it was given.
+    pub fn text(&self) -> &str {
+        &self.text
     }
 
     /// The columns that it has in square brackets, which the data must have as categories.
@@ -137,6 +168,17 @@ impl Template {
                 own.map(|(target, formula)| (target.trim().trim_matches('`'), formula.trim()))
             })
             .collect()
+    }
+
+    /// A refit keeps the bounds that the `original` put on the constants which it starts.
+    pub(crate) fn bounded_as(mut self, original: Option<&Self>) -> Self {
+        let bounds = original
+            .filter(|_| self.effort == Effort::Refit)
+            .into_iter()
+            .flat_map(|own| &own.bounds);
+        let kept = Vec::from_iter(bounds.filter(|(name, _)| self.starts.contains_key(*name)));
+        self.bounds.extend(kept.into_iter().map(|(name, bounds)| (name.clone(), *bounds)));
+        self
     }
 
     /// With the same starts and bounds.

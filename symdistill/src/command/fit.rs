@@ -10,8 +10,8 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use super::console::Console;
 use super::failure::Failure;
 use super::options::{
-    GrammarOptions, Override, PriorOptions, ResultOptions, Roles, SearchOptions, Set,
-    TeacherOptions, UsableRows, search_from,
+    AnalysisOptions, GrammarOptions, Override, PriorOptions, ResultOptions, Roles, SearchOptions,
+    Set, TeacherOptions, UsableRows, search_from,
 };
 use super::print::{Fitted, Remarks};
 use super::progress::Bar;
@@ -23,6 +23,7 @@ Examples:
   symdistill fit orbits.csv --target period --output orbits.json --report orbits.html
   symdistill fit rates.xlsx --target v --operators '+,-,*,/,exp' --max-seconds 30
   symdistill fit decay.csv --target n --formula 'a*exp(-b*t) + c' --bound b=0,inf
+  symdistill fit doses.csv --target effect --formula hill --rival michaelis_menten --plot effect.svg
   symdistill fit assay.csv --target rate --by mutant --increasing dose
   symdistill fit swing.csv --target x --template 'A[site]*exp(-f(t))*cos(g(t))'
   symdistill fit fall.csv --target h --unit h=m --unit t=s --unit v=m/s
@@ -36,6 +37,8 @@ pub struct Arguments {
     roles: Roles,
     #[command(flatten)]
     results: ResultOptions,
+    #[command(flatten)]
+    analysis: AnalysisOptions,
     #[command(flatten)]
     grammar: GrammarOptions,
     #[command(flatten)]
@@ -74,9 +77,12 @@ fn prepare(search: Search, arguments: &Arguments, console: &Console) -> Result<P
     console.notes(is_0_2.then_some(
         "an earlier release began this checkpoint, so the table is read by that release's rules",
     ));
-    let rows = roles.rows(table, template, &prior.unit, (seed, is_0_2), console)?;
+    let naming = arguments.analysis.naming_the_columns(template);
+    let rows = roles.rows(table, naming.as_ref(), &prior.unit, (seed, is_0_2), console)?;
+    arguments.analysis.check(&rows.data)?;
+    let template = template.map(|template| template.written_out(&rows.data)).transpose()?;
     let mut remarks = Remarks::new(seed, &roles.table.missing);
-    if let Some((line, names)) = prior.reading(template, &rows.data)? {
+    if let Some((line, names)) = prior.reading(template.as_ref(), &rows.data)? {
         remarks.lines.push(line);
         remarks.keys.insert("names".to_owned(), names);
     }
@@ -121,7 +127,7 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
                 &Fitted { data, numbers, held_out: rows.held_out.as_ref() },
                 search.loss_function(),
             ),
-            &remarks,
+            (&remarks, &|model, all| arguments.analysis.run(&search, data, model, all)),
             console,
             out,
         )?;

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use crate::report::{PlotError, Report};
 
-type Draw = dyn Fn(&[(&str, String)]) -> Result<String, PlotError> + Send + Sync;
+type Text = Result<String, PlotError>;
+/// Hands the report to a function that draws some of it.
+type Draw = dyn Fn(&dyn Fn(Report) -> Text) -> Text + Send + Sync;
 
 /// The page that `--report` would write. It keeps the rows that it shows.
 #[derive(Clone)]
@@ -16,10 +18,7 @@ pub struct Page {
 
 impl Page {
     pub(super) fn new<T: Send + Sync + 'static>(subject: T, report: fn(&T) -> Report) -> Self {
-        let draw = move |settings: &[(&str, String)]| {
-            let settings = settings.iter();
-            settings.fold(report(&subject), |own, (name, value)| own.setting(name, value)).html()
-        };
+        let draw = move |draw: &dyn Fn(Report) -> Text| draw(report(&subject));
         Self { draw: Arc::new(draw), settings: Vec::new() }
     }
 
@@ -30,7 +29,15 @@ impl Page {
 
     /// Draws it.
     pub fn html(&self) -> Result<String, PlotError> {
-        (self.draw)(&self.settings)
+        let settings = || self.settings.iter();
+        (self.draw)(&|report| {
+            settings().fold(report, |own, (name, value)| own.setting(name, value)).html()
+        })
+    }
+
+    /// Draws only its [main figure](Report::plot).
+    pub fn svg(&self) -> Result<String, PlotError> {
+        (self.draw)(&|report| report.plot()?.svg())
     }
 }
 

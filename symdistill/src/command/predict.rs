@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use symcore::error::IntervalError;
 use symcore::{Front, Model};
 
 use super::console::Console;
@@ -14,6 +15,7 @@ pub const EXAMPLES: &str = "\
 Examples:
   symdistill predict orbits.json new.csv > periods.csv
   symdistill predict orbits.json new.csv --interval 0.95
+  symdistill predict assay.json unknowns.csv --solve dose --interval 0.95
   symdistill predict orbits.json book.xlsx --sheet comets --pick 9";
 
 #[derive(clap::Args)]
@@ -25,6 +27,9 @@ pub struct Arguments {
     /// Also print the ends of the range that this share of new rows will lie in, such as 0.95
     #[arg(long, value_name = "LEVEL")]
     interval: Option<f64>,
+    /// Find this input from the target, which the table then has in its place, as on a calibration curve
+    #[arg(long, value_name = "INPUT")]
+    solve: Option<String>,
     #[command(flatten)]
     pick: PickOption,
     #[command(flatten)]
@@ -34,6 +39,9 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Result<(), Failure> {
     let mut model = Model::load(&arguments.model)?;
     arguments.pick.apply(&mut model)?;
+    if let Some(input) = &arguments.solve {
+        return solve(arguments, &model, input.trim(), console, out);
+    }
     let (fronts, has_intervals) = (model.fronts(), arguments.interval.is_some());
     let (reader, path) = (arguments.options.reader_for(&model), &arguments.table);
     let (table, notes) = match has_intervals {
@@ -59,7 +67,7 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     } else {
         for front in fronts {
             names.push(inert(front.target()));
-            predictions.push(front.chosen().equation.predict(&table)?);
+            predictions.push(front.predict(&table)?);
             if let Some(level) = arguments.interval {
                 let intervals = front.intervals(&table, level)?;
                 names.extend(["low", "high"].map(|end| format!("{}_{end}", inert(front.target()))));
@@ -69,17 +77,15 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
         }
     }
 
-    let mut writer = csv::Writer::from_writer(out);
-    writer.write_record(names).map_err(io_error)?;
-    for row in 0..table.rows() {
-        let class = classes.iter().map(|all| all[row].map(inert).unwrap_or_default());
-        let cell = |values: &Vec<f64>| {
-            if values[row].is_nan() { String::new() } else { format!("{:?}", values[row]) }
-        };
-        writer.write_record(class.chain(predictions.iter().map(cell))).map_err(io_error)?;
-    }
-    writer.flush()?;
+    write(names, classes.as_deref(), &predictions, table.rows(), out)?;
 
+    let new = fronts[0].new_label_rows(&table)?;
+    if let Some(first) = new.first().filter(|_| classifier.is_none()) {
+        let (count, row) = (new.len(), first + 1);
+        console.note(format_args!(
+            "{count} row(s) have a label that was not fitted, first row {row}, and get the mean of the groups"
+        ));
+    }
     let mut beyond = BTreeMap::new();
     for front in fronts {
         beyond.extend(front.extrapolated_rows(&table)?);
@@ -100,6 +106,69 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
         ));
     }
     Ok(())
+}
+
+fn solve(
+    arguments: &Arguments,
+    model: &Model,
+    input: &str,
+    console: &Console,
+    out: &mut impl Write,
+) -> Result<(), Failure> {
+    let ([front], None) = (model.fronts(), model.classifier()) else {
+        return Err(Failure::Needs {
+            option: "--solve",
+            needed: "a model of one target of numbers",
+        });
+    };
+    if !front.chosen().equation.columns().contains(input) {
+        return Err(IntervalError::Unsolvable(input.to_owned()).into());
+    }
+    let (table, notes) =
+        arguments.options.reader_for(model).table_for_solving(&arguments.table, front, input)?;
+    console.notes(notes);
+    console.notes(
+        front.chosen().equation.time_scale(input).map(|scale| format!("{input:?} is in {scale}")),
+    );
+    let (mut names, mut columns) = (vec![inert(input)], vec![front.solve(input, &table)?]);
+    if let Some(level) = arguments.interval {
+        let intervals = front.solution_intervals(input, &table, level)?;
+        names.extend(["low", "high"].map(|end| format!("{}_{end}", inert(input))));
+        columns.extend([0, 1].map(|end| intervals.iter().map(|ends| ends[end]).collect()));
+    }
+    write(names, None, &columns, table.rows(), out)?;
+
+    let [low, high] = front.fitted_range(input).unwrap_or_default();
+    let note = |what: &str, applies: &dyn Fn(f64) -> bool| {
+        let mut rows = (1..).zip(&columns[0]).filter(|(_, value)| applies(**value));
+        let first = rows.next().map(|(row, _)| row);
+        console.notes(
+            first.map(|first| format!("{} row(s) {what}, first row {first}", 1 + rows.count())),
+        );
+    };
+    note("lie outside the range that was fitted", &|value| value < low || value > high);
+    note("have no solution near that range, or more than one", &f64::is_nan);
+    Ok(())
+}
+
+/// With any classes in the first column.
+fn write(
+    names: Vec<String>,
+    classes: Option<&[Option<&str>]>,
+    columns: &[Vec<f64>],
+    rows: usize,
+    out: &mut impl Write,
+) -> Result<(), Failure> {
+    let mut writer = csv::Writer::from_writer(out);
+    writer.write_record(names).map_err(io_error)?;
+    for row in 0..rows {
+        let class = classes.iter().map(|all| all[row].map(inert).unwrap_or_default());
+        let cell = |values: &Vec<f64>| {
+            if values[row].is_nan() { String::new() } else { format!("{:?}", values[row]) }
+        };
+        writer.write_record(class.chain(columns.iter().map(cell))).map_err(io_error)?;
+    }
+    Ok(writer.flush()?)
 }
 
 /// A spreadsheet would run a cell that starts like a formula.

@@ -3,11 +3,13 @@
 use std::io::Write;
 
 use serde_json::{Map, Value, json};
+use symcore::analysis::{Rival, StandardCurve};
 use symcore::{Dataset, Format, Front, Member, Outcome};
 
 use super::failure::Failure;
+use crate::report::analysis::Analysis;
 use crate::report::quality::Quality;
-use crate::report::readable::{Readable, details, printable};
+use crate::report::readable::{Readable, printable};
 use crate::report::{classes, contenders, further_losses, groups, reason, summary};
 
 /// What a method has to say beside its fronts.
@@ -40,7 +42,7 @@ pub fn statement(member: &Member, readable: &Readable) -> String {
 }
 
 pub fn text(
-    outcome: &Outcome,
+    (outcome, analyses): (&Outcome, &[Analysis]),
     remarks: &Remarks,
     fitted: &Fitted,
     out: &mut impl Write,
@@ -63,13 +65,12 @@ pub fn text(
             let formula = printable(&readable.formula(member));
             writeln!(out, "{mark} {complexity:>4} {loss:>11.4e}{losses} {score:>7.3}  {formula}")?;
         }
-        writeln!(out, "\n{}", statement(front.chosen(), readable))?;
-        details(front.chosen()).try_for_each(|line| writeln!(out, "  {}", printable(&line)))?;
-        aligned(&groups::cells(front.chosen()))
-            .iter()
-            .try_for_each(|line| writeln!(out, "{line}"))?;
+        let (analysis, shown) = (&analyses[place], analyses[place].shown(front));
+        writeln!(out, "\n{}", statement(shown, readable))?;
+        analysis.details(front).try_for_each(|line| writeln!(out, "  {}", printable(&line)))?;
+        aligned(&groups::cells(shown)).iter().try_for_each(|line| writeln!(out, "{line}"))?;
         let lines = Quality::new(&outcome.model, place, fitted.data)?
-            .lines(front, |row| fitted.numbers[row]);
+            .lines(front, shown, |row| fitted.numbers[row]);
         lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
         if !front.alternatives().is_empty() {
             writeln!(out, "\nThe rows allow each of these:\n  weight  equation")?;
@@ -77,6 +78,13 @@ pub fn text(
         for member in contenders(front) {
             let formula = printable(&readable.formula(member));
             writeln!(out, "{:>8.3}  {formula}", front.weight(member))?;
+        }
+        if let Some((heading, lines)) = analysis.other_curve() {
+            writeln!(out, "\n{heading}")?;
+            lines.iter().try_for_each(|line| writeln!(out, "  {}", printable(line)))?;
+        }
+        if !analysis.rivals.is_empty() {
+            writeln!(out, "\n{}", aligned(&analysis.rival_cells()).join("\n"))?;
         }
     }
     if let Some(classifier) = outcome.model.classifier() {
@@ -102,13 +110,13 @@ pub fn aligned(rows: &[Vec<String>]) -> Vec<String> {
     let line = |row: &Vec<String>| {
         let others =
             row.iter().zip(&widths).skip(1).map(|(cell, width)| format!("  {cell:>width$}"));
-        printable(&format!("  {:1$}{2}", row[0], widths[0], String::from_iter(others)))
+        printable(format!("  {:1$}{2}", row[0], widths[0], String::from_iter(others)).trim_end())
     };
     rows.iter().map(line).collect()
 }
 
 pub fn json(
-    outcome: &Outcome,
+    (outcome, analyses): (&Outcome, &[Analysis]),
     remarks: &Remarks,
     fitted: &Fitted,
     out: &mut impl Write,
@@ -123,8 +131,41 @@ pub fn json(
             let each = front.chosen().equation.by_label(category).into_iter();
             best["groups"] = each.map(|(label, own)| (label, own.export(Format::SymPy))).collect();
         }
+        let Analysis { standard, rivals, quantities, other_minima } = &analyses[place];
+        let lists = [
+            ("quantities", json!(quantities)),
+            ("populations", json!(front.chosen().populations())),
+        ];
+        lists
+            .into_iter()
+            .filter(|(_, list)| *list != json!([]))
+            .for_each(|(key, list)| best[key] = list);
+        let with = |member: &Member, weight: f64, keys: Value| {
+            let mut object = member_json(member, weight);
+            keys.as_object()
+                .into_iter()
+                .flatten()
+                .for_each(|(key, value)| object[key] = value.clone());
+            object
+        };
+        let rival = |Rival { name, member, weight, aicc, nested, .. }: &Rival| {
+            let nested = nested.as_ref().map(|(name, test)| json!({"name": name, "test": test}));
+            with(member, *weight, json!({"name": name, "aicc": aicc, "nested": nested}))
+        };
+        let standard =
+            standard.as_ref().map(|StandardCurve { name, member, odds, is_the_pick, .. }| {
+                with(
+                    member,
+                    odds / (1.0 + odds),
+                    json!({"name": name, "odds": odds, "is_the_pick": is_the_pick}),
+                )
+            });
         Ok(json!({
             "name": front.target(),
+            "rivals": Vec::from_iter(rivals.iter().map(rival)),
+            "standard_curve": standard,
+            "other_minima": Vec::from_iter(other_minima.iter().map(|other| &other.constants)),
+            "goodness": quality.goodness,
             "verdict": front.verdict(),
             "reason": front.reason().map(ToString::to_string),
             "best": best,

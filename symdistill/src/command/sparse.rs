@@ -169,5 +169,11 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
         held_out: rows.held_out.as_ref(),
         numbers: (0..rows.data.rows()).map(|row| rows.number(row)).collect(),
     };
-    results.deliver(fit.outcome, (&rows, &fitted, &SquaredError), &remarks, console, out)
+    results.deliver(
+        fit.outcome,
+        (&rows, &fitted, &SquaredError),
+        (&remarks, &|_, _| Ok(())),
+        console,
+        out,
+    )
 }

@@ -135,6 +135,10 @@ impl Plot {
     }
 }
 
+pub(super) fn first_plot(solution: &Solution, record: &Record) -> Result<Plot, PlotError> {
+    Ok(Plot::trajectories(solution, record, &solution.system.states()[0])?)
+}
+
 /// The body of the page.
 pub(super) fn sections(solution: &Solution, record: &Record) -> Result<String, PlotError> {
     let (readable, pick) = (&readable(solution, record)?, &solution.likeliest[0]);

@@ -2,7 +2,7 @@
 
 use symcore::{Constant, DataError, Dataset, Equation, Member, Table};
 
-use super::charts::{CURVE_POINTS, grid};
+use super::charts::axis_grid;
 use super::plot::Plot;
 use super::readable::with_interval;
 
@@ -42,8 +42,8 @@ impl Plot {
             return Ok(None);
         };
         let (x, y) = (data.inputs().column(name)?, data.targets().column(equation.target())?);
-        let grid = grid(x, CURVE_POINTS);
-        let mut plot = Self::new(name, equation.target());
+        let grid = axis_grid(x);
+        let mut plot = Self::axes(name, equation, data)?;
         for (label, own) in equation.by_label(category).into_iter().take(MOST_CURVES) {
             let indicator = data.inputs().column(&format!("{category}={label}"))?;
             let curve = grid.iter().copied().zip(own.predict(&Table::new([(name, &grid)])?)?);

@@ -1,5 +1,6 @@
 //! One self-contained page about a search.
 
+pub(crate) mod analysis;
 mod charts;
 pub(crate) mod classes;
 #[cfg(feature = "dynamics")]
@@ -10,6 +11,7 @@ pub(crate) mod quality;
 pub(crate) mod readable;
 mod sections;
 
+use analysis::Analysis;
 pub use plot::{Plot, PlotError};
 use readable::printable;
 #[cfg(feature = "dynamics")]
@@ -25,6 +27,7 @@ pub struct Report<'a> {
     subject: Subject<'a>,
     facts: Vec<(String, String)>,
     row_numbers: &'a [usize],
+    analyses: &'a [Analysis],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -74,14 +77,26 @@ fn escaped(text: &str) -> String {
 impl<'a> Report<'a> {
     /// `data` is what the plots show: usually the rows that were searched.
     pub fn new(outcome: &'a Outcome, data: &'a Dataset) -> Self {
-        Self { outcome, subject: Subject::Table(data), facts: Vec::new(), row_numbers: &[] }
+        Self {
+            outcome,
+            subject: Subject::Table(data),
+            facts: Vec::new(),
+            row_numbers: &[],
+            analyses: &[],
+        }
     }
 
     /// For equations of motion: the rows under the trajectories, and a phase portrait.
     #[cfg(feature = "dynamics")]
     pub fn dynamics(solution: &'a Solution, record: &'a Record) -> Self {
         let subject = Subject::Motion(solution, record);
-        Self { outcome: &solution.outcome, subject, facts: Vec::new(), row_numbers: &[] }
+        Self {
+            outcome: &solution.outcome,
+            subject,
+            facts: Vec::new(),
+            row_numbers: &[],
+            analyses: &[],
+        }
     }
 
     /// Adds a line to the page's last section, which should say how to repeat the run.
@@ -95,6 +110,20 @@ impl<'a> Report<'a> {
         Self { row_numbers, ..self }
     }
 
+    #[cfg(feature = "command")]
+    pub(crate) fn analyses(self, analyses: &'a [Analysis]) -> Self {
+        Self { analyses, ..self }
+    }
+
+    /// The figure that comes first on the page.
+    pub fn plot(&self) -> Result<Plot, PlotError> {
+        match self.subject {
+            Subject::Table(data) => sections::first_plot(&self.outcome.model, data),
+            #[cfg(feature = "dynamics")]
+            Subject::Motion(solution, record) => dynamics::first_plot(solution, record),
+        }
+    }
+
     /// The text of the page.
     pub fn html(&self) -> Result<String, PlotError> {
         let fronts = self.outcome.model.fronts();
@@ -104,9 +133,10 @@ impl<'a> Report<'a> {
         };
         let title = escaped(&format!("Equations for {targets}"));
         let (sections, rows): (String, usize) = match self.subject {
-            Subject::Table(data) => {
-                (sections::of_model(&self.outcome.model, data, self.row_numbers)?, data.rows())
-            }
+            Subject::Table(data) => (
+                sections::of_model(&self.outcome.model, data, (self.row_numbers, self.analyses))?,
+                data.rows(),
+            ),
             #[cfg(feature = "dynamics")]
             Subject::Motion(solution, record) => {
                 (dynamics::sections(solution, record)?, record.rows())

@@ -5,7 +5,7 @@ use std::ops::Range;
 use plotters::prelude::*;
 use symcore::DataError;
 
-use super::readable::printable;
+use super::readable::{number, printable};
 
 /// Colours that people with any common kind of colour blindness can tell apart.
 const COLOURS: [RGBColor; 6] = [
@@ -30,7 +30,8 @@ const MOST_POINTS: usize = 1500;
 #[must_use]
 pub struct Plot {
     labels: [String; 2],
-    is_logarithmic: bool,
+    /// For each axis.
+    is_logarithmic: [bool; 2],
     series: Vec<Series>,
 }
 
@@ -47,8 +48,10 @@ enum Kind {
     Line,
     Points,
     Dots,
-    /// The points are its outline.
-    Area,
+    /// Each two points are the ends of a bar.
+    Bars,
+    /// The points are its outline, and it has this opacity.
+    Area(f64),
 }
 
 /// Why a plot or a report could not be made.
@@ -66,12 +69,17 @@ pub enum PlotError {
 impl Plot {
     /// An empty plot with these labels on its axes.
     pub fn new(x: &str, y: &str) -> Self {
-        Self { labels: [x, y].map(printable), is_logarithmic: false, series: Vec::new() }
+        Self { labels: [x, y].map(printable), is_logarithmic: [false; 2], series: Vec::new() }
     }
 
     /// Makes the vertical axis logarithmic.
     pub fn logarithmic(self) -> Self {
-        Self { is_logarithmic: true, ..self }
+        self.scaled([false, true])
+    }
+
+    /// With these axes logarithmic. On the horizontal one, 0 stands a decade below all else.
+    pub(super) fn scaled(self, is_logarithmic: [bool; 2]) -> Self {
+        Self { is_logarithmic, ..self }
     }
 
     /// Adds a line. A series with an empty name is not in the legend.
@@ -91,21 +99,44 @@ impl Plot {
         self
     }
 
-    /// Shades what lies between a low and a high value at each place.
-    pub(super) fn band(self, name: &str, ends: impl Iterator<Item = (f64, [f64; 2])>) -> Self {
-        let (low, high): (Vec<_>, Vec<_>) =
-            ends.map(|(x, [low, high])| ((x, low), (x, high))).unzip();
-        self.with(name, Kind::Area, low.into_iter().chain(high.into_iter().rev()).collect())
+    /// Adds bars in the colour of the last series, unless there are too many to see.
+    pub(super) fn bars(self, ends: impl Iterator<Item = [(f64, f64); 2]>) -> Self {
+        let points = Vec::from_iter(ends.flatten().take(MOST_POINTS + 1));
+        if points.len() > MOST_POINTS { self } else { self.beside_last("", Kind::Bars, points) }
     }
 
-    /// Moves these points of the first series, which are in order, to a series of stray rows.
-    pub(super) fn marked(mut self, strays: &[usize]) -> Self {
-        let mut places = 0..;
-        let is_stray =
-            |_: &mut _| places.next().is_some_and(|row| strays.binary_search(&row).is_ok());
-        let moved =
-            self.series.first_mut().map(|own| own.points.extract_if(.., is_stray).collect());
-        self.with("set aside", Kind::Points, moved.unwrap_or_default())
+    /// Shades what lies between a low and a high value at each place, in the colour of the last series.
+    pub(super) fn band(
+        self,
+        name: &str,
+        ends: impl Iterator<Item = (f64, [f64; 2])>,
+        opacity: f64,
+    ) -> Self {
+        let (low, high): (Vec<_>, Vec<_>) =
+            ends.map(|(x, [low, high])| ((x, low), (x, high))).unzip();
+        self.beside_last(
+            name,
+            Kind::Area(opacity),
+            low.into_iter().chain(high.into_iter().rev()).collect(),
+        )
+    }
+
+    /// Moves some points of the first series to series of their own. Their places are in order.
+    pub(super) fn marked(mut self, kinds: [(&str, &Vec<usize>); 2]) -> Self {
+        let Some(first) = self.series.first_mut() else { return self };
+        let all = std::mem::take(&mut first.points);
+        let is_plain =
+            |place: &usize| kinds.iter().all(|(_, places)| places.binary_search(place).is_err());
+        first.points = (0..all.len()).filter(is_plain).map(|place| all[place]).collect();
+        kinds.into_iter().fold(self, |plot, (name, places)| {
+            plot.points(name, places.iter().map(|&place| all[place]))
+        })
+    }
+
+    fn beside_last(mut self, name: &str, kind: Kind, points: Vec<(f64, f64)>) -> Self {
+        let (name, colour) = (printable(name), self.series.last().map_or(0, |last| last.colour));
+        self.series.extend((!points.is_empty()).then_some(Series { name, kind, points, colour }));
+        self
     }
 
     fn with(mut self, name: &str, kind: Kind, points: Vec<(f64, f64)>) -> Self {
@@ -116,10 +147,8 @@ impl Plot {
     }
 
     /// Adds points in the colour of the last series.
-    pub(super) fn points_of_last(mut self, points: impl Iterator<Item = (f64, f64)>) -> Self {
-        let (colour, points) = (self.series.last().map_or(0, |last| last.colour), points.collect());
-        self.series.push(Series { name: String::new(), kind: Kind::Points, points, colour });
-        self
+    pub(super) fn points_of_last(self, points: impl Iterator<Item = (f64, f64)>) -> Self {
+        self.beside_last("", Kind::Points, points.collect())
     }
 
     /// The plot as an `svg` element, which is also a whole SVG file.
@@ -130,17 +159,32 @@ impl Plot {
     }
 
     fn draw(&self, svg: &mut String) -> Result<(), Box<dyn std::error::Error>> {
+        let [is_across, is_up] = self.is_logarithmic;
+        let positive = |kinds: &[Kind], of: fn(&(f64, f64)) -> f64| {
+            let series = self.series.iter().filter(|series| kinds.contains(&series.kind));
+            extent(series.flat_map(|series| &series.points).map(|point| of(point).log10())).start
+        };
+        let zero = positive(&[Kind::Points, Kind::Line], |point| point.0).round() - 1.0;
+        // A band or a bar that reaches 0 is cut off a little below the rows.
+        let floor = positive(&[Kind::Points, Kind::Line], |point| point.1) - 0.5;
         let placed = |series: &Series| -> Vec<(f64, f64)> {
-            let points =
-                series.thinned().map(|(x, y)| (x, if self.is_logarithmic { y.log10() } else { y }));
-            points.filter(|(x, y)| x.abs() < 1e300 && y.abs() < 1e300).collect()
+            let is_cut = matches!(series.kind, Kind::Bars | Kind::Area(_));
+            let place = |(x, y): (f64, f64)| {
+                let up = if is_cut && !y.is_nan() { y.log10().max(floor) } else { y.log10() };
+                (if is_across { x.log10().max(zero) } else { x }, if is_up { up } else { y })
+            };
+            series
+                .thinned()
+                .map(place)
+                .filter(|(x, y)| x.abs() < 1e300 && y.abs() < 1e300)
+                .collect()
         };
         let all: Vec<(f64, f64)> = self.series.iter().flat_map(placed).collect();
         let [across, up] =
             [extent(all.iter().map(|p| p.0)), extent(all.iter().map(|p| p.1))].map(padded);
         // plotters finds no ticks on a very short axis, so each is drawn in a unit near its length.
-        let [x_unit, y_unit] =
-            [&across, &up].map(|axis| 10f64.powf((axis.end - axis.start).log10().floor()));
+        let unit = |axis: &Range<f64>| 10f64.powf((axis.end - axis.start).log10().floor());
+        let (x_unit, y_unit) = (unit(&across), unit(&up));
         let area = SVGBackend::with_string(svg, (480, 340)).into_drawing_area();
         area.fill(&WHITE)?;
         let mut chart = ChartBuilder::on(&area)
@@ -152,20 +196,19 @@ impl Plot {
                 across.start / x_unit..across.end / x_unit,
                 up.start / y_unit..up.end / y_unit,
             )?;
-        let height = |&y: &f64| {
-            if self.is_logarithmic {
-                format!("{:.1e}", 10f64.powf(y * y_unit)).replace(".0e", "e")
-            } else {
-                tick(y * y_unit, &up)
-            }
+        let width = |&x: &f64| match x * x_unit {
+            x if is_across && (x - zero).abs() < 1e-9 => "0".to_owned(),
+            x if is_across => decade(x, &across),
+            x => tick(x, &across),
         };
+        let height = |&y: &f64| if is_up { decade(y * y_unit, &up) } else { tick(y * y_unit, &up) };
         chart
             .configure_mesh()
             .x_desc(&self.labels[0])
             .y_desc(&self.labels[1])
             .x_labels(6)
             .y_labels(7)
-            .x_label_formatter(&|&x| tick(x * x_unit, &across))
+            .x_label_formatter(&width)
             .y_label_formatter(&height)
             .label_style(("sans-serif", 17))
             .max_light_lines(0)
@@ -183,30 +226,30 @@ impl Plot {
                 Kind::Dots => chart.draw_series(
                     points.into_iter().map(|at| Circle::new(at, 1, colour.filled())),
                 )?,
-                Kind::Area => chart.draw_series([Polygon::new(points, colour.mix(0.15))])?,
+                Kind::Bars => chart.draw_series(
+                    points.chunks(2).map(|ends| PathElement::new(ends, colour.mix(opacity))),
+                )?,
+                Kind::Area(opacity) => {
+                    chart.draw_series([Polygon::new(points, colour.mix(opacity))])?
+                }
             };
             if !series.name.is_empty() {
-                drawn
-                    .label(&series.name)
-                    .legend(move |(x, y)| Circle::new((x + 8, y), 4, colour.filled()));
+                let drawn = drawn.label(&series.name);
+                match series.kind {
+                    Kind::Line => drawn.legend(move |(x, y)| {
+                        PathElement::new([(x, y), (x + 16, y)], colour.stroke_width(2))
+                    }),
+                    Kind::Area(opacity) => drawn.legend(move |(x, y)| {
+                        Rectangle::new([(x, y - 5), (x + 16, y + 5)], colour.mix(opacity).filled())
+                    }),
+                    _ => drawn.legend(move |(x, y)| Circle::new((x + 8, y), 4, colour.filled())),
+                };
             }
         }
         if self.series.iter().any(|series| !series.name.is_empty()) {
-            // The legend goes to the right, on the side that the rightmost points leave free.
-            let right = all
-                .iter()
-                .filter(|point| point.0 > across.end - 0.35 * (across.end - across.start));
-            let is_high =
-                right.map(|point| (point.1 - 0.5 * (up.start + up.end)).signum()).sum::<f64>()
-                    > 0.0;
-            let position = if is_high {
-                SeriesLabelPosition::LowerRight
-            } else {
-                SeriesLabelPosition::UpperRight
-            };
             chart
                 .configure_series_labels()
-                .position(position)
+                .position(emptiest_corner(&all, [&across, &up]))
                 .label_font(("sans-serif", 17))
                 .background_style(WHITE.mix(0.8))
                 .draw()?;
@@ -227,6 +270,25 @@ impl Series {
     }
 }
 
+/// Where a legend hides the fewest points.
+fn emptiest_corner(points: &[(f64, f64)], [across, up]: [&Range<f64>; 2]) -> SeriesLabelPosition {
+    use SeriesLabelPosition::{LowerLeft, LowerRight, UpperLeft, UpperRight};
+    let share = |value: f64, axis: &Range<f64>| (value - axis.start) / (axis.end - axis.start);
+    let hidden = |(_, x, y): &(_, f64, f64)| {
+        let is_near = |point: &&(f64, f64)| {
+            (share(point.0, across) - x).abs() < 0.5 && (share(point.1, up) - y).abs() < 0.4
+        };
+        points.iter().filter(is_near).count()
+    };
+    let corners = [
+        (UpperRight, 1.0, 1.0),
+        (LowerRight, 1.0, 0.0),
+        (UpperLeft, 0.0, 1.0),
+        (LowerLeft, 0.0, 0.0),
+    ];
+    corners.into_iter().min_by_key(hidden).map_or(UpperRight, |corner| corner.0)
+}
+
 pub(super) fn extent(values: impl Iterator<Item = f64>) -> Range<f64> {
     let ranges = values.filter(|value| value.is_finite()).map(|value| value..value);
     ranges.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or(0.0..1.0)
@@ -241,6 +303,16 @@ fn padded(Range { start, end }: Range<f64>) -> Range<f64> {
         (0.1 * size).max(f64::from(size < 1e-290))
     };
     start - margin..end + margin
+}
+
+/// The label at a power of ten on a logarithmic axis. One that spans two decades labels only whole ones.
+fn decade(power: f64, axis: &Range<f64>) -> String {
+    let is_whole = (power - power.round()).abs() < 1e-9;
+    match number(10f64.powf(power), 2) {
+        _ if !is_whole && axis.end - axis.start >= 2.0 => String::new(),
+        text if axis.start > -3.5 && axis.end < 5.5 => text,
+        _ => format!("{:.1e}", 10f64.powf(power)).replace(".0e", "e"),
+    }
 }
 
 /// With as many digits as tell it from its neighbours.

@@ -1,12 +1,17 @@
 //! How well the chosen equation fits, and what its errors are like, in words.
 
-use symcore::{Correlation, DataError, Dataset, Front, Model, Noise, Tails};
+use symcore::analysis::Goodness;
+use symcore::{Correlation, DataError, Dataset, Front, Member, Model, Noise, Tails};
 
+use super::analysis::f_test;
 use super::readable::{grouped_form, number};
 use crate::statistics::r_squared;
 
 /// The stray rows that are named for people.
 const MOST_NAMED: usize = 20;
+/// A correlation between two constants is mentioned from this size on, among at most so many.
+const STRONG: f64 = 0.95;
+const MOST_CORRELATED: usize = 12;
 pub(super) const UNCONVERGED: &str = "The fit reached no minimum. Its constants and their errors are \
     not to be trusted: try starting values or bounds.";
 
@@ -18,6 +23,7 @@ pub(crate) struct Quality {
     /// The size of the smallest value.
     smallest: f64,
     pub strays: Vec<usize>,
+    pub goodness: Goodness,
     /// Empty unless the equation has several inputs.
     pub importances: Vec<(String, f64)>,
     /// R² says little of a probability.
@@ -32,7 +38,7 @@ impl Quality {
         let has_several = equation.columns().len() + equation.categories().len() > 1;
         let is_ranked = has_several && grouped_form(front.chosen()).is_none();
         let (rows, mut strays) = (front.kept_rows(data), data.counted_rows());
-        strays.retain(|row| rows.binary_search(row).is_err());
+        strays.retain(|&row| rows.binary_search(&row).is_err() && data.limit(row).is_none());
         let [predicted, actual] = [
             &front.chosen().equation.predict(data.inputs())?,
             data.targets().column(front.target())?,
@@ -46,6 +52,7 @@ impl Quality {
             front.chosen().noise.filter(|_| r_squared < 1.0).zip(sizes.get(sizes.len() / 2));
         Ok(Self {
             strays,
+            goodness: front.goodness(data)?,
             importances: if is_ranked { front.importances(data)? } else { Vec::new() },
             is_of_classes,
             r_squared,
@@ -55,8 +62,14 @@ impl Quality {
         })
     }
 
-    /// A sentence each. `row_number` gives what the user calls a row of the data.
-    pub(crate) fn lines(&self, front: &Front, row_number: impl Fn(usize) -> usize) -> Vec<String> {
+    /// A sentence each. The chosen equation is `shown` as this member, and `row_number` gives what the
+    /// user calls a row of the data.
+    pub(crate) fn lines(
+        &self,
+        front: &Front,
+        shown: &Member,
+        row_number: impl Fn(usize) -> usize,
+    ) -> Vec<String> {
         let chosen = front.chosen();
         let mut lines = Vec::from_iter(
             (!self.is_of_classes).then(|| r_squared_text(self.r_squared, self.typical_error)),
@@ -69,6 +82,9 @@ impl Quality {
         };
         let noise = chosen.noise.filter(is_news);
         lines.extend(noise.map(|noise| described(noise, self.smallest, "as the weights say")));
+        if !self.is_of_classes && !chosen.is_regression && self.r_squared < 1.0 - 1e-12 {
+            lines.extend(textbook(self.goodness).into_iter().chain(strong_correlations(shown)));
+        }
         lines.extend(set_aside(&self.strays, row_number));
         // Without any one factor of an exact law, little of it is left.
         if self.importances.len() > 1 && self.r_squared < 1.0 {
@@ -82,6 +98,36 @@ impl Quality {
         lines.extend(verdict(front).map(|verdict| format!("Verdict: {verdict}")));
         lines
     }
+}
+
+fn textbook(
+    Goodness { degrees_of_freedom: degrees, chi_squared, lack_of_fit, .. }: Goodness,
+) -> Vec<String> {
+    let first = match chi_squared {
+        Some(sum) => format!("χ² is {} on {degrees} degree(s) of freedom.", number(sum, 3)),
+        None => format!("The errors have {degrees} degree(s) of freedom."),
+    };
+    let second =
+        lack_of_fit.map(|test| format!("Lack of fit, against the replicates: {}.", f_test(&test)));
+    [first].into_iter().chain(second).collect()
+}
+
+fn strong_correlations(member: &Member) -> Option<String> {
+    let shared = Vec::from_iter(member.constants.iter().filter(|own| own.group.is_none()));
+    let places = 0..if shared.len() <= MOST_CORRELATED { shared.len() } else { 0 };
+    let pairs = places.flat_map(|a| {
+        shared[a + 1..].iter().map({
+            let a = shared[a];
+            move |b| (a, *b)
+        })
+    });
+    let pairs = pairs.filter_map(|(a, b)| Some((a.label(), b.label(), member.correlation(a, b)?)));
+    let mut pairs = Vec::from_iter(pairs.filter(|pair| pair.2.abs() >= STRONG));
+    pairs.sort_by(|a, b| b.2.abs().total_cmp(&a.2.abs()));
+    let named =
+        pairs.iter().take(3).map(|(a, b, correlation)| format!("{a} and {b} ({correlation:.3})"));
+    (!pairs.is_empty())
+        .then(|| format!("Strongly correlated: {}.", Vec::from_iter(named).join(", ")))
 }
 
 /// With its grounds, and what to try next.

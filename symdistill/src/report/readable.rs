@@ -37,10 +37,12 @@ impl Readable {
             .map_or_else(|| self.rounded(&member.equation).to_string(), str::to_owned)
     }
 
-    /// As MathML.
+    /// As MathML: in the names of its constants, if it has any, and then with their values.
     pub(crate) fn typeset(&self, member: &Member) -> String {
-        self.rounded(member.with_look_ups().as_ref().unwrap_or(&member.equation))
-            .export(Format::MathMl)
+        let is_named = member.constants.iter().any(|own| own.name.is_some() && own.group.is_none());
+        let named = member.with_names().filter(|_| is_named).map(|own| own.export(Format::MathMl));
+        let valued = self.rounded(member.with_look_ups().as_ref().unwrap_or(&member.equation));
+        named.unwrap_or_default() + &valued.export(Format::MathMl)
     }
 
     /// Constants that nearly cancel, as with years or Unix times, need more digits than others.
@@ -110,12 +112,28 @@ fn cut(value: f64, error: f64) -> String {
     number(value, (decade(value) - decade(error) + 2.0).max(2.0) as usize)
 }
 
-/// Such as `0.2513 (0.247 to 0.2556)`.
+/// An interval as `low to high`. One that is not symmetric about the value keeps three digits of each end.
+fn ends(value: f64, [low, high]: [f64; 2], error: f64) -> String {
+    let is_symmetric = ((high - value) - (value - low)).abs() < 0.01 * error;
+    let end = |end: f64| match end {
+        f64::MAX => "∞".to_owned(),
+        f64::MIN => "-∞".to_owned(),
+        _ => cut(end, if is_symmetric { error } else { error.min(0.1 * end.abs()) }),
+    };
+    format!("{} to {}", end(low), end(high))
+}
+
+/// Such as `0.2513 (0.247 to 0.2556)`, with these words first in the brackets.
+pub(super) fn ranged(value: f64, [low, high]: [f64; 2], words: &str) -> String {
+    let error = (0.5 * (value - low).min(high - value)).max(1e-9 * value.abs());
+    format!("{} ({words}{})", cut(value, error), ends(value, [low, high], error))
+}
+
 pub(super) fn with_interval(constant: &Constant) -> String {
     match (constant.error, constant.interval) {
         _ if is_exact(constant) => number(constant.value, 10),
         (Some(error), Some([low, high])) => {
-            format!("{} ({} to {})", cut(constant.value, error), cut(low, error), cut(high, error))
+            format!("{} ({})", cut(constant.value, error), ends(constant.value, [low, high], error))
         }
         _ => format!("{} (no interval)", number(constant.value, 6)),
     }
@@ -128,9 +146,9 @@ fn constant(
     let (figures, remark) = match *error {
         Some(_) if is_exact(own) => (number(*value, 10), String::new()),
         Some(error) => {
-            let cut = |value: f64| cut(value, error);
-            let ends = interval.map(|[low, high]| format!(" (95%: {} to {})", cut(low), cut(high)));
-            (format!("{} ± {}", cut(*value), number(error, 2)), ends.unwrap_or_default())
+            let remark =
+                interval.map(|interval| format!(" (95%: {})", ends(*value, interval, error)));
+            (format!("{} ± {}", cut(*value, error), number(error, 2)), remark.unwrap_or_default())
         }
         None => {
             (number(*value, 6), " (no standard error: at a bound, or not determined)".to_owned())

@@ -2,16 +2,17 @@
 
 use symcore::{Classifier, Dataset, Front, Member, Model};
 
+use super::analysis::Analysis;
 use super::plot::{Plot, PlotError};
 use super::quality::Quality;
-use super::readable::{Readable, details};
+use super::readable::Readable;
 use super::{classes, contenders, escaped, figure, further_losses, groups};
 
 /// `row_numbers` are what the page calls the rows.
 pub(super) fn of_model(
     model: &Model,
     data: &Dataset,
-    row_numbers: &[usize],
+    (row_numbers, analyses): (&[usize], &[Analysis]),
 ) -> Result<String, PlotError> {
     let (readable, mut html) = (Readable::new(data)?, String::new());
     if let Some(classifier) = model.classifier() {
@@ -19,11 +20,23 @@ pub(super) fn of_model(
     }
     for (place, front) in model.fronts().iter().enumerate() {
         let quality = Quality::new(model, place, data)?;
-        let lines = quality.lines(front, |row| row_numbers.get(row).copied().unwrap_or(row + 1));
-        let figures = figures(front, &model.rows_for(place, data)?, &quality.strays)?;
-        html += &of_front(front, &lines.join(" "), &figures, &readable);
+        let analysis = &analyses.get(place).cloned().unwrap_or_default();
+        let number = |row: usize| row_numbers.get(row).copied().unwrap_or(row + 1);
+        let lines = quality.lines(front, analysis.shown(front), number);
+        let plots = plots(front, &model.rows_for(place, data)?)?;
+        let figures: Result<String, _> =
+            plots.iter().map(|(caption, plot)| figure(caption, plot)).collect();
+        html += &of_front(front, analysis, &lines.join(" "), &figures?, &readable);
     }
     Ok(html)
+}
+
+pub(super) fn first_plot(model: &Model, data: &Dataset) -> Result<Plot, PlotError> {
+    let counted = data.select(&data.counted_rows())?;
+    match model.classifier().map(|own| Plot::boundary(&own, &counted)).transpose()?.flatten() {
+        Some(boundary) => Ok(boundary),
+        None => Ok(plots(&model.fronts()[0], &model.rows_for(0, data)?)?.swap_remove(0).1),
+    }
 }
 
 fn of_classes(classifier: &Classifier, data: &Dataset) -> Result<String, PlotError> {
@@ -38,38 +51,63 @@ fn of_classes(classifier: &Classifier, data: &Dataset) -> Result<String, PlotErr
     ))
 }
 
-fn of_front(front: &Front, quality: &str, figures: &str, readable: &Readable) -> String {
-    let chosen @ Member { complexity, loss, .. } = front.chosen();
+fn of_front(
+    front: &Front,
+    analysis: &Analysis,
+    quality: &str,
+    figures: &str,
+    readable: &Readable,
+) -> String {
+    let (Member { complexity, loss, .. }, chosen) = (front.chosen(), analysis.shown(front));
     let (target, quality) = (escaped(front.target()), escaped(quality));
     let statement = readable.typeset(chosen);
-    let notes =
-        String::from_iter(details(chosen).map(|note| format!("<li>{}</li>", escaped(&note))));
+    let notes = String::from_iter(
+        analysis.details(front).map(|note| format!("<li>{}</li>", escaped(&note))),
+    );
     let notes = match notes.is_empty() {
         true => notes,
         false => format!("<h3>Constants and derived inputs</h3>\n<ul>{notes}</ul>\n"),
     };
     format!(
         "<h2>{target}</h2>\n<div class=\"scrolls\">{statement}</div>\n\
-         <p>Complexity {complexity}, loss {loss:.4e}. {quality}</p>\n{notes}{}{}\
+         <p>Complexity {complexity}, loss {loss:.4e}. {quality}</p>\n{notes}{}{}{}\
          <div class=\"plots\">\n{figures}</div>\n<h3>The best equation of each size</h3>\n{}\n",
         grid(&groups::cells(chosen)),
         alternatives(front, readable),
+        comparisons(analysis),
         table(front, readable),
     )
 }
 
-fn figures(front: &Front, data: &Dataset, strays: &[usize]) -> Result<String, PlotError> {
-    let (equation, counted) = (&front.chosen().equation, data.counted_rows());
-    let strays = strays.iter().filter_map(|row| counted.binary_search(row).ok());
-    let (data, strays) = (&data.select(&counted)?, &Vec::from_iter(strays));
+fn comparisons(analysis: &Analysis) -> String {
+    let curve = analysis.other_curve().map(|(heading, lines)| {
+        let items =
+            String::from_iter(lines.iter().map(|line| format!("<li>{}</li>", escaped(line))));
+        format!("<p>{}</p>\n<ul>{items}</ul>\n", escaped(&heading))
+    });
+    let rivals = grid(&analysis.rival_cells());
+    let heading = if rivals.is_empty() { "" } else { "<h3>Rivals</h3>\n" };
+    format!("{}{heading}{rivals}", curve.unwrap_or_default())
+}
+
+/// Each with its caption. The first says most.
+fn plots(front: &Front, data: &Dataset) -> Result<Vec<(&'static str, Plot)>, PlotError> {
+    let (equation, counted, kept) =
+        (&front.chosen().equation, data.counted_rows(), front.kept_rows(data));
+    let is_aside = |&place: &usize| kept.binary_search(&counted[place]).is_err();
+    let (limits, strays): (Vec<usize>, Vec<usize>) = (0..counted.len())
+        .filter(is_aside)
+        .partition(|&place| data.limit(counted[place]).is_some());
+    let data = &data.select(&counted)?;
+    let marked = |plot: Plot| plot.marked([("set aside", &strays), ("limits", &limits)]);
     let plots = [
-        Plot::banded_curve(front, data, strays)?.map(|plot| ("The fitted curve", plot)),
+        Plot::banded_curve(front, data)?.map(|plot| ("The fitted curve", marked(plot))),
         Plot::curves(equation, data)?.map(|plot| ("The curves of the first groups", plot)),
-        Some(("The front", Plot::front(front))),
-        Some(("Predicted against actual", Plot::predictions(equation, data)?.marked(strays))),
-        Some(("Residuals", Plot::residuals(equation, data)?.marked(strays))),
+        Some(("Predicted against actual", marked(Plot::predictions(equation, data)?))),
+        Some(("Residuals", marked(Plot::residuals(equation, data)?))),
+        (front.members().len() > 1).then(|| ("The front", Plot::front(front))),
     ];
-    plots.into_iter().flatten().map(|(caption, plot)| figure(caption, &plot)).collect()
+    Ok(plots.into_iter().flatten().collect())
 }
 
 /// A table whose first row is its heading, or nothing if there are no rows.

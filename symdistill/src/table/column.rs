@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use symcore::Limit;
+
 use super::error::TableError;
 use super::moment::{self, Moment, ShortTime};
 use super::number::{Cell, Mark, boolean, plain, ungrouped};
@@ -159,6 +161,36 @@ impl Column {
                 }
             }
         }
+    }
+
+    /// Reads cells such as `<0.5` as their numbers, and says which they were. It does nothing unless
+    /// they are the only words, beside more different numbers than labels would have.
+    pub(super) fn take_limits(&mut self, decimal: Option<Mark>) -> Option<Vec<Option<Limit>>> {
+        let read = |text: &String| {
+            let (limit, rest) = match text.strip_prefix(['<', '≤']) {
+                Some(rest) => (Limit::Below, rest),
+                None => (Limit::Above, text.strip_prefix(['>', '≥'])?),
+            };
+            let number = plain(rest.trim_start_matches('=').trim(), decimal);
+            let is_clear =
+                decimal.is_some() || ungrouped(&number).is_none_or(|(_, mark)| mark == '.');
+            match Cell::read(&number) {
+                Cell::Number(value) if is_clear => Some((limit, value)),
+                _ => None,
+            }
+        };
+        let cells =
+            Vec::from_iter(self.labels.as_ref().filter(|_| self.words > 0)?.iter().map(read));
+        let numbers = self.values.iter().filter(|value| !value.is_nan());
+        let distinct = HashSet::<u64>::from_iter(numbers.map(|value| value.to_bits())).len();
+        if cells.iter().flatten().count() < self.words || distinct < LEAST_ROWS_PER_LABEL {
+            return None;
+        }
+        for (value, cell) in self.values.iter_mut().zip(&cells) {
+            *value = cell.map_or(*value, |(_, limit)| limit);
+        }
+        (self.numbers, self.words, self.first_word) = (self.numbers + self.words, 0, None);
+        Some(cells.into_iter().map(|cell| Some(cell?.0)).collect())
     }
 
     pub(super) fn is_empty(&self) -> bool {

@@ -138,7 +138,7 @@ impl Reader {
         origin: impl Origin,
         equations: &[&Equation],
     ) -> Result<(Table, Vec<Note>), TableError> {
-        self.table_with(origin, equations, &[])
+        self.table_with(origin, equations, &[], None)
     }
 
     /// The columns that the [intervals](Front::intervals) of these fronts go by.
@@ -151,17 +151,34 @@ impl Reader {
             .iter()
             .flat_map(|front| [front.chosen()].into_iter().chain(front.alternatives()));
         let times = Vec::from_iter(fronts.iter().filter_map(Front::wandering_time));
-        self.table_with(origin, &Vec::from_iter(members.map(|own| &own.equation)), &times)
+        self.table_with(origin, &Vec::from_iter(members.map(|own| &own.equation)), &times, None)
     }
 
-    /// With those of the `optional` columns that there are.
+    /// The columns that it takes to [solve](Front::solve) a front for an input: the target in its place.
+    pub fn table_for_solving(
+        &self,
+        origin: impl Origin,
+        front: &Front,
+        input: &str,
+    ) -> Result<(Table, Vec<Note>), TableError> {
+        let members = [front.chosen()].into_iter().chain(front.alternatives());
+        let equations = Vec::from_iter(members.map(|own| &own.equation));
+        self.table_with(origin, &equations, &[], Some([input, front.target()]))
+    }
+
+    /// With those of the `optional` columns that there are, and with one column `swapped` for another.
     fn table_with(
         &self,
         origin: impl Origin,
         equations: &[&Equation],
         optional: &[&str],
+        swapped: Option<[&str; 2]>,
     ) -> Result<(Table, Vec<Note>), TableError> {
         let mut numbers = BTreeSet::from_iter(equations.iter().flat_map(|own| own.columns()));
+        if let Some([unknown, known]) = swapped {
+            numbers.remove(unknown);
+            numbers.insert(known);
+        }
         let labels = BTreeSet::from_iter(equations.iter().flat_map(|own| own.categories()));
         let reader = self.clone().expecting(numbers.iter().chain(&labels).copied());
         let mut sheet = reader.labels(labels.iter().copied()).read(origin)?;

@@ -101,6 +101,13 @@ impl Sheet {
         Ok(values)
     }
 
+    /// If a column that was [kept as text](super::Reader::labels) has numbers and limits such as `<0.5`,
+    /// it becomes one of numbers, and this says which of them are limits.
+    pub fn take_limits(&mut self, name: &str) -> Option<Vec<Option<symcore::Limit>>> {
+        let position = self.position(name).ok()?;
+        self.columns[position].take_limits(self.marks.given)
+    }
+
     /// The cells of a column that was [kept as text](super::Reader::labels). A missing one is empty.
     pub fn labels(&self, name: &str) -> Result<&[String], TableError> {
         let column = &self.columns[self.position(name)?];

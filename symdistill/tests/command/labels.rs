@@ -63,7 +63,7 @@ fn a_slip_in_a_column_of_numbers_does_not_make_classes() {
 }
 
 #[test]
-fn groups_get_one_formula_a_table_and_no_prediction_for_a_new_label() {
+fn groups_get_one_formula_a_table_and_their_mean_for_a_new_label() {
     let row = |row: u32| {
         let (x, (label, size)) =
             (f64::from(row / 3 + 1), [("p", 3.1), ("q", 7.7), ("r", 12.3)][row as usize % 3]);
@@ -72,15 +72,16 @@ fn groups_get_one_formula_a_table_and_no_prediction_for_a_new_label() {
     let desk = Desk::with(format!("x,lab,y\n{}", String::from_iter((0..45).map(row))));
     let options = "--target y --by lab --rounds 2";
     let (out, _) = desk.run(&format!("fit t.csv {options} --output m.json --report r.html"), 0);
-    assert!(out.contains("y = c1[lab]*x/(x + c2)\n") && out.contains("c2 = 2."), "{out}");
+    assert!(out.contains("y = Vmax[lab]*x/(Km + x)\n") && out.contains("Km = 2."), "{out}");
     assert!(out.lines().any(|line| line.starts_with("  q ") && line.contains(" 7.")), "{out}");
-    assert!(desk.read("r.html").contains("<th>c1 (95%)</th>"));
+    assert!(desk.read("r.html").contains("<th>Vmax (95%)</th>"));
     assert_eq!(desk.json(options)["outputs"][0]["best"]["groups"].as_object().unwrap().len(), 3);
 
     desk.write("new.csv", "x,lab\n2.7,r\n2.7,s\n");
-    let (out, _) = desk.run("predict m.json new.csv", 0);
-    let cells = Vec::from_iter(out.lines().skip(1).map(|line| line.parse::<f64>().ok()));
-    assert!((cells[0].unwrap() - 6.15).abs() < 0.05 && cells[1].is_none(), "{out}");
+    let (out, notes) = desk.run("predict m.json new.csv", 0);
+    let cells = Vec::from_iter(out.lines().skip(1).map(|line| line.parse::<f64>().unwrap()));
+    assert!((cells[0] - 6.15).abs() < 0.05 && (cells[1] - 3.85).abs() < 0.05, "{out}");
+    assert!(notes.contains("first row 2, and get the mean of the groups"), "{notes}");
 }
 
 #[test]

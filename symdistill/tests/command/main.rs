@@ -2,6 +2,7 @@
 
 #![cfg(feature = "command")]
 
+mod analysis;
 mod basics;
 mod desk;
 mod dynamics;

@@ -20,8 +20,8 @@ fn stray_rows_are_named_by_their_place_in_the_table() {
     let desk = slipped();
     let (out, _) = desk.run("fit t.csv --target y --rounds 3 --report r.html", 0);
     for expected in [
-        "  y = c1*x + c2\n",
-        "  c1 = 2.",
+        "  y = slope*x + intercept\n",
+        "  slope = 2.",
         "(95%: ",
         "R² is 0.9999",
         "The noise is even.",
@@ -31,7 +31,9 @@ fn stray_rows_are_named_by_their_place_in_the_table() {
     }
     let page = desk.read("r.html");
     assert!(
-        ["set aside: 12.", "95% of new rows", "c1*x + c2"].iter().all(|own| page.contains(own))
+        ["set aside: 12.", "95% of new rows", "slope*x + intercept"]
+            .iter()
+            .all(|own| page.contains(own))
     );
     assert_eq!(
         desk.json("--target y --rounds 3")["outputs"][0]["stray_rows"],

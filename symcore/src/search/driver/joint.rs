@@ -205,11 +205,9 @@ impl<'a> Joint<'a> {
 
     /// With the verdict that its equation gets on its own target, as it stands.
     fn judged(&self, mut front: Front) -> Result<Front, Error> {
-        let (name, equation) = (front.target(), &front.chosen().equation);
-        let alone = self.data.clone().with_targets([(name, self.data.targets().column(name)?)])?;
-        let mut search = self.search.clone().template(Template::new(&equation.to_string()));
-        search.settings.prior.require.clear();
-        front.reason = search.run(&alone)?.model.fronts()[0].reason.clone();
+        let (alone, template) =
+            (self.data.only(front.target())?, front.chosen().equation.to_string());
+        front.reason = self.search.fit_aside(Template::new(&template), &alone)?.reason;
         Ok(front)
     }
 }

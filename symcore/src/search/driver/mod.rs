@@ -8,6 +8,7 @@ mod checkpoint;
 mod derivatives;
 mod fingerprint;
 mod joint;
+mod latent;
 mod migration;
 mod observer;
 mod run;
@@ -17,13 +18,19 @@ mod stopping;
 mod targets;
 mod workers;
 
+use std::sync::Arc;
+
 use crate::cancel::Cancel;
+use crate::cpu::Cpu;
 use crate::data::Dataset;
 use crate::equation::Equation;
 use crate::error::Error;
+use crate::front::Front;
 use crate::grammar::Grammar;
 use crate::outcome::{Outcome, Stop};
+use crate::template::Template;
 use joint::Joint;
+use latent::Latent;
 pub use observer::{Observer, Progress};
 pub use search::Search;
 use session::Session;
@@ -45,6 +52,15 @@ impl Search {
         data: &Dataset,
         observer: &mut dyn Observer,
     ) -> Result<Outcome, Error> {
+        if let Some(curve) = self.settings.prior.template.as_ref().filter(|own| own.is_curve())
+            && let written = curve.written_out(data)?
+            && written != *curve
+        {
+            return self.clone().template(written).run_observed(data, observer);
+        }
+        if data.has_latent_values() {
+            return Latent::new(self, data)?.run(observer);
+        }
         if let Some(joint) = Joint::new(self, data)? {
             return joint.run();
         }
@@ -57,6 +73,17 @@ impl Search {
                 Err(_) => cause,
             }),
         }
+    }
+
+    /// The fit of a given formula under this search's loss and prior knowledge: short work for this
+    /// process alone, beside the search proper.
+    pub(crate) fn fit_aside(&self, template: Template, data: &Dataset) -> Result<Front, Error> {
+        let template = template.bounded_as(self.settings.prior.template.as_ref());
+        let mut search = self.clone().guesses([]).template(template).without_checkpoint();
+        (search.backend, search.cluster, search.cancel) = (Arc::new(Cpu), None, Cancel::new());
+        (search.settings.max_seconds, search.only_refits) = (None, false);
+        search.settings.prior.require.clear();
+        Ok(search.run(data)?.model.fronts()[0].clone())
     }
 
     /// The same search without its checkpoint, for a first look at data that will then change.

@@ -16,10 +16,12 @@ use crate::operator::{Op, Unary};
 use crate::search::problem::{Problem, few_rows};
 use crate::search::refine::Refiner;
 use crate::search::score::Rows;
-use crate::template::{Filling, Form};
+use crate::template::{Effort, Filling, Form};
 
 /// The starting values that are drawn, unless all constants are linear.
 const STARTS: usize = 500;
+/// At a glance, those for each constant that is not.
+const GLANCED_STARTS: usize = 16;
 /// Then some constants of the best fits are drawn again, until that has twice failed to help.
 const MOST_HOPS: usize = 12;
 const FINALISTS: usize = 8;
@@ -42,10 +44,14 @@ pub(super) fn first_start(form: &Form) -> Expr {
 /// The lowest minima that many starts reach, the best first. Of those that fit equally well only
 /// one is kept, unless they differ in a constant that is `telling`.
 pub(super) fn minima(refiner: Refiner, form: &Form, telling: &[usize], rng: &mut Rng) -> Vec<Expr> {
-    let (first, thorough) = (first_start(form), Refiner { max_steps: 500, ..refiner });
+    let max_steps = if form.effort == Effort::Glance { 10 } else { 500 };
+    let (first, thorough) = (first_start(form), Refiner { max_steps, ..refiner });
     let closely = |expr: Expr| {
         let (expr, rows) = thorough.fitted_with_noise(expr, 1e-3)?;
-        let (expr, loss) = thorough.on(&rows).polished(expr);
+        let (expr, loss) = match form.effort {
+            Effort::Glance => thorough.on(&rows).fitted(expr),
+            _ => thorough.on(&rows).polished(expr),
+        };
         ranked(expr, loss, &rows)
     };
     let is_given = form.constants.iter().any(|own| own.name.is_some() && own.start.is_some());
@@ -85,7 +91,13 @@ fn explored(
     let open =
         Vec::from_iter((0..form.constants.len()).filter(|&i| form.constants[i].name.is_some()));
     let hard = Vec::from_iter(open.iter().copied().filter(|i| !linear.contains(i)));
-    let count = if hard.is_empty() { 2 * FINALISTS } else { STARTS };
+    let (count, hops, finalists) = match form.effort {
+        Effort::Refit => return Vec::new(),
+        Effort::Glance if hard.is_empty() => return Vec::new(),
+        Effort::Glance => (GLANCED_STARTS * hard.len(), 0, 1),
+        Effort::Thorough if hard.is_empty() => (2 * FINALISTS, 0, FINALISTS),
+        Effort::Thorough => (STARTS, MOST_HOPS, FINALISTS),
+    };
 
     let mut few = Rows::new(problem, few_rows(&refiner.rows.sample, FEW_ROWS, rng));
     // A stray row can draw every fit to itself. Some halves of the rows are without it.
@@ -105,7 +117,7 @@ fn explored(
     };
 
     let (mut best, mut failures): (Vec<Ranked>, _) = (Vec::new(), 0);
-    for hop in 0..=if hard.is_empty() { 0 } else { MOST_HOPS } {
+    for hop in 0..=hops {
         let landmarks = landmarks(refiner, form, best.first().map(|(_, expr)| expr));
         let start = |_| {
             let (mut expr, changed) = match best.choose(rng) {
@@ -138,6 +150,7 @@ fn explored(
             break;
         }
     }
+    best.truncate(finalists);
     best
 }
 

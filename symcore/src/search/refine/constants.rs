@@ -19,6 +19,10 @@ const FEWEST_DEGREES: f64 = 8.0;
 pub(crate) struct Estimates {
     /// The standard error of each parameter that has one.
     pub errors: Vec<Option<f64>>,
+    /// The interval of each that has been [profiled](super::Refiner::profile).
+    pub intervals: Vec<Option<[f64; 2]>>,
+    /// The rise in the loss that is worth one standard error, unless the loss is a robust one.
+    pub variance: Option<f64>,
     /// For each parameter, its row of a square root of their covariance.
     pub root: Vec<Vec<f64>>,
     /// The degrees of freedom with which the size of the noise is known. `None` if it was given.
@@ -32,6 +36,7 @@ impl Estimates {
     pub(crate) fn of_share(mut self, share: f64) -> Self {
         let entries = self.errors.iter_mut().flatten().chain(self.root.iter_mut().flatten());
         entries.for_each(|entry| *entry /= share.sqrt());
+        self.variance = self.variance.map(|variance| variance / share);
         self
     }
 }
@@ -83,6 +88,7 @@ struct Doubt<'a> {
     /// The loss whose curvature, times the variance, is the inverse of the covariance.
     modelled: &'a dyn Loss,
     variance: f64,
+    is_robust: bool,
     degrees: Option<f64>,
     noise: Option<Noise>,
 }
@@ -138,7 +144,7 @@ impl<'a> Doubt<'a> {
         let weights = scorer.check.sample.weights();
         let typical_weight = median(weights.iter().copied()) * weights.len() as f64;
         let noise = loss.is_squared_error().then(|| noise.times(typical_weight.sqrt().recip()));
-        Self { modelled, variance, degrees, noise }
+        Self { modelled, variance, is_robust, degrees, noise }
     }
 
     /// For a formula of this many parameters, from the model in the `free` ones and their units.
@@ -150,8 +156,9 @@ impl<'a> Doubt<'a> {
     ) -> Estimates {
         let &Self { variance, degrees, noise, .. } = self;
         let (mut errors, mut root) = (vec![None; parameters], vec![Vec::new(); parameters]);
+        let intervals = vec![None; parameters];
         if degrees.is_some_and(|degrees| degrees <= 0.0) {
-            return Estimates { errors, root, degrees, noise: None };
+            return Estimates { errors, intervals, variance: None, root, degrees, noise: None };
         }
         for (place, (&index, row)) in free.iter().zip(model.inverse_root()).enumerate() {
             let length = row.iter().fold(0.0, |length, entry| entry.hypot(length));
@@ -161,7 +168,8 @@ impl<'a> Doubt<'a> {
             errors[index] = Some(scale * length).filter(|error| is_distinct && error.is_finite());
             root[index] = row.iter().map(|entry| scale * entry).collect();
         }
-        Estimates { errors, root, degrees, noise }
+        let variance = (!self.is_robust).then_some(variance);
+        Estimates { errors, intervals, variance, root, degrees, noise }
     }
 }
 

@@ -4,6 +4,7 @@
 mod constants;
 mod family;
 mod polish;
+mod profile;
 mod rounding;
 mod sharing;
 mod snap;

@@ -8,7 +8,7 @@ use super::Refiner;
 use crate::cpu::Objective;
 use crate::data::Sample;
 use crate::expr::Expr;
-use crate::search::score::Family;
+use crate::search::score::{Family, Held};
 
 const MOST_STEPS: usize = 200;
 /// Each step is tried with these ridges and at these shares of its length, until one helps.
@@ -40,24 +40,32 @@ impl Refiner<'_> {
         let (alone, parts) =
             (Family { formulas: vec![expr], own: Vec::new() }, [&self.rows.sample]);
         let refiner = Self { max_steps: MOST_STEPS, ..*self };
-        let Descent { mut family, loss, .. } = refiner.descent(alone, &parts, f64::NEG_INFINITY);
+        let Descent { mut family, loss, .. } =
+            refiner.descent(alone, &parts, None, f64::NEG_INFINITY);
         (family.formulas.swap_remove(0), loss)
     }
 
     /// Fits the constants of all groups at once, until a step gains fewer than `tolerance` nats.
     pub(crate) fn together(&self, family: Family, tolerance: f64) -> Descent {
-        self.descent(family, &self.rows.parts(), tolerance)
+        self.descent(family, &self.rows.parts(), None, tolerance)
     }
 
     /// Damped Gauss–Newton steps, for a formula on each of the `parts`.
-    fn descent(&self, mut family: Family, parts: &[&Sample], tolerance: f64) -> Descent {
+    pub(super) fn descent(
+        &self,
+        mut family: Family,
+        parts: &[&Sample],
+        held: Option<Held>,
+        tolerance: f64,
+    ) -> Descent {
         let (problem, evidence) = (self.problem(), &self.rows.evidence);
         let loss_of = |family: &Family| -> f64 {
             family.formulas.iter().zip(parts).map(|(expr, part)| self.sure_loss(expr, part)).sum()
         };
         let (mut loss, mut last_promise) = (loss_of(&family), f64::INFINITY);
         for _ in (0..self.max_steps).take_while(|_| !self.cancel.is_cancelled()) {
-            let joint = family.joint(problem, parts, problem.loss());
+            let mut joint = family.joint(problem, parts, problem.loss());
+            joint.held = held;
             // The loss is too flat at its minimum to show the last digits, but the steps still shrink.
             let (promise, excess) = (joint.fall(), loss - evidence.floor);
             let is_closing_in = (1e-24 * excess..0.9 * last_promise).contains(&promise);

@@ -32,8 +32,23 @@ pub(crate) struct Joint {
     /// The constants that are fitted: those of a group's own, and then the shared ones.
     pub free: Vec<usize>,
     own: usize,
+    /// A constant that no step moves.
+    pub held: Option<Held>,
     /// Each with the units of its unknowns.
     problems: Vec<(Triangle, Vec<f64>)>,
+}
+
+/// One of a family's constants: its place among the parameters, and its group unless all share it.
+#[derive(Clone, Copy)]
+pub(crate) struct Held {
+    pub index: usize,
+    pub group: Option<usize>,
+}
+
+impl Held {
+    pub(crate) fn is(self, group: usize, index: usize) -> bool {
+        self.index == index && self.group.is_none_or(|own| own == group)
+    }
 }
 
 impl Family {
@@ -75,7 +90,7 @@ impl Family {
             Objective::new(expr, part, loss).precise_model(expr.parameters(), &free)
         };
         let problems = self.formulas.iter().zip(parts).map(model).collect();
-        Joint { free, own: self.own.len(), problems }
+        Joint { free, own: self.own.len(), held: None, problems }
     }
 
     fn variance(&self, constant: usize) -> f64 {
@@ -90,10 +105,19 @@ impl Joint {
     /// Each group's view of the whole problem, with the units of its unknowns.
     pub(crate) fn joined(&self, ridge: f64) -> impl Iterator<Item = (Triangle, &[f64])> {
         let all = Vec::from_iter(0..self.free.len());
-        let mut problems =
-            Vec::from_iter(self.problems.iter().map(|(own, _)| own.part(&all, |_| ridge)));
+        let damped = |(group, (problem, _)): (usize, &(Triangle, _))| {
+            problem.part(
+                &all,
+                |place| if self.is_held(group, self.free[place]) { 1e10 } else { ridge },
+            )
+        };
+        let mut problems = Vec::from_iter(self.problems.iter().enumerate().map(damped));
         Triangle::join(&mut problems, self.own);
         problems.into_iter().zip(self.problems.iter().map(|(_, units)| &units[..]))
+    }
+
+    fn is_held(&self, group: usize, index: usize) -> bool {
+        self.held.is_some_and(|held| held.is(group, index))
     }
 
     /// How far the loss would fall if each group had all constants to itself.
@@ -110,8 +134,13 @@ impl Joint {
         share: f64,
     ) -> Option<Family> {
         let mut next = family.clone();
-        for (expr, (model, units)) in next.formulas.iter_mut().zip(self.joined(ridge)) {
-            for ((&index, step), unit) in self.free.iter().zip(model.solution().0).zip(units) {
+        for (group, (expr, (model, units))) in
+            next.formulas.iter_mut().zip(self.joined(ridge)).enumerate()
+        {
+            let steps = self.free.iter().zip(model.solution().0).zip(units);
+            for ((&index, step), unit) in
+                steps.filter(|((index, _), _)| !self.is_held(group, **index))
+            {
                 let (value, bounds) = (&mut expr.parameters_mut()[index], problem.bounds_of(index));
                 *value = (*value + share * step * unit).max(*bounds.start()).min(*bounds.end());
             }

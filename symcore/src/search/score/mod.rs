@@ -37,7 +37,7 @@ use crate::loss::Link;
 use crate::search::problem::{Problem, between_rows, has_pole};
 pub(crate) use correlation::Correlated;
 pub(crate) use evidence::Evidence;
-pub(crate) use family::Family;
+pub(crate) use family::{Family, Held};
 use fragility::Fragility;
 pub(crate) use fragility::leaning;
 pub(crate) use growth::Growth;
@@ -193,6 +193,9 @@ impl<'a> Scorer<'a> {
     /// What a formula costs before any row is seen, and the [entry fee](Scored::entry_fee) in that.
     pub(crate) fn prior(&self, expr: &Expr, complexity: usize) -> (f64, f64) {
         let problem = &self.problem;
+        if problem.form.as_ref().is_some_and(|form| form.has_even_odds) {
+            return ((NATS_PER_NODE + NATS_PER_CONSTANT) * expr.parameters().len() as f64, 0.0);
+        }
         let written_out = problem.shifts.written_out(expr);
         let pinned =
             pinned_scales(&written_out, &self.probes, problem.loss().link() == Link::Identity);

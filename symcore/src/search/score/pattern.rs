@@ -1,7 +1,6 @@
 //! Whether errors are noise, or agree between rows that are near one another.
 
 use rand::{RngExt, SeedableRng};
-use statrs::distribution::{ContinuousCDF, FisherSnedecor};
 
 use super::rows::Rows;
 use crate::cpu::{self, Objective};
@@ -12,7 +11,7 @@ use crate::loss::Likelihood;
 use crate::noise::Tails;
 use crate::numbers::Rng;
 use crate::search::problem::{Neighbours, Problem, replicates};
-use crate::statistics::{mean, median};
+use crate::statistics::{FTest, mean, median};
 
 /// Neighbours must agree by this many standard errors, since they are sought in many ways.
 const SIGNIFICANT: f64 = 4.5;
@@ -110,10 +109,8 @@ impl Pattern {
 }
 
 /// That noise would give two sums of squares, each with its degrees of freedom, a greater ratio.
-fn chance_of_ratio([above, below]: [(f64, f64); 2]) -> f64 {
-    let ratio = (above.0 / above.1) / (below.0 / below.1).max(f64::MIN_POSITIVE);
-    let fisher = FisherSnedecor::new(above.1, below.1).ok().filter(|_| ratio >= 0.0);
-    fisher.map_or(1.0, |own| own.sf(ratio.min(1e100)))
+fn chance_of_ratio(sums: [(f64, f64); 2]) -> f64 {
+    FTest::new(sums).map_or(1.0, |test| test.p)
 }
 
 /// That a line, a parabola or a cubic in an input would explain as much more of noise than the one

@@ -1,6 +1,6 @@
 //! Turns a family into what the user sees: one equation for all groups, and a table of constants.
 
-use super::member::{form, listed, relative_error, wander};
+use super::member::{Inference, form, listed, relative_error, wander};
 use crate::cancel::Cancel;
 use crate::equation::Equation;
 use crate::expr::{Expr, Node};
@@ -16,7 +16,7 @@ const FINAL: f64 = 1e-6;
 pub(super) fn family_member(
     refiner: Refiner,
     family: &Family,
-    informative: f64,
+    Inference { informative, is_profiled }: Inference,
 ) -> Option<(Member, Scored, Rows)> {
     let (scorer, problem, never) = (refiner.scorer, refiner.problem(), &Cancel::new());
     let grouping = problem.grouping.as_ref()?;
@@ -34,7 +34,14 @@ pub(super) fn family_member(
     let table = Table { problem, grouping, family: &family, order };
     let whole = table.whole();
     let estimates = estimated_by_group(scorer, &rows, &family, &whole);
-    let estimates = Vec::from_iter(estimates.into_iter().map(|own| own.of_share(informative)));
+    let mut estimates = Vec::from_iter(estimates.into_iter().map(|own| own.of_share(informative)));
+    if is_profiled {
+        refiner.on(&rows).profile(&family, &mut estimates);
+        let shared = estimates[0].intervals.clone();
+        for index in (0..shared.len()).filter(|index| !family.own.contains(index)) {
+            estimates.iter_mut().for_each(|group| group.intervals[index] = shared[index]);
+        }
+    }
     let (constants, form) = table.constants(&estimates);
 
     let Estimates { degrees, noise, .. } = estimates[0];

@@ -7,12 +7,12 @@ use rayon::prelude::*;
 use super::family::family_member;
 use super::hall::HallOfFame;
 use super::judgement::Judgement;
-use super::member::member;
+use super::member::{Inference, member};
 use crate::cancel::Cancel;
 use crate::data::range;
 use crate::error::Error;
 use crate::expr::Expr;
-use crate::front::{FittedRows, Front, Member, Reason};
+use crate::front::{FittedRows, Front, Member, Reason, Verdict};
 use crate::search::refine::Refiner;
 use crate::search::score::{Rows, Scored, Scorer};
 
@@ -43,7 +43,8 @@ pub(crate) fn front_of(scorer: &Scorer, formulas: Vec<Expr>) -> Result<Front, Er
     let judgement = Judgement::new(scorer, &entries, leader);
     let finished = |entry: &Scored| {
         let scored = scorer.scored(entry.expr.clone(), &scorer.all)?;
-        let member = member(scorer, (&scored, &scorer.all), &nonlinear(&entry.expr), 1.0);
+        let member =
+            member(scorer, (&scored, &scorer.all), &nonlinear(&entry.expr), Inference::PLAIN);
         Some(Finished { member, scored, strays: Vec::new() })
     };
     assembled(scorer, [&entries, &entries], leader, judgement, finished)
@@ -55,9 +56,19 @@ pub(crate) fn refitted_front(refiner: Refiner, hall: &HallOfFame) -> Result<Fron
     let judgement = Judgement::new(scorer, &hall.front(), leader);
     // A loss that the user chose is to be lowered as far as the search got, and so is a teacher's.
     let front = if scorer.all.learns_noise() { hall.supported_front() } else { hall.front() };
-    let informative = judgement.informative;
+    let (informative, problem) = (judgement.informative, &scorer.problem);
+    let is_final = match &problem.form {
+        Some(form) if problem.is_given() => !form.has_even_odds,
+        _ => judgement.reason.verdict() == Verdict::Law,
+    };
+    let is_profiled =
+        is_final && !leader.exact && !leader.is_regression && problem.independent_rows.is_none();
     assembled(scorer, [&front, &hall.rivals()], leader, judgement, |entry| {
-        finished(refiner, entry, informative)
+        finished(
+            refiner,
+            entry,
+            Inference { informative, is_profiled: is_profiled && entry.expr == leader.expr },
+        )
     })
 }
 
@@ -76,7 +87,8 @@ fn assembled(
     );
     let mut finished =
         Vec::from_par_iter(all.into_par_iter().filter_map(|own| Some((*own, finish(own)?))));
-    if let Some(approximation) = &approximation {
+    // A given formula has no others to be chosen from, and keeps the length that its rivals are compared by.
+    if let Some(approximation) = approximation.as_ref().filter(|_| !scorer.problem.is_given()) {
         let enough =
             finished.iter().filter(|(own, _)| Some(own.complexity) == approximation.enough);
         let least =
@@ -117,19 +129,19 @@ fn no_formula(scorer: &Scorer) -> Error {
 /// The member that an entry would be, without the last fit.
 pub(crate) fn provisional(refiner: Refiner, entry: &Scored) -> Option<Member> {
     match &entry.family {
-        Some(family) => family_member(refiner, family, 1.0).map(|(member, ..)| member),
-        None => Some(member(refiner.scorer, (entry, refiner.rows), &[], 1.0)),
+        Some(family) => family_member(refiner, family, Inference::PLAIN).map(|(member, ..)| member),
+        None => Some(member(refiner.scorer, (entry, refiner.rows), &[], Inference::PLAIN)),
     }
 }
 
-/// Its constants are fitted once more, and known as well as from the `informative` share of the rows.
-fn finished(refiner: Refiner, entry: &Scored, informative: f64) -> Option<Finished> {
+/// Its constants are fitted once more.
+fn finished(refiner: Refiner, entry: &Scored, inference: Inference) -> Option<Finished> {
     let (scorer, problem) = (refiner.scorer, refiner.problem());
     let (member, scored, rows) = match &entry.family {
-        Some(family) => family_member(refiner, family, informative)?,
+        Some(family) => family_member(refiner, family, inference)?,
         None if entry.is_regression => {
             let (scored, rows) = refitted_regression(refiner, entry)?;
-            let member = member(scorer, (&scored, &rows), &nonlinear(&entry.expr), informative);
+            let member = member(scorer, (&scored, &rows), &nonlinear(&entry.expr), inference);
             (Member { is_regression: true, ..member }, scored, rows)
         }
         None => {
@@ -138,7 +150,7 @@ fn finished(refiner: Refiner, entry: &Scored, informative: f64) -> Option<Finish
                 || problem.form.is_none()
                 || refiner.on(&rows).has_converged(&scored.expr);
             (
-                Member { has_converged, ..member(scorer, (&scored, &rows), &[], informative) },
+                Member { has_converged, ..member(scorer, (&scored, &rows), &[], inference) },
                 scored,
                 rows,
             )

@@ -1,24 +1,37 @@
 //! Turns a scored formula into what the user sees: an equation, its loss on all rows, its constants.
 
+use crate::cancel::Cancel;
 use crate::cpu;
 use crate::equation::Equation;
 use crate::expr::{Expr, Node};
 use crate::front::{Constant, Covariance, Member, Wander};
 use crate::numbers::half_width;
 use crate::search::problem::Problem;
-use crate::search::refine::{Estimates, estimated};
-use crate::search::score::{Rows, Scored, Scorer};
+use crate::search::refine::{Estimates, Refiner, estimated};
+use crate::search::score::{Family, Rows, Scored, Scorer};
 use crate::statistics::unexplained;
 
 const LEVEL: f64 = 0.95;
 
-/// It was scored on these `rows`. The `fixed` parameters were never fitted, and the others are
-/// known as well as from the `informative` share of the rows.
+/// How the errors of a member's constants are found.
+#[derive(Clone, Copy)]
+pub(super) struct Inference {
+    /// They are known as well as from this share of the rows.
+    pub informative: f64,
+    /// Whether their intervals are worth a profile.
+    pub is_profiled: bool,
+}
+
+impl Inference {
+    pub(super) const PLAIN: Self = Self { informative: 1.0, is_profiled: false };
+}
+
+/// It was scored on these `rows`. The `fixed` parameters were never fitted.
 pub(super) fn member(
     scorer: &Scorer,
     (scored, rows): (&Scored, &Rows),
     fixed: &[usize],
-    informative: f64,
+    Inference { informative, is_profiled }: Inference,
 ) -> Member {
     let problem = &scorer.problem;
     let (expr, complexity, loss) = unshifted(scorer, scored);
@@ -29,6 +42,11 @@ pub(super) fn member(
         None => (!scored.exact).then(|| check.weighed(&expr)).flatten().unwrap_or(check),
     };
     let mut estimates = estimated(scorer, &rows, &expr, fixed).of_share(informative);
+    if is_profiled && rows.sample.rows() == scorer.all.sample.rows() {
+        let alone = Family { formulas: vec![expr.clone()], own: Vec::new() };
+        let refiner = Refiner { scorer, rows: &rows, max_steps: 0, cancel: &Cancel::new() };
+        refiner.profile(&alone, std::slice::from_mut(&mut estimates));
+    }
     let is_bounded =
         scorer.lawlessness(&scorer.check.evidence, loss) > 0.0 && rows.correlated.is_none();
     if let Some(free) = is_bounded.then(|| scorer.check.weighed_freely(&expr)).flatten() {
@@ -145,7 +163,9 @@ pub(super) fn listed(
             group: None,
             value,
             error,
-            interval: error.map(ends).filter(|ends| ends.iter().all(|end| end.is_finite())),
+            interval: estimates.intervals[index]
+                .or(error.map(ends))
+                .filter(|ends| ends.iter().all(|end| end.is_finite())),
             unit: units.as_ref().map(|units| units[index].to_string()),
         })
     };

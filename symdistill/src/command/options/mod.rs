@@ -1,5 +1,6 @@
 //! The groups of options, each with what it does.
 
+mod analysis;
 mod grammar;
 mod pick;
 mod prior;
@@ -13,6 +14,7 @@ mod teacher;
 use std::fmt::Display;
 use std::str::FromStr;
 
+pub use analysis::AnalysisOptions;
 pub use grammar::GrammarOptions;
 pub use pick::{PickOption, pick_rule};
 pub use prior::{PriorOptions, bounds, unit};

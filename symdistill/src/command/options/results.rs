@@ -6,14 +6,21 @@ use std::time::Duration;
 
 use same_file::Handle;
 use symcore::error::PickError;
-use symcore::{Loss, Outcome, Pick, Search, Stop, check_replaceable, replace_file};
+use symcore::{Loss, Model, Outcome, Pick, Search, Stop, check_replaceable, replace_file};
 
 use super::{PickOption, Roles, Set, UsableRows};
 use crate::command::console::Console;
 use crate::command::failure::Failure;
 use crate::command::page::Page;
 use crate::command::print::{self, Fitted, Remarks};
+use crate::report::analysis::Analysis;
 use crate::report::{Report, classes};
+
+const CUT_SHORT: &str =
+    "The time limit cut this run short. The command finishes that work, and may find more.";
+
+/// Fills in an analysis for each front of a model.
+type Analyse<'a> = &'a dyn Fn(&Model, &mut [Analysis]) -> Result<(), Failure>;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Results")]
@@ -24,6 +31,9 @@ pub struct ResultOptions {
     /// Write a page with the front, the chosen equation and plots
     #[arg(long, value_name = "FILE.html")]
     pub report: Option<PathBuf>,
+    /// Write the figure of the first target: its rows and the fitted curve
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
     /// Print one JSON object instead of the readable front
     #[arg(long)]
     pub json: bool,
@@ -53,7 +63,7 @@ impl ResultOptions {
     pub fn check_paths(&self, table: &Path, checkpoint: Option<&PathBuf>) -> Result<(), Failure> {
         let source = if table == Path::new("-") { Handle::stdin().ok() } else { handle(table) };
         let mut taken = Vec::new();
-        for path in self.output.iter().chain(&self.report).chain(checkpoint) {
+        for path in self.output.iter().chain(&self.report).chain(&self.plot).chain(checkpoint) {
             let reason = match resolved(path) {
                 None => "its folder does not exist",
                 _ if path.exists() && !path.is_file() => "it is not a regular file",
@@ -78,7 +88,7 @@ impl ResultOptions {
         &self,
         mut outcome: Outcome,
         (rows, fitted, loss): (&UsableRows, &Fitted, &dyn Loss),
-        remarks: &Remarks,
+        (remarks, analyse): (&Remarks, Analyse),
         console: &Console,
         out: &mut impl Write,
     ) -> Result<(), Failure> {
@@ -89,19 +99,23 @@ impl ResultOptions {
             console.notes(classes::beyond_validation(&outcome.model, held_out));
         }
         let picked = self.pick.apply(&mut outcome.model);
-        let subject = (outcome.clone(), fitted.data.clone(), fitted.numbers.clone());
-        let page = Page::new(subject, |(outcome, data, numbers)| {
-            Report::new(outcome, data).row_numbers(numbers)
+        let mut analyses = vec![Analysis::default(); outcome.model.fronts().len()];
+        let analysed = analyse(&outcome.model, &mut analyses);
+        let subject =
+            (outcome.clone(), fitted.data.clone(), fitted.numbers.clone(), analyses.clone());
+        let page = Page::new(subject, |(outcome, data, numbers, analyses)| {
+            Report::new(outcome, data).row_numbers(numbers).analyses(analyses)
         });
         let written = self.write(&outcome, remarks, page, Some(loss.name()), console);
         let printed = if self.json {
-            print::json(&outcome, remarks, fitted, out)
+            print::json((&outcome, &analyses), remarks, fitted, out)
         } else {
-            print::text(&outcome, remarks, fitted, out)
+            print::text((&outcome, &analyses), remarks, fitted, out)
         };
         written?;
         validated?;
         picked?;
+        analysed?;
         printed
     }
 
@@ -124,18 +138,18 @@ impl ResultOptions {
             let mut reply = call.reply();
             (reply.model, reply.report) = (Some(model), Some(page));
         }
-        let reported = self.report.iter().try_for_each(|path| {
-            let caveat = "The time limit cut this run short. The command finishes that work, and may find more.";
-            let page = page.clone().setting("Command", repeating(outcome, remarks, console));
-            let page = page.set((!outcome.is_repeatable).then_some(caveat), |own, text| own.setting("Note", text));
-            let page = page.html()?;
-            replace_file(path, page.as_bytes()).map_err(|cause| Failure::Destination {
+        let store = |path: &PathBuf, text: String| {
+            let failure = |cause: std::io::Error| Failure::Destination {
                 path: path.clone(),
                 reason: cause.to_string(),
-            })
-        });
-        saved?;
-        reported
+            };
+            replace_file(path, text.as_bytes()).map_err(failure)
+        };
+        let plotted = self.plot.iter().try_for_each(|path| store(path, page.svg()?));
+        let page = page.setting("Command", repeating(outcome, remarks, console));
+        let page = if outcome.is_repeatable { page } else { page.setting("Note", CUT_SHORT) };
+        let reported = self.report.iter().try_for_each(|path| store(path, page.html()?));
+        saved.map_err(Failure::from).and(plotted).and(reported)
     }
 }
 

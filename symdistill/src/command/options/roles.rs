@@ -1,6 +1,6 @@
 //! Which column of a table is what.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use symcore::{DataError, Dataset, Template, Unit};
@@ -26,9 +26,9 @@ pub struct Roles {
     /// A column of row weights
     #[arg(long, value_name = "NAME", conflicts_with = "sigma")]
     weights: Option<String>,
-    /// The standard deviation of each row's target: a column of error bars, or one number for all
-    #[arg(long, value_name = "NAME|X", allow_negative_numbers = true)]
-    sigma: Option<String>,
+    /// The standard deviation of each row's target, or with INPUT= of that input: a column of error bars, or one number for all
+    #[arg(long, value_name = "[INPUT=]NAME|X", allow_negative_numbers = true)]
+    sigma: Vec<String>,
     /// The targets are a model's predictions, so their errors are smooth rather than random
     #[arg(long)]
     smooth_errors: bool,
@@ -65,10 +65,39 @@ struct Cast {
     categories: Vec<String>,
     /// The one of those whose labels are groups.
     by: Option<String>,
-    /// The column of weights or error bars.
-    weighting: Option<String>,
-    /// The error bar of every row.
-    sigma: Option<f64>,
+    /// The weights or error bars of the target.
+    weighting: Option<Given>,
+    /// Each input that has error bars, with them.
+    input_bars: Vec<(String, Given)>,
+}
+
+/// Where the weights or error bars of the rows come from.
+enum Given {
+    Column(String),
+    Number(f64),
+}
+
+impl Given {
+    fn column(&self) -> Option<&String> {
+        if let Self::Column(name) = self { Some(name) } else { None }
+    }
+
+    /// With the name that errors call them.
+    fn values(&self, columns: &[(String, Vec<f64>)], rows: usize) -> (&str, Vec<f64>) {
+        let find = |name| columns.iter().find(|(own, _)| own == name).map(|own| own.1.clone());
+        match self {
+            Self::Column(name) => (name, find(name).unwrap_or_default()),
+            Self::Number(number) => ("--sigma", vec![*number; rows]),
+        }
+    }
+}
+
+impl Cast {
+    /// The columns of weights and error bars, of which one may serve twice.
+    fn weightings(&self) -> BTreeSet<&String> {
+        let all = self.weighting.iter().chain(self.input_bars.iter().map(|(_, given)| given));
+        all.filter_map(Given::column).collect()
+    }
 }
 
 impl Roles {
@@ -109,11 +138,15 @@ impl Roles {
         }
         // A temperature that is held out by its values is still an input.
         let only_labels = groups.clone().filter(|name| is_0_2 || !sheet.shows_numbers(name));
+        let limits = match &self.listed(&self.target, &sheet)[..] {
+            [target] if !self.classes && !is_0_2 => sheet.take_limits(target),
+            _ => None,
+        };
         let cast = self.cast(&mut sheet, template, (categories, only_labels), console)?;
         let labelled =
             Vec::from_iter(cast.categories.iter().chain(&cast.classes).chain(&groups).cloned());
 
-        let numbers = cast.inputs.iter().chain(&cast.targets).chain(&cast.weighting).cloned();
+        let numbers = cast.inputs.iter().chain(&cast.targets).chain(cast.weightings()).cloned();
         let Selection { numbers, labels, places } =
             sheet.select(numbers, &labelled).map_err(|error| match &error {
                 TableError::NotANumber { column, .. } if cast.targets == [column.as_str()] => {
@@ -126,6 +159,16 @@ impl Roles {
         let data = self
             .dataset(&cast, numbers, &labels, is_0_2)
             .map_err(|error| located(error, &places))?;
+        let limits = limits.map(|all| Vec::from_iter(places.iter().map(|&row| all[row])));
+        let data = limits.iter().try_fold(data, |data, limits| data.with_limits(limits))?;
+        if let Some(count) = limits.map(|all| all.iter().flatten().count()) {
+            console.note(format_args!(
+                "{count} value(s) of the target are limits, and are fitted as such"
+            ));
+        }
+        if data.has_latent_values() && self.validates() {
+            return Err(DataError::Latent("held-out rows").into());
+        }
         let mut data = sheet.remember_dates(data);
         let of_dates = sheet.time_scales.iter().filter(|_| !units.is_empty());
         let of_dates = of_dates.filter_map(|(name, scale)| Some((name.clone(), scale.unit()?)));
@@ -179,18 +222,15 @@ impl Roles {
         };
         inputs.retain(|name| !derived.contains(&name.as_str()));
 
-        let weighting = self.weights.as_ref().or(self.sigma.as_ref());
-        let weighting = weighting.map(|name| self.spelled(name, sheet));
-        let weighting = weighting.as_deref();
-        let number = self.sigma.as_ref().and(weighting).filter(|text| !known.contains(text));
-        let sigma = number.and_then(|text| text.parse::<f64>().ok());
-        let weighting = weighting.filter(|_| sigma.is_none());
+        let (weighting, input_bars) = self.weightings(sheet, &known, &targets)?;
+        let all = weighting.iter().chain(input_bars.iter().map(|(_, given)| given));
+        let weightings = BTreeSet::from_iter(all.filter_map(Given::column).cloned());
         let mut named = HashSet::new();
         for name in [&targets, &inputs, &ignored, &categories]
             .into_iter()
             .flatten()
             .map(String::as_str)
-            .chain(weighting)
+            .chain(weightings.iter().map(String::as_str))
         {
             sheet.position(name)?;
             if !named.insert(name.to_owned()) {
@@ -232,9 +272,39 @@ impl Roles {
             classes,
             categories,
             by: self.by.as_ref().map(|name| self.spelled(name, sheet)),
-            weighting: weighting.map(str::to_owned),
-            sigma,
+            weighting,
+            input_bars,
         })
+    }
+
+    /// Those of the target, and the error bars of each input that has any.
+    fn weightings(
+        &self,
+        sheet: &Sheet,
+        known: &[&str],
+        targets: &[String],
+    ) -> Result<(Option<Given>, Vec<(String, Given)>), Failure> {
+        let is_known = |text: &str| known.contains(&self.spelled(text, sheet).as_str());
+        let given = |text: &str| match text.trim().parse() {
+            Ok(number) if !is_known(text) => Given::Number(number),
+            _ => Given::Column(self.spelled(text, sheet)),
+        };
+        let weights = self.weights.as_ref().map(|name| Given::Column(self.spelled(name, sheet)));
+        let (mut of_target, mut of_inputs) = (Vec::from_iter(weights), Vec::new());
+        for text in &self.sigma {
+            match text.split_once('=').filter(|_| !is_known(text)) {
+                Some((name, bars)) if targets == [self.spelled(name, sheet)] => {
+                    of_target.push(given(bars))
+                }
+                Some((name, bars)) => of_inputs.push((self.spelled(name, sheet), given(bars))),
+                None => of_target.push(given(text)),
+            }
+        }
+        if of_target.len() > 1 || of_inputs.iter().any(|(name, _)| targets.contains(name)) {
+            let reason = "the targets take one set of error bars, the same for all".to_owned();
+            return Err(Failure::Invalid { option: "--sigma", reason });
+        }
+        Ok((of_target.pop(), of_inputs))
     }
 
     fn dataset(
@@ -244,19 +314,21 @@ impl Roles {
         labels: &[Vec<String>],
         is_0_2: bool,
     ) -> Result<Dataset, DataError> {
-        let weighting = numbers.split_off(cast.inputs.len() + cast.targets.len()).pop();
+        let weightings = numbers.split_off(cast.inputs.len() + cast.targets.len());
         let targets = numbers.split_off(cast.inputs.len());
         let mut data = match &cast.classes {
             Some(target) => Dataset::labelled(numbers, target, &labels[cast.categories.len()])?,
             None => Dataset::new(numbers, targets)?,
         };
-        let weighting =
-            weighting.or_else(|| Some(("--sigma".into(), vec![cast.sigma?; data.rows()])));
-        data = match weighting {
-            Some((name, sigma)) if self.sigma.is_some() => data.with_error_bars(&name, sigma)?,
-            Some((name, weights)) => data.with_weights(&name, weights)?,
+        data = match cast.weighting.as_ref().map(|given| given.values(&weightings, data.rows())) {
+            Some((name, weights)) if self.weights.is_some() => data.with_weights(name, weights)?,
+            Some((name, sigma)) => data.with_error_bars(name, sigma)?,
             None => data,
         };
+        for (input, given) in &cast.input_bars {
+            let (_, sigma) = given.values(&weightings, data.rows());
+            data = data.with_input_error_bars(input, sigma)?;
+        }
         if self.smooth_errors {
             data = data.with_smooth_errors();
         }
