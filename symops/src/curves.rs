@@ -3,6 +3,7 @@
 use symcore::register;
 
 register!(curve: "proportional = slope*x");
+register!(curve: "reciprocal = A/x");
 register!(curve: "line = slope*x + intercept");
 register!(curve: "quadratic = a*x^2 + b*x + c");
 register!(curve: "power = A*x^exponent");

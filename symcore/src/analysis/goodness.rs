@@ -11,7 +11,8 @@ use crate::statistics::FTest;
 /// Replicates are not looked for among more rows than this.
 const MOST_ROWS: usize = 100_000;
 
-/// How well the chosen equation fits the rows that count, without stray ones and limits.
+/// How well the chosen equation fits the rows that count, without stray ones and limits. The tests
+/// hold only for independent errors, and are left out for others.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Goodness {
@@ -27,11 +28,15 @@ impl Front {
     /// On the data that was fitted.
     pub fn goodness(&self, data: &Dataset) -> Result<Goodness, DataError> {
         let (member, kept) = (self.chosen(), self.kept_rows(data));
-        let (rows, constants) = (kept.len(), member.constants.len());
+        let (rows, constants) = (kept.len(), member.free_constants());
         let degrees_of_freedom = rows.saturating_sub(constants);
         let plain = Goodness { degrees_of_freedom, chi_squared: None, lack_of_fit: None };
         let is_large = rows > MOST_ROWS;
-        if data.input_error_bars().next().is_some() || is_large && data.error_bars().is_none() {
+        let is_correlated = member.noise.is_some_and(|noise| noise.correlation.is_some());
+        if is_correlated
+            || data.input_error_bars().next().is_some()
+            || is_large && data.error_bars().is_none()
+        {
             return Ok(plain);
         }
         let data = data.select(&kept)?;

@@ -8,7 +8,7 @@ use crate::front::Member;
 use crate::loss::{Likelihood, SquaredError};
 use crate::search::driver::Search;
 use crate::statistics::{FTest, unexplained};
-use crate::template::Template;
+use crate::template::{Effort, Template};
 
 /// A formula contains another if it can follow that to within this share of its variance.
 const CONTAINED: f64 = 1e-9;
@@ -32,7 +32,8 @@ pub struct Rival {
 impl Search {
     /// Fits each formula to one target, and weighs them by the score that a search picks by.
     ///
-    /// A search's own pick can take part as its [`template`](Member::template).
+    /// Their shapes are equally probable beforehand. But a search's own pick can take part as its
+    /// [`template`](Member::template), and since that was chosen among many, all then pay for their shapes.
     pub fn compare(
         &self,
         data: &Dataset,
@@ -46,7 +47,11 @@ impl Search {
         }
         let (data, mut rivals, mut templates) = (&data.only(target)?, Vec::new(), Vec::new());
         let rows = data.counted_rows().len() as f64;
-        for (name, template) in formulas {
+        let formulas = Vec::from_iter(formulas);
+        let has_pick = self.settings.prior.template.is_none()
+            && formulas.iter().any(|(_, template)| template.effort == Effort::Refit);
+        for (name, mut template) in formulas {
+            template.has_even_odds = !has_pick;
             let member = self.fit_aside(template.clone(), data)?.chosen().clone();
             let aicc = self.aicc(&member, rows);
             rivals.push(Rival { name: name.into(), member, weight: 0.0, aicc, nested: None });
@@ -68,7 +73,7 @@ impl Search {
             _ if self.loss.is_squared_error() => (rows * member.effective_loss.ln(), 1.0),
             _ => return None,
         };
-        let count = member.constants.len() as f64 + sizes;
+        let count = member.free_constants() as f64 + sizes;
         let aicc = deviance + 2.0 * count * rows / (rows - count - 1.0);
         (rows > count + 1.0 && aicc.is_finite()).then_some(aicc)
     }
@@ -79,7 +84,7 @@ impl Search {
         (larger, template): (&Member, &Template),
         rivals: &[Rival],
     ) -> Option<(String, FTest)> {
-        let count = |member: &Member| member.constants.len() as f64;
+        let count = |member: &Member| member.free_constants() as f64;
         let mut smaller =
             Vec::from_iter(rivals.iter().filter(|own| count(&own.member) < count(larger)));
         smaller.retain(|_| self.loss.is_squared_error());
@@ -91,7 +96,7 @@ impl Search {
             let values = rival.member.equation.predict(data.inputs()).ok()?;
             let curve = data.clone().with_targets([(larger.equation.target(), &values)]).ok()?;
             let mut template = template.clone();
-            template.effort = Default::default();
+            template.effort = Effort::Thorough;
             let fit = self.clone().loss(Arc::new(SquaredError)).fit_aside(template, &curve).ok()?;
             Some(
                 unexplained(&fit.chosen().equation.predict(data.inputs()).ok()?, &values)

@@ -3,14 +3,14 @@
 use rayon::prelude::*;
 
 use crate::data::Dataset;
-use crate::front::{Front, Member, Verdict};
+use crate::front::{Constant, Front, Member, Verdict};
 use crate::search::driver::Search;
 use crate::statistics::unexplained;
 use crate::template::{Effort, Template, curves};
 
 /// All curves are tried on this many rows at most, and the best few then on all.
 const GLANCED_ROWS: usize = 64;
-const FINALISTS: usize = 2;
+const FINALISTS: usize = 3;
 /// With more rows, fitting those would take longer than the search did.
 const MOST_ROWS: usize = 20_000;
 
@@ -54,7 +54,13 @@ impl Search {
             let mut template = Template::new(name);
             (template.effort, template.has_even_odds) = (effort, true);
             let member = self.fit_aside(template, data).ok()?.chosen().clone();
-            (member.has_converged || effort == Effort::Glance).then_some((name, member))
+            // A curve whose constants could run off only imitates a simpler one.
+            let is_bounded = |own: &Constant| {
+                own.interval.is_some_and(|ends| ends.iter().all(|end| end.abs() < f64::MAX))
+            };
+            (member.has_converged && member.constants.iter().all(is_bounded)
+                || effort == Effort::Glance)
+                .then_some((name, member))
         };
         let ranked = |mut all: Vec<(&'static str, Member)>| {
             all.sort_by(|a, b| a.1.description_length.total_cmp(&b.1.description_length));

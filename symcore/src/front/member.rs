@@ -94,7 +94,7 @@ pub struct Constant {
     /// Its value.
     pub value: f64,
     /// Its standard error, if the form of the equation is right. It has none if it is at a bound,
-    /// or if the rows cannot tell it from other constants.
+    /// or if the rows cannot tell it from other constants. It is 0 if equal bounds hold it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<f64>,
     /// The ends of its 95% interval, where it has a standard error. For the pick on few rows it is by
@@ -143,6 +143,11 @@ impl Member {
     /// The constant with this name or, if it has none, this symbol.
     pub fn constant(&self, name: &str) -> Option<&Constant> {
         self.constants.iter().find(|constant| constant.label() == name)
+    }
+
+    /// The number of its constants, less those that equal bounds hold.
+    pub(crate) fn free_constants(&self) -> usize {
+        self.constants.iter().filter(|constant| constant.error != Some(0.0)).count()
     }
 
     /// Its form as a given formula, whose fit starts from its constants.

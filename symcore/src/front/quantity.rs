@@ -48,17 +48,18 @@ impl Member {
         if !value.is_finite() {
             return Err(invalid("it has no value at the fitted constants".to_owned()));
         }
-        let interval = match used[..] {
+        let corners = match used[..] {
             _ if used.iter().any(|constant| constant.interval.is_none()) => None,
             [first, ..] if used.iter().all(|other| *other == first) => {
-                first.interval.map(|ends| over_range(&expr, first.value, ends, used.len()))
+                first.interval.map(|ends| ends.map(|end| vec![end; used.len()]).into())
             }
             _ => self.roots(&used).map(|roots| {
                 let degrees = self.covariance.as_ref().and_then(|own| own.degrees);
-                let width = half_width(LEVEL, degrees);
-                [-width, width].map(|width| over_ellipsoid(&expr, &values, &roots, width))
+                on_the_rim(&expr, &values, &roots, half_width(LEVEL, degrees))
             }),
         };
+        let interval =
+            corners.map(|corners: Vec<Vec<f64>>| range_towards(&expr, &values, &corners));
         Ok(Quantity { name: name.to_owned(), value, interval })
     }
 
@@ -97,15 +98,15 @@ impl Member {
     }
 }
 
-/// The range of a formula, all `count` of whose inputs are one constant with this value and interval.
-fn over_range(expr: &Expr, value: f64, ends: [f64; 2], count: usize) -> [f64; 2] {
-    let at = |x: f64| expr.evaluate(&vec![x; count]);
-    let mut range = [at(value); 2];
-    for end in ends {
-        let (mut last, mut last_rise) = (at(value), 0.0);
-        for step in 1..=STEPS {
-            let share = step as f64 / STEPS as f64;
-            let next = at(value * (1.0 - share) + end * share);
+/// The range of a formula on the straight ways from these values to each corner.
+fn range_towards(expr: &Expr, values: &[f64], corners: &[Vec<f64>]) -> [f64; 2] {
+    let mut range = [expr.evaluate(values); 2];
+    for corner in corners {
+        let (mut last, mut last_rise) = (expr.evaluate(values), 0.0);
+        for share in (1..=STEPS).map(|step| step as f64 / STEPS as f64) {
+            let between =
+                values.iter().zip(corner).map(|(from, to)| from * (1.0 - share) + to * share);
+            let next = expr.evaluate(&Vec::from_iter(between));
             // It has passed through a pole, as a half-life does where the rate may be 0.
             let is_pole = next * last < 0.0 && (next - last) * last_rise < 0.0;
             if is_pole || !next.is_finite() {
@@ -119,28 +120,31 @@ fn over_range(expr: &Expr, value: f64, ends: [f64; 2], count: usize) -> [f64; 2]
     range
 }
 
-/// The extreme of a formula over `values + roots·z` with `|z| ≤ |width|`: the greatest if that is positive.
-fn over_ellipsoid(expr: &Expr, values: &[f64], roots: &[Vec<f64>], width: f64) -> f64 {
-    let at = |z: &[f64]| {
-        expr.evaluate(&Vec::from_iter(values.iter().zip(roots).map(|(x, root)| x + inner(root, z))))
+/// Points of `values + roots·z` with `|z| ≤ width`: where the formula is least and greatest, and where
+/// each constant is, which is where poles lie.
+fn on_the_rim(expr: &Expr, values: &[f64], roots: &[Vec<f64>], width: f64) -> Vec<Vec<f64>> {
+    let point =
+        |z: &[f64]| Vec::from_iter(values.iter().zip(roots).map(|(x, root)| x + inner(root, z)));
+    let scaled = |way: &[f64], length: f64| {
+        let factor =
+            Some(length / inner(way, way).sqrt()).filter(|own| own.is_finite()).unwrap_or(0.0);
+        Vec::from_iter(way.iter().map(|entry| factor * entry))
     };
-    let mut z = vec![0.0; roots.first().map_or(0, Vec::len)];
-    let centre = at(&z);
-    // At the extreme, z points along the gradient.
-    for _ in 0..STEPS {
-        let slope = |place: usize| {
-            let mut moved = z.clone();
-            moved[place] += 1e-4;
-            at(&moved) - at(&z)
-        };
-        let gradient = Vec::from_iter((0..z.len()).map(slope));
-        let length = inner(&gradient, &gradient).sqrt();
-        if length == 0.0 {
-            break;
+    let mut points = Vec::new();
+    for width in [-width, width] {
+        // At an extreme, z points along the gradient.
+        let mut z = vec![0.0; roots.first().map_or(0, Vec::len)];
+        for _ in 0..STEPS {
+            let slope = |place: usize| {
+                let mut moved = z.clone();
+                moved[place] += 1e-4;
+                expr.evaluate(&point(&moved)) - expr.evaluate(&point(&z))
+            };
+            let towards = scaled(&Vec::from_iter((0..z.len()).map(slope)), width);
+            z.iter_mut().zip(towards).for_each(|(z, towards)| *z = 0.5 * (*z + towards));
         }
-        z.iter_mut().zip(gradient).for_each(|(z, slope)| *z = 0.5 * (*z + width * slope / length));
+        points.push(point(&z));
+        points.extend(roots.iter().map(|root| point(&scaled(root, width))));
     }
-    let is_on_the_rim = inner(&z, &z) > 0.99 * width * width || z.iter().all(|own| *own == 0.0);
-    let is_beyond = (at(&z) - centre) * width >= 0.0;
-    if is_on_the_rim && is_beyond { at(&z) } else { f64::MAX.copysign(width) }
+    points
 }

@@ -36,8 +36,10 @@ impl Template {
         if !self.is_curve() || data.inputs().find(name).is_ok() {
             return Ok(self.clone());
         }
-        let &[input] = &data.usable()[..] else {
-            let count = data.usable().len();
+        let mut numbers = data.usable();
+        numbers.retain(|&input| data.schema().category(input).is_none());
+        let &[input] = &numbers[..] else {
+            let count = numbers.len();
             let reason = format!("the curve {name:?} takes one input, and the data has {count}");
             return Err(SettingsError::Template(reason));
         };

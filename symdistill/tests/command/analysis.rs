@@ -79,7 +79,7 @@ fn rivals_are_weighed_beside_the_pick() {
     assert_near(&rivals[0]["weight"], 1.0, 0.02);
     assert_eq!(
         [&rivals[1]["nested"]["name"], &fitted["standard_curve"]["name"]],
-        ["pick", "power"]
+        ["pick", "reciprocal"]
     );
 
     let (_, error) = desk.run("fit t.csv --target pressure --rival powre", 2);

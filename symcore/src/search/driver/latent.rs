@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use statrs::distribution::{ContinuousCDF, Normal};
+use statrs::distribution::{Continuous, ContinuousCDF, Normal};
 
 use super::observer::Observer;
 use super::search::Search;
@@ -21,6 +21,10 @@ use crate::statistics::{deviation, mean, median};
 const MOST_TURNS: usize = 40;
 /// The turns end once no constant moves by this share of its standard error.
 const SETTLED: f64 = 0.002;
+/// By this much, noise that grows must be likelier than even noise.
+const NATS_FOR_GROWTH: f64 = 2.0;
+/// A row that is further off than this many deviations is stray, and costs no more.
+const MOST_DEVIATIONS: f64 = 4.0;
 /// The moments of a censored value are taken over this many quantiles.
 const QUANTILES: usize = 32;
 
@@ -36,7 +40,17 @@ impl<'a> Latent<'a> {
         let measured = Vec::from_iter((0..data.rows()).filter(|&row| data.limit(row).is_none()));
         let has_bars = data.input_error_bars().next().is_some();
         let is_derived = |source: &Source| matches!(source, Source::Derived(_));
+        let categories =
+            search.settings.prior.template.iter().flat_map(|template| template.categories());
+        let mut categories = categories.chain(data.groups().map(str::to_owned));
+        let part = data.select(&measured)?;
+        let is_hidden =
+            |category: String| part.levels_with_rows(&category) != data.levels_with_rows(&category);
         let refusals = [
+            (
+                categories.any(is_hidden),
+                "a group that has nothing else, and so no best constants: leave it out",
+            ),
             (
                 data.targets().names().len() != 1 || data.classes().is_some(),
                 "several targets, or classes",
@@ -81,7 +95,39 @@ impl<'a> Latent<'a> {
     }
 
     /// The member at the end of the turns, and the rows as it completes them.
-    fn settled(&self, mut member: Member) -> Result<(Member, Dataset), Error> {
+    ///
+    /// Rows that are completed under one kind of noise go on to confirm it. So even noise is followed to
+    /// the end too, and the likelihood of what was really seen decides.
+    fn settled(&self, member: Member) -> Result<(Member, Dataset), Error> {
+        let own = self.turns(member.clone())?;
+        let grows = own.0.noise.is_some_and(|noise| noise.scale > 0.0);
+        if !grows || self.measured.len() == self.data.rows() {
+            return Ok(own);
+        }
+        // Weights say that the size of the noise does not follow the value.
+        let data = &self.data.clone().with_weights("", vec![1.0; self.data.rows()])?;
+        let as_even = Latent { search: self.search.clone(), data, measured: self.measured.clone() };
+        let size = member.noise.map(|noise| noise.deviation(median(self.target().iter().copied())));
+        let (mut even, completed) =
+            as_even.turns(Member { noise: size.map(Noise::even), ..member })?;
+        even.noise.iter_mut().for_each(|noise| noise.is_learned = true);
+        if self.nats(&own.0)? + NATS_FOR_GROWTH < self.nats(&even)? {
+            return Ok(own);
+        }
+        Ok((
+            even,
+            self.data.completed(completed.inputs().clone(), &completed.targets().columns()[0])?,
+        ))
+    }
+
+    /// The negative logarithm of the censored likelihood.
+    fn nats(&self, member: &Member) -> Result<f64, Error> {
+        let scatters = self.scatters(member.noise, &member.equation.predict(self.data.inputs())?);
+        let rows = scatters.iter().zip(self.target()).enumerate();
+        Ok(rows.map(|(row, (scatter, &y))| scatter.nats(y, self.data.limit(row))).sum())
+    }
+
+    fn turns(&self, mut member: Member) -> Result<(Member, Dataset), Error> {
         let mut turns = 1..MOST_TURNS;
         loop {
             let (next, completed) = match self.measured.len() < self.data.rows() {
@@ -202,18 +248,39 @@ struct Scatter {
     is_skewed: bool,
 }
 
+/// The sign that makes the values beyond a limit the low ones.
+fn side(limit: Limit) -> f64 {
+    if limit == Limit::Below { 1.0 } else { -1.0 }
+}
+
 impl Scatter {
+    /// The deviation of the logarithm, if it is skewed.
+    fn spread(&self) -> f64 {
+        (self.deviation / self.value).powi(2).ln_1p().sqrt()
+    }
+
+    /// The standard normal value that corresponds to `y`.
+    fn standard(&self, y: f64) -> f64 {
+        match self.is_skewed {
+            true => (y / self.value).ln() / self.spread() + 0.5 * self.spread(),
+            false => (y - self.value) / self.deviation,
+        }
+    }
+
+    /// The negative logarithm of the density at `y`, or of the chance beyond it.
+    fn nats(&self, y: f64, limit: Option<Limit>) -> f64 {
+        let (normal, z) =
+            (Normal::standard(), self.standard(y).clamp(-MOST_DEVIATIONS, MOST_DEVIATIONS));
+        let scale = if self.is_skewed { y * self.spread() } else { self.deviation };
+        limit.map_or(scale.ln() - normal.ln_pdf(z), |limit| -normal.cdf(side(limit) * z).ln())
+    }
+
     /// The value that has this share of the distribution, or of its part beyond a limit, further out.
     fn quantile(&self, beyond: Option<(Limit, f64)>, share: f64) -> f64 {
         let Self { value, deviation, is_skewed } = *self;
-        let spread = (deviation / value).powi(2).ln_1p().sqrt();
-        let standard = |y: f64| match is_skewed {
-            true => (y / value).ln() / spread + 0.5 * spread,
-            false => (y - value) / deviation,
-        };
+        let spread = self.spread();
         let (side, mass) = beyond.map_or((1.0, 1.0), |(limit, at)| {
-            let side = if limit == Limit::Below { 1.0 } else { -1.0 };
-            (side, Normal::standard().cdf(side * standard(at)))
+            (side(limit), Normal::standard().cdf(side(limit) * self.standard(at)))
         });
         match (beyond, side * Normal::standard().inverse_cdf((share * mass).clamp(1e-300, 1.0))) {
             (Some((_, at)), _) if mass < 1e-200 => at,

@@ -194,7 +194,7 @@ impl<'a> Scorer<'a> {
     pub(crate) fn prior(&self, expr: &Expr, complexity: usize) -> (f64, f64) {
         let problem = &self.problem;
         if problem.form.as_ref().is_some_and(|form| form.has_even_odds) {
-            return ((NATS_PER_NODE + NATS_PER_CONSTANT) * expr.parameters().len() as f64, 0.0);
+            return (NATS_PER_CONSTANT * expr.parameters().len() as f64, 0.0);
         }
         let written_out = problem.shifts.written_out(expr);
         let pinned =

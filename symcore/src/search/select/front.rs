@@ -15,6 +15,7 @@ use crate::expr::Expr;
 use crate::front::{FittedRows, Front, Member, Reason, Verdict};
 use crate::search::refine::Refiner;
 use crate::search::score::{Rows, Scored, Scorer};
+use crate::template::Effort;
 
 /// The nats to which the last fit of the noise and the constants is taken.
 const FINAL: f64 = 1e-7;
@@ -58,7 +59,7 @@ pub(crate) fn refitted_front(refiner: Refiner, hall: &HallOfFame) -> Result<Fron
     let front = if scorer.all.learns_noise() { hall.supported_front() } else { hall.front() };
     let (informative, problem) = (judgement.informative, &scorer.problem);
     let is_final = match &problem.form {
-        Some(form) if problem.is_given() => !form.has_even_odds,
+        Some(form) if problem.is_given() => form.effort != Effort::Glance,
         _ => judgement.reason.verdict() == Verdict::Law,
     };
     let is_profiled =

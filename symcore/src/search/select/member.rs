@@ -153,7 +153,9 @@ pub(super) fn listed(
             Some(unknown) => Some(unknown.name.clone()?),
             None => None,
         };
-        let (error, bounds) = (estimates.errors[index], problem.bounds_of(index));
+        let bounds = problem.bounds_of(index);
+        let error =
+            if bounds.start() == bounds.end() { Some(0.0) } else { estimates.errors[index] };
         let ends = |error: f64| {
             [-width, width].map(|side| (value + side * error).clamp(*bounds.start(), *bounds.end()))
         };

@@ -68,8 +68,10 @@ struct Cast {
     /// The weights or error bars of the target.
     weighting: Option<Given>,
     /// Each input that has error bars, with them.
-    input_bars: Vec<(String, Given)>,
+    input_bars: InputBars,
 }
+
+type InputBars = Vec<(String, Given)>;
 
 /// Where the weights or error bars of the rows come from.
 enum Given {
@@ -283,7 +285,7 @@ impl Roles {
         sheet: &Sheet,
         known: &[&str],
         targets: &[String],
-    ) -> Result<(Option<Given>, Vec<(String, Given)>), Failure> {
+    ) -> Result<(Option<Given>, InputBars), Failure> {
         let is_known = |text: &str| known.contains(&self.spelled(text, sheet).as_str());
         let given = |text: &str| match text.trim().parse() {
             Ok(number) if !is_known(text) => Given::Number(number),
