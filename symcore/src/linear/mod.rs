@@ -10,7 +10,6 @@ mod screen;
 mod sweep;
 mod triangle;
 
-#[cfg(feature = "dynamics")]
 pub(crate) use normal::inner;
 pub(crate) use normal::{Quadratic, Solver};
 pub(crate) use screen::{Gain, Screen, times};
