@@ -23,6 +23,7 @@ impl Readable {
         Ok(Self { rows: data.select(&Vec::from_iter(probes))?.inputs().clone() })
     }
 
+    #[cfg(feature = "dynamics")]
     pub(crate) fn of_inputs(inputs: &Table) -> Result<Self, DataError> {
         let stride = inputs.rows().div_ceil(PROBE_ROWS);
         let thinned = inputs
