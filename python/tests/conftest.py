@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -6,6 +7,9 @@ import pandas as pd
 import pytest
 
 DATA = Path(__file__).parents[2] / "examples" / "data"
+
+# A shell ignores Ctrl-C in a background job, and the tests that press it would wait for ever.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
