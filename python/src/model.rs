@@ -82,7 +82,7 @@ impl Model {
     fn predict(&self, py: Python, columns: Columns) -> PyResult<Values> {
         let (frame, outputs) = (frame(columns)?, self.outputs());
         apart(py, || {
-            let table = table(&frame, outputs.iter())?;
+            let table = self.0.with_lags(&table(&frame, outputs.iter())?).map_err(invalid)?;
             let values = |(place, own): (usize, &Equation)| {
                 let values = match self.0.classifier() {
                     Some(_) => own.predict(&table),
@@ -99,11 +99,10 @@ impl Model {
         let (frame, fronts) = (frame(columns)?, self.0.fronts());
         apart(py, || {
             let (table, _) = Reader::new().table_for_intervals(&frame, fronts).map_err(invalid)?;
-            let ends = |front: &Front| {
-                let ends = front.intervals(&table, level).map_err(invalid)?;
-                Ok((front.target().to_owned(), bytes(ends.as_flattened())))
-            };
-            fronts.iter().map(ends).collect()
+            let ends = fronts.iter().zip(self.0.intervals(&table, level).map_err(invalid)?);
+            Ok(ends
+                .map(|(own, ends)| (own.target().to_owned(), bytes(ends.as_flattened())))
+                .collect())
         })
     }
 
@@ -115,6 +114,7 @@ impl Model {
         apart(py, || {
             let (table, _) =
                 Reader::new().table_for_solving(&frame, front, input).map_err(invalid)?;
+            let table = self.0.with_lags(&table).map_err(invalid)?;
             let values = front.solve(input, &table).map_err(invalid)?;
             let intervals = front.solution_intervals(input, &table, level).map_err(invalid)?;
             let end = |name: &str, end: usize| {
@@ -133,10 +133,11 @@ impl Model {
         start: Vec<(String, f64)>,
         times: Bound<PyAny>,
         inputs: Option<Columns>,
+        level: Option<f64>,
     ) -> PyResult<Values> {
         let (times, inputs) = (cells(&times)?, inputs.map(frame).transpose()?);
         apart(py, || {
-            let mut system = System::of(&self.0).map_err(invalid)?;
+            let mut system = self.system(level)?;
             let read = |frame: &Frame| Reader::new().forcings(frame, &system).map_err(invalid);
             let times = read(&Frame(vec![(system.time().to_owned(), times)]))?.0;
             if let Some(inputs) = inputs.as_ref().map(read).transpose()? {
@@ -145,6 +146,24 @@ impl Model {
             let times = times.column(system.time()).map_err(invalid)?;
             let path = system.simulate(start, times).map_err(invalid)?;
             Ok(path.iter().map(|(name, values)| (name.to_owned(), bytes(values))).collect())
+        })
+    }
+
+    fn replay(
+        &self,
+        py: Python,
+        columns: Columns,
+        start: Vec<(String, f64)>,
+        run: Option<&str>,
+        level: Option<f64>,
+    ) -> PyResult<Values> {
+        let frame = frame(columns)?;
+        apart(py, || {
+            let system = self.system(level)?;
+            let (record, _) =
+                Reader::new().record(&frame, &system, run, &start).map_err(invalid)?;
+            let path = system.replay(&record).map_err(invalid)?.states;
+            Ok(path.iter().skip(1).map(|(name, values)| (name.to_owned(), bytes(values))).collect())
         })
     }
 
@@ -190,6 +209,12 @@ impl Model {
 }
 
 impl Model {
+    fn system(&self, level: Option<f64>) -> PyResult<System> {
+        level
+            .map_or_else(|| System::of(&self.0), |level| System::with_intervals(&self.0, level))
+            .map_err(invalid)
+    }
+
     fn chosen(&self) -> impl Iterator<Item = &Member> {
         self.0.fronts().iter().map(Front::chosen)
     }

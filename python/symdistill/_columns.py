@@ -120,3 +120,10 @@ def table(columns: Mapping[str, Any], rows_of: Any = None) -> Table:
     sources = rows_of.values() if is_dictionary(rows_of) else [rows_of]
     indices = (own.index for own in sources if isinstance(own, DataFrame | Series))
     return DataFrame(columns, index=next(indices, None))
+
+
+def ends(intervals: list[tuple[str, bytes]]) -> dict[str, Numbers]:
+    """Columns like `y_low` and `y_high`, from the two ends of one row after another."""
+    sides = (("low", slice(0, None, 2)), ("high", slice(1, None, 2)))
+    named = arrays(intervals).items()
+    return {f"{name}_{end}": own[rows] for name, own in named for end, rows in sides}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from . import _native
-from ._columns import Table, arrays, named_columns, table
+from ._columns import Table, arrays, ends, named_columns, table
 from ._options import errors_in_keywords, words
 from ._search import Found, warn
 
@@ -69,6 +69,14 @@ class Equations(ABC):
         `data` is a data frame or a dictionary, with the target and any other inputs.
         """
         return table(arrays(self._result().engine.solve(named_columns(data), input, level)), data)
+
+    def forecast(self, data: Any, level: float = 0.95) -> Table:
+        """Runs equations with lags forward over the rows whose target is NaN, with a band.
+
+        `data` is a data frame or a dictionary, with the targets and any other inputs.
+        """
+        engine, columns = self._result().engine, named_columns(data)
+        return table(arrays(engine.predict(columns)) | ends(engine.intervals(columns, level)), data)
 
     def verdict(self) -> str | dict[str, str]:
         """`law`, `approximation` or `none`. Several targets give a dictionary of them."""

@@ -9,7 +9,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._columns import Cells, Table, arrays, named_columns, table
+from ._columns import Cells, Table, arrays, ends, named_columns, table
 from ._equations import Equations
 from ._options import errors_in_keywords, words
 from ._search import Found, search
@@ -27,25 +27,31 @@ class Model(Equations):
 
     def predict_interval(self, data: Any, level: float = 0.95) -> Table:
         """The range that this share of new rows lies in, as columns like `y_low` and `y_high`."""
-        ends = arrays(self._found.engine.intervals(named_columns(data), level)).items()
-        sides = (("low", slice(0, None, 2)), ("high", slice(1, None, 2)))
-        named = {f"{name}_{end}": own[rows] for name, own in ends for end, rows in sides}
-        return table(named, data)
+        return table(ends(self._found.engine.intervals(named_columns(data), level)), data)
 
-    def simulate(self, start: Mapping[str, float], times: ArrayLike, inputs: Any = None) -> Table:
+    def simulate(self, start: Mapping[str, float], times: ArrayLike, inputs: Any = None, level: float | None = None) -> Table:
         """Integrates equations of motion from the states in `start`, at the first of the times.
 
         An input is constant if it is in `start`. Otherwise `inputs` has its course, and the time.
-        If the model was fitted to dates, times may be dates.
+        If the model was fitted to dates, times may be dates. A `level` such as 0.95 adds a band.
         """
         engine, moments = self._found.engine, Cells.of(times)
         if moments.are("m", timedelta) and (scale := engine.time_scale()):
             raise ValueError(f"the times are durations, and must be dates or numbers of {scale}")
         forcings = None if inputs is None else named_columns(inputs)
-        path: dict[str, Any] = arrays(engine.simulate([*start.items()], moments.column(), forcings))
+        path: dict[str, Any] = arrays(engine.simulate([*start.items()], moments.column(), forcings, level))
         if moments.are("M", date):
             path[next(iter(path))] = moments.values
         return table(path)
+
+    def replay(self, data: Any, start: Mapping[str, float] | None = None, run: str | None = None, level: float | None = None) -> Table:
+        """A free run through another record, from starting values that fit its states.
+
+        It has a column for each state, on the rows of `data`. `start` fixes starting values, and
+        `run` names the column that tells trajectories apart.
+        """
+        fixed = [*(start or {}).items()]
+        return table(arrays(self._found.engine.replay(named_columns(data), fixed, run, level)), data)
 
     def _result(self) -> Found:
         return self._found

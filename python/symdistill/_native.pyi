@@ -43,6 +43,14 @@ class Model:
         start: Sequence[tuple[str, float]],
         times: Column,
         inputs: _Columns | None,
+        level: float | None,
+    ) -> _Values: ...
+    def replay(
+        self,
+        columns: _Columns,
+        start: Sequence[tuple[str, float]],
+        run: str | None,
+        level: float | None,
     ) -> _Values: ...
     def counted(self, targets: Sequence[Column]) -> _Values: ...
     def time_scale(self) -> str | None: ...

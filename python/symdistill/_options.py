@@ -13,8 +13,8 @@ from . import _native
 # Arguments and methods do their jobs.
 RESULTS = {"output", "report", "plot", "json"}
 REPLACED = {"fit": {"target", "classes", *RESULTS}, "dynamics": RESULTS, "export": set()}
-# scikit-learn's tools look for these names.
-RENAMED = {"seed": "random_state"}
+# scikit-learn's tools look for the first, and Python keeps the second for itself.
+RENAMED = {"seed": "random_state", "from": "from_"}
 
 
 class Option(NamedTuple):

@@ -20,6 +20,9 @@ class Settings:
     derive: Mapping[str, str] | _Texts = None
     category: _Texts = None
     by: str | None = None
+    lags: int | None = None
+    time: str | None = None
+    run: str | None = None
     validate: float | None = None
     split: Literal["random", "last"] | None = None
     group: str | None = None

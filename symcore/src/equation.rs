@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::cpu;
-use crate::data::{Column, DataError, Dataset, Inputs, Sample, Source, Table};
+use crate::data::{Column, DataError, Dataset, Inputs, Sample, Sequence, Source, Table};
 use crate::expr::{Expr, NoDerivative, ParseError, View};
 use crate::loss::Loss;
 use crate::numbers::significant;
@@ -152,6 +152,11 @@ impl Equation {
     /// How a column's numbers were [made from dates](Dataset::with_time_scale), if they were.
     pub fn time_scale(&self, column: &str) -> Option<&str> {
         self.inputs.time_scales.get(column).map(String::as_str)
+    }
+
+    /// How its rows followed one another, if its inputs have [lags](crate::series::Lag).
+    pub fn sequence(&self) -> Option<&Sequence> {
+        self.inputs.sequence.as_ref()
     }
 
     /// Each label of a category, with the equation that holds on its rows.

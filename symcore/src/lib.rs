@@ -86,6 +86,12 @@ pub use teacher::Teacher;
 pub use template::{Names, Template};
 pub use unit::Unit;
 
+/// Rows in even steps of time, and formulas in their past.
+pub mod series {
+    pub use crate::data::{Sequence, lags};
+    pub use crate::expr::{Lag, MOST_LAG};
+}
+
 /// Where the search starts from.
 pub mod init {
     pub use crate::search::propose::{

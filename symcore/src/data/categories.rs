@@ -46,7 +46,9 @@ impl Dataset {
     /// Equations and model files [remember it](crate::Equation::time_scale), so that new dates can
     /// be read the same way.
     pub fn with_time_scale(mut self, column: &str, scale: &str) -> Result<Self, DataError> {
-        self.inputs.find(column).or_else(|_| self.targets.find(column))?;
+        if self.schema.sequence.as_ref().is_none_or(|own| own.time() != Some(column)) {
+            self.inputs.find(column).or_else(|_| self.targets.find(column))?;
+        }
         Arc::make_mut(&mut self.schema).time_scales.insert(column.to_owned(), scale.to_owned());
         Ok(self)
     }

@@ -4,8 +4,8 @@ use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 
 use super::labels::matching;
-use super::{Codes, Column, DataError, Table, UNKNOWN};
-use crate::expr::{Expr, MAX_NODES, Node};
+use super::{Codes, Column, DataError, Sequence, Table, UNKNOWN};
+use crate::expr::{Expr, Lag, MAX_NODES, Node};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Inputs {
@@ -13,6 +13,8 @@ pub(crate) struct Inputs {
     sources: Vec<Source>,
     /// How each input or target that was a column of dates became numbers.
     pub time_scales: BTreeMap<String, String>,
+    /// How the rows follow one another, if some inputs are lags.
+    pub sequence: Option<Sequence>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -28,7 +30,7 @@ pub(crate) enum Source {
 impl Inputs {
     pub(crate) fn columns(names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let names: Vec<String> = names.into_iter().map(Into::into).collect();
-        Self { sources: vec![Source::Column; names.len()], names, time_scales: BTreeMap::new() }
+        Self { sources: vec![Source::Column; names.len()], names, ..Self::default() }
     }
 
     pub(crate) fn push(&mut self, name: String, source: Source) {
@@ -50,6 +52,12 @@ impl Inputs {
     pub(crate) fn position(&self, name: &str) -> Result<usize, DataError> {
         let position = self.names.iter().position(|own| own == name);
         position.ok_or_else(|| DataError::MissingColumn(name.to_owned()))
+    }
+
+    /// Each input that its sequence makes.
+    pub(crate) fn lags(&self) -> impl Iterator<Item = (usize, Lag)> {
+        let names = self.names.iter().enumerate().filter(|_| self.sequence.is_some());
+        names.filter_map(|(input, name)| Some((input, Lag::named(name)?)))
     }
 
     /// The input and the label of each level of a category.

@@ -8,6 +8,7 @@ mod inputs;
 pub(crate) mod labels;
 mod latent;
 mod sample;
+mod sequence;
 mod split;
 mod table;
 mod whitening;
@@ -20,9 +21,12 @@ pub(crate) use inputs::{Inputs, Source};
 pub use latent::Limit;
 pub(crate) use sample::Poles;
 pub use sample::Sample;
+pub use sequence::{Sequence, lags};
 pub use split::Split;
 pub use table::Table;
 pub(crate) use whitening::{Kernel, Step, Whitening};
+
+use crate::expr::MOST_LAG;
 
 /// The most columns that a table, and the most inputs that a model, may have.
 pub const MOST_COLUMNS: usize = 20_000;
@@ -87,6 +91,16 @@ pub enum DataError {
     /// A table has this many columns, which is more than [`MOST_COLUMNS`].
     #[error("a table may have at most {MOST_COLUMNS} columns, and this has {0}")]
     TooManyColumns(usize),
+    /// Lags of up to this many rows are too long, or too many.
+    #[error(
+        "lags may go back {MOST_LAG} rows and give {MOST_COLUMNS} columns, and {0} is beyond that"
+    )]
+    TooManyLags(usize),
+    /// The times in this column mostly stay the same from row to row.
+    #[error(
+        "most rows repeat a time in {0:?}, so none comes before another: name the column of runs"
+    )]
+    RepeatedTimes(String),
     /// There is no row of this number.
     #[error("there is no row {}", .0 + 1)]
     MissingRow(usize),

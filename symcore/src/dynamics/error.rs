@@ -2,7 +2,7 @@
 
 use crate::data::{DataError, Table};
 use crate::error::Error;
-use crate::front::PickError;
+use crate::front::{IntervalError, PickError};
 use crate::numbers::significant;
 use crate::settings_error::SettingsError;
 
@@ -26,6 +26,9 @@ pub enum DynamicsError {
     /// The rule for the pick has no system.
     #[error(transparent)]
     Pick(#[from] PickError),
+    /// The system cannot give intervals.
+    #[error(transparent)]
+    Interval(#[from] IntervalError),
     /// There are this many states, which is none or more than [`MOST_STATES`].
     #[error("a system has from 1 to {MOST_STATES} states, velocities included, and this has {0}")]
     States(usize),

@@ -18,23 +18,33 @@
 //! ```
 
 // Each layer uses only those before it.
+mod delay;
 mod error;
 mod record;
+
+mod angles;
 mod replicates;
+
+mod prepare;
 mod signal;
 mod variables;
 
 mod budget;
 mod integrate;
+mod stops;
 mod system;
 
 mod shooting;
 
 mod trajectory;
 
-mod discovery;
+mod free_run;
+mod lags;
+
+mod replay;
 mod starts;
-mod stops;
+
+mod discovery;
 
 mod given;
 mod members;
@@ -43,8 +53,10 @@ mod solution;
 
 mod setup;
 
+pub use delay::columns_in;
 pub use error::{Breakdown, DynamicsError, MOST_STATES};
 pub use record::Record;
+pub use replay::{Replay, ReplayError};
 pub use setup::Dynamics;
 pub use solution::{Contender, Solution, StateFit};
 pub use system::System;

@@ -9,7 +9,7 @@ use crate::statistics::mean;
 use crate::unit::Unit;
 
 /// Two rows show a rate, but cannot tell it from noise.
-const FEWEST_ROWS: usize = 3;
+pub(super) const FEWEST_ROWS: usize = 3;
 
 /// States that were measured in time, in one run or several.
 ///
@@ -39,6 +39,8 @@ pub struct Record {
     pub(super) levels: BTreeMap<String, Source>,
     pub(super) units: BTreeMap<String, Unit>,
     pub(super) time_scale: Option<String>,
+    /// What is known at the start of every run: states, and perhaps the time.
+    pub(super) starts: BTreeMap<String, f64>,
 }
 
 /// How the user says that the noise of a state varies.
@@ -50,10 +52,13 @@ pub(super) struct GivenScatter {
     pub promised: f64,
 }
 
-/// The rows of one trajectory, in order of time, from the first with a state to the last.
+/// The rows of one trajectory, in order of time.
 pub(super) struct Run {
     pub label: Option<String>,
+    /// From its start to the last with a state.
     pub rows: Vec<usize>,
+    /// With those before and after, which may have inputs.
+    pub all: Vec<usize>,
 }
 
 impl Record {
@@ -72,6 +77,7 @@ impl Record {
             levels: BTreeMap::new(),
             units: BTreeMap::new(),
             time_scale: None,
+            starts: BTreeMap::new(),
         };
         record.add(record.time.clone(), times.into())?;
         for (name, values) in states {
@@ -98,6 +104,13 @@ impl Record {
         if !self.inputs.contains(&self.time) {
             self.inputs.push(self.time.clone());
         }
+        self
+    }
+
+    /// Fixes the value that a state has at the start of every run, as a dose does, or the time of that
+    /// start. A run then starts on its first row, even if no state was measured there.
+    pub fn with_start(mut self, name: &str, value: f64) -> Self {
+        self.starts.insert(name.to_owned(), value);
         self
     }
 
@@ -206,7 +219,7 @@ impl Record {
 
     /// With an input called `category=label` for each run.
     pub(super) fn with_levels(mut self, category: &str) -> Result<Self, DynamicsError> {
-        for Run { label, rows } in self.runs()? {
+        for Run { label, all: rows, .. } in self.runs()? {
             let label =
                 label.ok_or(DynamicsError::Unsupported("a constant by run, but no runs"))?;
             let (name, mut values) = (format!("{category}={label}"), vec![0.0; self.rows()]);
@@ -280,21 +293,84 @@ impl Record {
         if found == expected { Ok(()) } else { Err(DataError::Length { column, expected, found }) }
     }
 
-    /// In the order in which their labels first appear.
-    pub(super) fn runs(&self) -> Result<Vec<Run>, DynamicsError> {
-        let (times, mut runs) = (self.times(), vec![Run { label: None, rows: Vec::new() }]);
+    /// With only these rows, in this order. A row may be repeated.
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
+        let selected = |values: &[f64]| Vec::from_iter(rows.iter().map(|&row| values[row]));
+        let scatter =
+            |own: &GivenScatter| GivenScatter { variances: selected(&own.variances), ..*own };
+        Self {
+            time: self.time.clone(),
+            columns: self.columns.iter().map(|(name, own)| (name.clone(), selected(own))).collect(),
+            states: self.states.clone(),
+            inputs: self.inputs.clone(),
+            runs: self.runs.as_ref().map(|(labels, places)| {
+                (labels.clone(), rows.iter().map(|&row| places[row]).collect())
+            }),
+            scatters: self
+                .scatters
+                .iter()
+                .map(|(name, own)| (name.clone(), scatter(own)))
+                .collect(),
+            levels: self.levels.clone(),
+            units: self.units.clone(),
+            time_scale: self.time_scale.clone(),
+            starts: self.starts.clone(),
+        }
+    }
+
+    /// With a blank row for each run that has none at the time of its start.
+    pub(super) fn with_first_rows(&self) -> Option<Self> {
+        let (start, times) = (*self.starts.get(&self.time)?, self.times());
+        let lacking = self
+            .unchecked_runs()
+            .into_iter()
+            .filter(|run| run.all.iter().all(|&row| times[row] != start));
+        let mut record = self.select(&Vec::from_iter(
+            (0..self.rows()).chain(lacking.filter_map(|run| run.all.first().copied())),
+        ));
+        for (name, values) in &mut record.columns {
+            values[self.rows()..].fill(if *name == self.time { start } else { f64::NAN });
+        }
+        Some(record)
+    }
+
+    /// As hidden states, which have no column.
+    pub(super) fn without_states(mut self, names: &[String]) -> Self {
+        self.states.retain(|own| !names.contains(own));
+        self.columns.retain(|own, _| !names.contains(own));
+        self
+    }
+
+    /// In the order in which their labels first appear. Each has all its rows that have a time.
+    pub(super) fn unchecked_runs(&self) -> Vec<Run> {
+        let run = |label: Option<&String>| Run {
+            label: label.cloned(),
+            rows: Vec::new(),
+            all: Vec::new(),
+        };
+        let (times, mut runs) = (self.times(), vec![run(None)]);
         if let Some((labels, _)) = self.runs.as_ref().filter(|_| !times.is_empty()) {
-            let run = |label: &String| Run { label: Some(label.clone()), rows: Vec::new() };
-            runs = labels.iter().map(run).collect();
+            runs = labels.iter().map(Some).map(run).collect();
         }
         for row in (0..times.len()).filter(|&row| !times[row].is_nan()) {
-            runs[self.runs.as_ref().map_or(0, |(_, places)| places[row])].rows.push(row);
+            runs[self.runs.as_ref().map_or(0, |(_, places)| places[row])].all.push(row);
         }
         // A label that has no time at all is that of empty rows.
-        if runs.iter().any(|run| !run.rows.is_empty()) {
-            runs.retain(|run| !run.rows.is_empty());
+        if runs.iter().any(|run| !run.all.is_empty()) {
+            runs.retain(|run| !run.all.is_empty());
         }
-        runs.iter_mut().try_for_each(|run| self.put_in_order(run))?;
+        for Run { rows, all, .. } in &mut runs {
+            all.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
+            let start = self.starts.get(&self.time).copied().unwrap_or(f64::NEG_INFINITY);
+            *rows = all[all.partition_point(|&row| times[row] < start)..].to_vec();
+        }
+        runs
+    }
+
+    /// Those that have enough values to fit to.
+    pub(super) fn runs(&self) -> Result<Vec<Run>, DynamicsError> {
+        let mut runs = self.unchecked_runs();
+        runs.iter_mut().try_for_each(|run| self.trim(run))?;
         for name in &self.states {
             let (values, rows) = (self.column(name)?, runs.iter().flat_map(|run| &run.rows));
             if rows.filter(|&&row| !values[row].is_nan()).nth(FEWEST_ROWS - 1).is_none() {
@@ -304,17 +380,21 @@ impl Record {
         Ok(runs)
     }
 
-    fn put_in_order(&self, Run { label, rows }: &mut Run) -> Result<(), DynamicsError> {
-        let (times, run) = (self.times(), label.clone());
-        rows.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
+    fn trim(&self, Run { label, rows, .. }: &mut Run) -> Result<(), DynamicsError> {
         let states = Vec::from_iter(self.states.iter().flat_map(|name| self.column(name)));
         let has_state = |row: &usize| states.iter().any(|values| !values[*row].is_nan());
         let count = rows.iter().filter(|row| has_state(row)).count();
         if count < FEWEST_ROWS {
-            return Err(DynamicsError::ShortRun { run, rows: count, needed: FEWEST_ROWS });
+            return Err(DynamicsError::ShortRun {
+                run: label.clone(),
+                rows: count,
+                needed: FEWEST_ROWS,
+            });
         }
         rows.truncate(rows.iter().rposition(has_state).map_or(0, |last| last + 1));
-        rows.drain(..rows.iter().position(has_state).unwrap_or(0));
+        if self.starts.is_empty() {
+            rows.drain(..rows.iter().position(has_state).unwrap_or(0));
+        }
         Ok(())
     }
 }

@@ -14,7 +14,7 @@ impl Record {
     /// With the means of each time's rows on the first of them. The others are left without a time.
     pub(super) fn with_means(&self) -> Result<Cow<'_, Self>, DynamicsError> {
         let (mut merged, times) = (Cow::Borrowed(self), self.times());
-        for Run { label, rows } in self.runs()? {
+        for Run { label, all: rows, .. } in self.runs()? {
             let sets = Vec::from_iter(rows.chunk_by(|&a, &b| times[a] == times[b]));
             let Some(&&[first, second, ..]) = sets.iter().find(|set| set.len() > 1) else {
                 continue;

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use super::budget::Budget;
-use super::discovery::{Candidate, Discovery};
+use super::delay::with_named_delays;
+use super::discovery::{Candidate, Discovery, Found, best_layout};
 use super::error::DynamicsError;
 use super::given::{Given, mistake};
 use super::members::Writer;
@@ -22,6 +23,9 @@ use crate::settings_error::SettingsError;
 use crate::sparse::SparseRegression;
 use crate::template::Template;
 
+/// The most hidden states that a search may add.
+const MOST_HIDDEN: usize = 4;
+
 /// A search for equations of motion, or the fit of given ones: its settings, and
 /// [`run`](Self::run).
 #[derive(Clone, Debug)]
@@ -29,6 +33,7 @@ use crate::template::Template;
 pub struct Dynamics {
     search: Search,
     order: usize,
+    hidden: usize,
     pick: Pick,
     held_out: Option<Record>,
     sparse: Option<SparseRegression>,
@@ -43,6 +48,7 @@ impl Default for Dynamics {
         Self {
             search: Search::new(),
             order: 1,
+            hidden: 0,
             pick: Pick::default(),
             held_out: None,
             sparse: None,
@@ -74,6 +80,11 @@ impl Dynamics {
         Self { order, ..self }
     }
 
+    /// Lets the search add up to this many states that were not measured, called `h1`, `h2` and so on.
+    pub fn hidden(self, hidden: usize) -> Self {
+        Self { hidden, ..self }
+    }
+
     /// Picks by another rule than the shortest description. A complexity is that of all rates together.
     pub fn pick(self, pick: Pick) -> Self {
         Self { pick, ..self }
@@ -95,7 +106,8 @@ impl Dynamics {
     /// Gives the rate of a state. Then every state needs one, and only the constants are fitted.
     ///
     /// A name that is not a state, an input or the time is a constant, the same one in all formulas.
-    /// One like `k[run]` has a value for each run. A state that the record lacks is *hidden*. The starting values of every run are fitted too.
+    /// One like `k[run]` has a value for each run, and `u(t - lag)` is an input after a delay. A state that
+    /// the record lacks is *hidden*. Starting values are fitted, unless the record [gives them](Record::with_start).
     pub fn formula(mut self, state: &str, formula: &str) -> Self {
         self.formulas.push((state.to_owned(), formula.to_owned()));
         self
@@ -135,29 +147,54 @@ impl Dynamics {
     ) -> Result<Solution, DynamicsError> {
         self.check(record)?;
         let (search, budget) = (&self.search, &Budget::start(&self.search)?);
-        let mut record = record.with_means()?;
+        let (mut record, turns) = record.prepared()?;
         if let Some(category) = self.category() {
             record = Cow::Owned(record.into_owned().with_levels(&category)?);
         }
-        let (variables, formulas) = self.variables(&record)?;
-        let others = self.held_out.as_ref().map(Record::with_means).transpose()?;
-        let others = others.as_ref().map(|own| Course::new(own, variables.clone())).transpose()?;
-        let course = &Course::new(&record, variables)?;
-        let solution = |found, given| {
-            let context =
-                Context { course, search, pick: self.pick, given, held_out: others.as_ref() };
+        let others = self.held_out.as_ref().map(Record::prepared).transpose()?;
+        let (mut variables, formulas) = self.variables(&record, 0)?;
+        let held_out = |variables: &Variables| {
+            others.as_ref().map(|(own, _)| Course::new(own, variables.clone())).transpose()
+        };
+        held_out(&variables)?;
+        let solution = |found: Found, given| {
+            let held_out = held_out(&found.course.variables)?;
+            let context = Context {
+                search,
+                pick: self.pick,
+                given,
+                held_out: held_out.as_ref(),
+                turns: &turns,
+            };
             budget.install(|| Solution::new(context, found, || budget.elapsed()))
         };
         if !formulas.is_empty() {
-            let given = Given::parse(&course.variables, &formulas)?.bounded(&self.bounds)?;
-            check_units(course, &given)?;
+            let given =
+                Given::parse(&variables, &formulas)?.bounded(&self.bounds, &mut variables.lags)?;
+            let course = Course::new(&record, variables)?;
+            check_units(&course, &given)?;
             let found = budget.install(|| given.fit((course, search, budget), &self.starts))?;
             return solution(found, Some(&given));
         }
-        let guesses = self.guessed_rates(&course.variables)?;
-        let discovery = Discovery { course, search, sparse: self.sparse.as_ref(), guesses, budget };
+        let layout = |hidden: usize| {
+            let course = Course::new(&record, self.variables(&record, hidden)?.0)?;
+            let (guesses, sparse) = (self.guessed_rates(&course.variables)?, self.sparse.as_ref());
+            Ok::<_, DynamicsError>(Discovery {
+                course,
+                seeds: Vec::new(),
+                search,
+                sparse,
+                guesses,
+                budget,
+            })
+        };
+        // A guess or a start may name a hidden state, and then rules out the layouts without it.
+        let fullest = layout(self.hidden)?;
+        let layouts = (0..self.hidden).flat_map(layout).chain([fullest]).collect();
+        let discovery = budget.install(|| best_layout(layouts))?;
         let found = discovery.run(&mut |rounds, grid: &Grid, leader: &Candidate| {
-            let best = &Writer::new(course, grid, None).outline(leader, &leader.fit.path);
+            let best =
+                &Writer::new(&discovery.course, grid, None).outline(leader, &leader.fit.path);
             let is_stopped = &Cancel::new();
             observer.progress(&Progress { rounds, elapsed: budget.elapsed(), best, is_stopped });
             !is_stopped.is_cancelled()
@@ -172,6 +209,7 @@ impl Dynamics {
 
     fn check(&self, record: &Record) -> Result<(), DynamicsError> {
         SettingsError::within("the order", self.order, 1..=2)?;
+        SettingsError::within("the number of hidden states", self.hidden, 0..=MOST_HIDDEN)?;
         let (search, is_given) = (&self.search, !self.formulas.is_empty());
         let has_guesses = !self.guesses.is_empty() || !search.guesses.is_empty();
         if self.pick == Pick::HeldOut && self.held_out.is_none() {
@@ -194,8 +232,15 @@ impl Dynamics {
             ),
             (!search.loss.is_squared_error(), "a loss other than learned or squared"),
             (search.settings.prior.template.is_some(), "a template: give a formula for each state"),
+            (
+                self.hidden > 0 && !record.units.is_empty(),
+                "both units and hidden states to search for",
+            ),
             (search.is_shared(), "a checkpoint or a cluster"),
-            (is_given && (has_guesses || self.sparse.is_some()), "both formulas and a search"),
+            (
+                is_given && (has_guesses || self.sparse.is_some() || self.hidden > 0),
+                "both formulas and a search",
+            ),
             (
                 !is_given && self.starts.len() + self.bounds.len() > 0,
                 "starts or bounds but no formulas",
@@ -209,21 +254,33 @@ impl Dynamics {
     }
 
     /// With any formulas, in the order of their states: those of the record, and then the hidden ones.
-    fn variables(&self, record: &Record) -> Result<(Variables, Vec<&str>), DynamicsError> {
+    fn variables(
+        &self,
+        record: &Record,
+        hidden: usize,
+    ) -> Result<(Variables, Vec<String>), DynamicsError> {
         let (mut states, mut forcings) = (record.states().to_vec(), record.inputs().to_vec());
-        let time = record.time().to_owned();
-        for (place, (state, text)) in self.formulas.iter().enumerate() {
-            if self.formulas[..place].iter().any(|(earlier, _)| earlier == state) {
+        let (time, mut formulas) = (record.time().to_owned(), BTreeMap::new());
+        let names = (1..).map(|number| format!("h{number}"));
+        states.extend(names.filter(|name| record.column(name).is_err()).take(hidden));
+        for (state, text) in &self.formulas {
+            states.extend((!states.contains(state)).then(|| state.clone()));
+            let (text, mut named) = with_named_delays(text, &time, record.inputs());
+            named = Template::new(&text)
+                .names(&[&named[..], std::slice::from_ref(&time), record.inputs()].concat())?
+                .inputs;
+            for name in named {
+                forcings.extend((!forcings.contains(&name)).then_some(name));
+            }
+            if formulas.insert(state, text).is_some() {
                 return Err(mistake(format!("the state {state:?} has two formulas")));
             }
-            states.extend((!states.contains(state)).then(|| state.clone()));
-            if !forcings.contains(&time) {
-                forcings.extend(Template::new(text).names(&[&time])?.inputs);
-            }
         }
-        let formula = |state: &String| match self.formulas.iter().find(|(own, _)| own == state) {
-            Some((_, text)) => Ok(text.as_str()),
-            None => Err(mistake(format!("the state {state:?} has no formula"))),
+        let formula = |state: &String| {
+            formulas
+                .get(state)
+                .cloned()
+                .ok_or_else(|| mistake(format!("the state {state:?} has no formula")))
         };
         let given = states.iter().filter(|_| !self.formulas.is_empty());
         let formulas = given.map(formula).collect::<Result<_, _>>()?;

@@ -7,11 +7,15 @@ use rayon::prelude::*;
 use super::budget::GRID_SIZES;
 use super::discovery::{Candidate, Found};
 use super::error::DynamicsError;
+use super::free_run::FOLLOWS;
 use super::given::Given;
 use super::members::Writer;
+use super::prepare::Turns;
 use super::shooting::{Course, Field, Fit, Grid, Shooter};
 use super::system::System;
-use super::trajectory::{Trajectory, on_nodes, outlasts_record, stays_finite, trajectories};
+use super::trajectory::{
+    Trajectory, is_chaotic, on_nodes, outlasts_record, stays_finite, trajectories,
+};
 use crate::cancel::Cancel;
 use crate::data::range;
 use crate::expr::Expr;
@@ -38,6 +42,8 @@ pub struct Solution {
     pub states: Vec<StateFit>,
     /// The pick's trajectories, one for each run unless the record is long or pauses.
     pub trajectories: Vec<Trajectory>,
+    /// Whether the pick's free runs part from one another, however close their starts.
+    pub is_chaotic: bool,
 }
 
 /// A system with its figures.
@@ -73,32 +79,36 @@ pub struct StateFit {
     pub drift: f64,
     /// The rows of the record on which its value is set aside.
     pub stray_rows: Vec<usize>,
+    /// The full turn by which it jumped, if it is an angle that was unwrapped.
+    pub turn: Option<f64>,
 }
 
 /// What a solution is made from, beside the systems.
 pub(super) struct Context<'a> {
-    pub course: &'a Course<'a>,
     pub search: &'a Search,
     pub pick: Pick,
     pub given: Option<&'a Given>,
     pub held_out: Option<&'a Course<'a>>,
+    pub turns: &'a Turns,
 }
 
 impl Solution {
     pub(super) fn new(
-        Context { course, search, pick, given, held_out }: Context,
-        Found { grid, mut systems, stop, rounds, is_cut }: Found,
+        Context { search, pick, given, held_out, turns }: Context,
+        Found { course, grid, mut systems, stop, rounds, is_cut }: Found,
         elapsed: impl Fn() -> Duration,
     ) -> Result<Self, DynamicsError> {
-        let (grid, writer) = (&grid, Writer::new(course, &grid, given));
+        let (course, grid) = (&course, &grid);
+        let writer = Writer::new(course, grid, given);
         let is_whole = grid.nodes() == course.rows() && grid.stretches.len() == course.runs.len();
         systems.retain(|own| stays_finite(course, grid, &own.fit));
         let first =
             systems.iter().position(|own| is_whole || outlasts_record(course, grid, &own.fit));
         let systems = &systems[first.ok_or(DynamicsError::NoSystem)?..];
 
-        let fits =
-            |fit: &Fit, path: &[f64]| state_fits(course, grid, fit, path, search.learns_noise);
+        let fits = |fit: &Fit, path: &[f64]| {
+            state_fits(course, grid, fit, path, (search.learns_noise, turns))
+        };
         let contender = |own: &Candidate| {
             let path = on_nodes(course, grid, &own.fit)?;
             let (mut rates, states) = (writer.members(own, &path), fits(&own.fit, &path));
@@ -110,11 +120,18 @@ impl Solution {
                 rate.held_out_loss = losses.as_ref().zip(state).map(|(losses, _)| losses[place]);
             }
             let r_squared = mean(states.iter().map(|state| state.r_squared));
-            let weight = (systems[0].length() - own.length()).exp();
-            Some(Contender { rates, complexity: own.cost.complexity(), weight, r_squared })
+            Some(Contender { rates, complexity: own.cost.complexity(), weight: 1.0, r_squared })
         };
         let contenders = systems.par_iter().filter_map(|own| Some((&own.fit, contender(own)?)));
-        let (fitted, mut all): (Vec<&Fit>, Vec<Contender>) = contenders.unzip();
+        let mut contenders = Vec::from_par_iter(contenders);
+        // One that cannot follow the record does not beat one that can.
+        if let Some(first) = contenders.iter().position(|(_, own)| own.r_squared >= FOLLOWS) {
+            let has_excuse = first > 0 && is_chaotic(course, grid, contenders[0].0);
+            contenders.drain(..if has_excuse { 0 } else { first });
+        }
+        let (fitted, mut all): (Vec<&Fit>, Vec<Contender>) = contenders.into_iter().unzip();
+        let least = all.first().map_or(0.0, |own| own.rates[0].description_length);
+        all.iter_mut().for_each(|own| own.weight = (least - own.rates[0].description_length).exp());
         let likely = all.iter().take_while(|own| own.weight >= LEAST_ODDS * all[0].weight).count();
         let total: f64 = all[..likely].iter().map(|own| own.weight).sum();
         all.iter_mut().for_each(|own| own.weight /= total);
@@ -140,6 +157,7 @@ impl Solution {
             system: System::of(&model)?,
             likeliest: [chosen].into_iter().chain(others).map(|place| all[place].clone()).collect(),
             simpler,
+            is_chaotic: is_chaotic(course, grid, fitted[chosen]),
             states: fits(fitted[chosen], &path),
             trajectories: trajectories(course, grid, fitted[chosen], &path)?,
             outcome: Outcome {
@@ -171,7 +189,7 @@ fn fitted_rows(course: &Course, grid: &Grid, fit: &Fit) -> FittedRows {
     let forcings =
         grid.forcings.iter().map(|cubics| Vec::from_iter(cubics.iter().map(|own| own[0])));
     let ranges = states.chain(forcings).map(|values| range(&values).into());
-    let ranges = course.variables.names.iter().cloned().zip(ranges).collect();
+    let ranges = course.variables.found_names().into_iter().zip(ranges).collect();
     FittedRows { count: course.record.rows(), stray: Vec::new(), stray_targets: Vec::new(), ranges }
 }
 
@@ -183,7 +201,8 @@ fn reason(
     rate: usize,
 ) -> Reason {
     let state = course.variables.governed().start + rate;
-    let drifts = scatter.drifts[state] > 0.0;
+    // Only the other states can show what the rate of a hidden one lacks.
+    let drifts = scatter.drifts[state] > 0.0 || grid.is_hidden(rate) && scatter.has_drift();
     match () {
         () if field.rates[state] == Expr::integer(0) && drifts => Reason::OnlyDrift,
         () if field.rates[state] == Expr::integer(0) => Reason::Constant,
@@ -201,7 +220,7 @@ fn state_fits(
     grid: &Grid,
     fit: &Fit,
     path: &[f64],
-    is_learned: bool,
+    (is_learned, turns): (bool, &Turns),
 ) -> Vec<StateFit> {
     let state_fit = |(state, governed): (usize, usize)| {
         let place = |node: usize| node * grid.states + state;
@@ -220,6 +239,7 @@ fn state_fits(
             noise: fit.scatter.noise(grid, state, is_learned && grid.promised[state].is_none())?,
             drift: fit.scatter.drifts[governed].sqrt(),
             stray_rows,
+            turn: turns.iter().find(|own| own.0 == course.variables.names[state]).map(|own| own.1),
         })
     };
     course.variables.governed().enumerate().filter_map(state_fit).collect()

@@ -3,13 +3,13 @@
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
+use super::free_run;
 use super::shooting::{Course, Effort, Field, Fit, Flow, Grid, MOST_STEPS, Shooter, Span, speeds};
 use super::trajectory::stays_finite;
 use crate::numbers::Rng;
 use crate::statistics::mean;
 
 const STARTS_PER_BATCH: usize = 16;
-const MOST_BATCHES: usize = 12;
 /// Of each batch, those that get a scatter of their own.
 const MOST_SETTLED: usize = 4;
 /// The best fit is believed once this many batches have reached it.
@@ -22,21 +22,27 @@ pub(super) struct Starter<'a> {
     pub hidden: Vec<usize>,
     /// What the user gave for each constant, and then for each hidden state.
     pub known: Vec<Option<f64>>,
+    /// Whether systems are fitted and compared as [free runs](free_run).
+    pub is_free: bool,
 }
 
 impl Starter<'_> {
-    pub(super) fn best(&self, course: &Course, seed: u64) -> Option<Fit> {
+    pub(super) fn best(&self, course: &Course, seed: u64, batches: usize) -> Option<Fit> {
         let (shooter, mut best, mut confirmations) = (self.shooter, None::<Fit>, 0);
-        let is_convex = self.hidden.is_empty() && !self.field.linear_constants().contains(&false);
-        for batch in 0..MOST_BATCHES {
+        let is_convex = !self.is_free
+            && self.hidden.is_empty()
+            && !self.field.linear_constants().contains(&false);
+        for batch in 0..batches {
             let first = batch * STARTS_PER_BATCH;
             let attempts =
                 first..first + if is_convex && batch == 0 { 1 } else { STARTS_PER_BATCH };
-            let attempts =
-                attempts.into_par_iter().filter_map(|attempt| self.attempt(attempt, seed));
+            let attempts = attempts.into_par_iter().filter_map(|attempt| {
+                let fit = self.attempt(attempt, seed)?;
+                if self.is_free { free_run::fitted(course, shooter, &fit) } else { Some(fit) }
+            });
             let mut fits = Vec::from_par_iter(attempts);
             fits.sort_by(|a, b| a.errors.total_cmp(&b.errors));
-            fits.truncate(MOST_SETTLED);
+            fits.truncate(if self.is_free { 1 } else { MOST_SETTLED });
             let settled = |Fit { field, path, mut scatter, .. }: Fit| {
                 scatter.rescale(&path);
                 let effort = Effort { iterations: 30, ..Effort::FAIR };
@@ -80,7 +86,11 @@ impl Starter<'_> {
         };
 
         for (place, &state) in (self.field.constants()..).zip(&self.hidden) {
-            let level = known(place).unwrap_or_else(|| size(rng) * decades(rng, -1.0..1.5));
+            let fixed =
+                grid.fixed.iter().find(|(own, value)| own % grid.states == state && *value != 0.0);
+            let level = known(place)
+                .or(fixed.map(|own| own.1))
+                .unwrap_or_else(|| size(rng) * decades(rng, -1.0..1.5));
             path.chunks_mut(grid.states).for_each(|node| node[state] = level);
         }
         scatter.rescale(&path);
@@ -105,14 +115,24 @@ impl Starter<'_> {
         let accuracy = (&scatter.tolerances(grid)[..], MOST_STEPS / 10);
         let flow =
             Flow::new((&self.field.with_values(&values), &path), grid, Span::Whole, accuracy)?;
-        let speeds = speeds(grid, &path, &scatter);
+        let mut speeds = speeds(grid, &path, &scatter);
+        // A hidden state stands still so far, but may well move as briskly as the others.
+        let pace = speeds
+            .iter()
+            .zip(&scatter.scales)
+            .map(|(speed, scale)| speed / scale)
+            .fold(0.0, f64::max);
+        for &state in self.hidden.iter().filter(|_| !attempt.is_multiple_of(3)) {
+            speeds[state] = 3.0 * pace * scatter.scales[state];
+        }
         for place in open {
             let effect = effect(grid, &flow, &speeds, place);
             values[place] =
                 if effect.is_normal() { 0.3 * decades(rng, -1.0..1.0) / effect } else { 1.0 };
         }
         let steps = if attempt == 0 { MOST_STEPS } else { MOST_STEPS / 10 };
-        let effort = Effort { iterations: 25, steps, ..Effort::FAIR };
+        let effort =
+            Effort { iterations: if self.is_free { 0 } else { 25 }, steps, ..Effort::FAIR };
         Some(self.shooter.fitted(self.field.with_values(&values), path, scatter, effort)?.fit)
     }
 }

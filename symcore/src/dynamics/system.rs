@@ -1,7 +1,8 @@
 //! Equations of motion that can be simulated and exported.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::delay::Feed;
 use super::error::DynamicsError;
 use super::integrate::{Forcing, Halt, Integrator};
 use super::signal::Signal;
@@ -9,18 +10,21 @@ use super::variables::{Variables, read_target, velocity};
 use crate::data::Table;
 use crate::equation::Equation;
 use crate::expr::Expr;
+use crate::front::{Front, IntervalError};
 use crate::model::Model;
+use crate::numbers::half_width;
 use crate::render::Format;
 
 const TOLERANCE: f64 = 1e-10;
 const MOST_STEPS: usize = 10_000_000;
-/// The share of the interval before it that a jump of an input takes.
-const JUMP_SHARE: f64 = 1e-8;
+/// The share of their doubt by which constants are moved, to find how a trajectory follows.
+const NUDGE: f64 = 0.01;
 
 /// A rate for each state.
 ///
 /// The names of its equations say all: `dx/dt` is the rate of the input `x` in the time `t`, and
-/// `d2x/dt2` is that of the velocity `x_dot`. Any other input is the time or a forcing.
+/// `d2x/dt2` is that of the velocity `x_dot`. Any other input is the time or a forcing, and one called
+/// `u(t - 15)` is the forcing `u` after that delay.
 ///
 /// ```
 /// use symcore::Equation;
@@ -33,9 +37,23 @@ const JUMP_SHARE: f64 = 1e-8;
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct System {
-    variables: Variables,
-    equations: Vec<Equation>,
+    pub(super) variables: Variables,
+    pub(super) equations: Vec<Equation>,
     signals: BTreeMap<String, Signal>,
+    /// The middle of the range that each state was fitted on, if that is known.
+    pub(super) levels: BTreeMap<String, f64>,
+    band: Option<Band>,
+}
+
+/// What the ranges around a simulation are made from.
+#[derive(Clone, Debug, PartialEq)]
+struct Band {
+    /// The equations with their constants nudged, along each independent direction of their doubt.
+    nudged: Vec<Vec<Equation>>,
+    /// The mean squared error of each rate's state, in its record.
+    errors: Vec<f64>,
+    /// Half the width, in deviations.
+    width: f64,
 }
 
 impl System {
@@ -58,12 +76,61 @@ impl System {
             }
         }
         let variables = Variables::new(time, &states, order, &forcings)?;
-        Ok(Self { variables, equations, signals: BTreeMap::new() })
+        if let Some(lag) = variables.lags.first() {
+            return Err(DynamicsError::NoStart(lag.name.clone()));
+        }
+        Ok(Self {
+            variables,
+            equations,
+            signals: BTreeMap::new(),
+            levels: BTreeMap::new(),
+            band: None,
+        })
     }
 
     /// From the chosen equations of a model that [`Dynamics`](super::Dynamics) found.
     pub fn of(model: &Model) -> Result<Self, DynamicsError> {
-        Self::new(model.fronts().iter().map(|front| &front.chosen().equation))
+        let system = Self::new(model.fronts().iter().map(|front| &front.chosen().equation))?;
+        let level = |name: &String| {
+            let [low, high] = model.fronts()[0].fitted_range(name)?;
+            Some((name.clone(), 0.5 * (low + high)))
+        };
+        Ok(Self { levels: system.states().iter().filter_map(level).collect(), ..system })
+    }
+
+    /// The same, whose simulations also have the ends of a range for each state, as `x_low` and `x_high`.
+    ///
+    /// The share `level` of new measurements should lie within it. It allows for the doubt in the
+    /// constants and for the errors that the system had in its record, and takes the start to be exact.
+    pub fn with_intervals(model: &Model, level: f64) -> Result<Self, DynamicsError> {
+        if !(level > 0.0 && level < 1.0) {
+            return Err(IntervalError::Level(level).into());
+        }
+        let rates = Vec::from_iter(model.fronts().iter().map(Front::chosen));
+        let covariances = rates.iter().map(|own| {
+            own.covariance
+                .as_ref()
+                .ok_or_else(|| IntervalError::Unknown(own.equation.target().to_owned()))
+        });
+        let covariances: Vec<_> = covariances.collect::<Result<_, _>>()?;
+        let nudged = |direction: usize| {
+            let each = rates.iter().zip(&covariances).map(|(rate, covariance)| {
+                let mut equation = rate.equation.clone();
+                for (constant, row) in equation.parameters_mut().iter_mut().zip(&covariance.root) {
+                    *constant += NUDGE * row.get(direction).unwrap_or(&0.0);
+                }
+                equation.written_out()
+            });
+            each.collect()
+        };
+        let directions =
+            covariances.iter().flat_map(|own| &own.root).map(Vec::len).max().unwrap_or(0);
+        let band = Band {
+            nudged: (0..directions).map(nudged).collect(),
+            errors: rates.iter().map(|own| own.loss).collect(),
+            width: half_width(level, covariances[0].degrees),
+        };
+        Ok(Self { band: Some(band), ..Self::of(model)? })
     }
 
     /// The system of one run, where constants vary by the runs that are called `category`.
@@ -77,8 +144,13 @@ impl System {
                 known: known(),
             })
         };
-        let equations: Vec<_> = self.equations.iter().map(of_label).collect::<Result<_, _>>()?;
-        Ok(Self { signals: self.signals.clone(), ..Self::new(&equations)? })
+        let of_run = |all: &[Equation]| all.iter().map(of_label).collect::<Result<Vec<_>, _>>();
+        let mut band = self.band.clone();
+        for equations in band.iter_mut().flat_map(|own| &mut own.nudged) {
+            *equations = of_run(equations)?;
+        }
+        let (signals, levels) = (self.signals.clone(), self.levels.clone());
+        Ok(Self { signals, levels, band, ..Self::new(&of_run(&self.equations)?)? })
     }
 
     /// The name of the time.
@@ -98,11 +170,14 @@ impl System {
 
     /// The names of the forcings that its rates use, other than the time.
     pub fn inputs(&self) -> impl Iterator<Item = &str> {
-        self.variables.forcings().iter().map(String::as_str).filter(|name| *name != self.time())
+        let (inputs, mut seen) =
+            (self.variables.feeds.iter().map(|own| own.input.as_str()), BTreeSet::new());
+        inputs.filter(move |name| *name != self.time() && seen.insert(*name))
     }
 
     /// Takes the course of its inputs from a table, which has the time and any of them. Two rows
-    /// at one time are a jump from the first's values to the second's.
+    /// at one time are a jump from the first's values to the second's. Without those, an input that
+    /// keeps a value and then jumps holds each until the next row.
     pub fn driven_by(mut self, table: &Table) -> Result<Self, DynamicsError> {
         let times = table.column(self.time())?;
         let mut rows = Vec::from_iter((0..table.rows()).filter(|&row| times[row].is_finite()));
@@ -114,17 +189,9 @@ impl System {
         if let Some(&[a, _, c]) = rows.array_windows().find(|[a, _, c]| times[*a] == times[*c]) {
             return Err(DynamicsError::RepeatedTime { run: None, rows: [a, c], time: times[a] });
         }
-        let mut knots = Vec::from_iter(rows.iter().map(|&row| times[row]));
-        for place in 1..knots.len() {
-            if knots[place - 1] == knots[place] {
-                let gap = knots[place] - knots[place.saturating_sub(2)];
-                knots[place - 1] = (knots[place] - JUMP_SHARE * gap).next_down();
-            }
-        }
         for (name, values) in table.iter() {
             if self.inputs().any(|input| input == name) {
-                let signal =
-                    Signal::new(knots.iter().zip(&rows).map(|(&at, &row)| (at, values[row])));
+                let signal = Signal::of_input(rows.iter().map(|&row| (times[row], values[row])));
                 let empty = || DynamicsError::FewValues { column: name.to_owned(), run: None };
                 self.signals.insert(name.to_owned(), signal.ok_or_else(empty)?);
             }
@@ -159,23 +226,34 @@ impl System {
             let value = given.get(name).copied().filter(|value| value.is_finite());
             value.ok_or_else(|| DynamicsError::NoStart(name.clone()))
         };
-        let forcing = |name: &String| match self.signals.get(name) {
-            _ if name == self.time() => Ok(Forcing::Time),
-            Some(signal) if !given.contains_key(name) => covering(name, signal, times),
-            _ => value(name).map(Forcing::Constant),
+        let forcing = |feed @ Feed { input, .. }: &Feed| match self.signals.get(input) {
+            _ if input == self.time() => Ok(Forcing::Time),
+            Some(signal) if !given.contains_key(input) => {
+                covering(input, signal.delayed(self.variables.delay(feed)), times)
+            }
+            _ => value(input).map(Forcing::Constant),
         };
         let start: Vec<f64> = self.states().iter().map(value).collect::<Result<_, _>>()?;
-        let forcings: Result<Vec<_>, _> = self.variables.forcings().iter().map(forcing).collect();
+        let forcings: Vec<_> =
+            self.variables.feeds.iter().map(forcing).collect::<Result<_, _>>()?;
 
-        let integrator = Integrator {
-            rates: &self.rates(),
-            forcings: &forcings?,
-            tolerance: TOLERANCE,
-            most_steps: MOST_STEPS,
-            limits: &vec![1e150; start.len()],
+        let follow = |equations: &[Equation]| {
+            let (rates, limits) = (&self.rates(equations), &vec![1e150; start.len()]);
+            Integrator {
+                rates,
+                forcings: &forcings,
+                tolerance: TOLERANCE,
+                most_steps: MOST_STEPS,
+                limits,
+            }
+            .follow(&start, times)
         };
-        let (rows, halt) = integrator.follow(&start, times);
-        let table = self.variables.table(times, &rows)?;
+        let (rows, halt) = follow(&self.equations);
+        let mut table = self.variables.table(times, &rows)?;
+        if let Some(band) = &self.band {
+            let nudged = Vec::from_iter(band.nudged.iter().map(|own| follow(own).0));
+            table = band.around(table, self.states(), &nudged)?;
+        }
         match halt {
             None => Ok(table),
             Some(Halt { breakdown, time, state, value }) => {
@@ -189,10 +267,19 @@ impl System {
     pub fn numpy(&self) -> String {
         let mut functions = vec!["rates".to_owned(), "state".to_owned(), "inputs".to_owned()];
         let (mut code, Variables { names, states, .. }) = (String::new(), &self.variables);
-        let argument = |name: &str| match self.inputs().position(|input| input == name) {
-            Some(input) => format!("inputs[{input}](t)"),
-            None if name == self.time() => "t".to_owned(),
-            None => format!("state[{}]", names.iter().take_while(|own| *own != name).count()),
+        let argument = |name: &str| {
+            let place = names.iter().take_while(|own| *own != name).count();
+            let Some(feed) =
+                place.checked_sub(*states).and_then(|own| self.variables.feeds.get(own))
+            else {
+                return format!("state[{place}]");
+            };
+            match (self.inputs().position(|input| input == feed.input), self.variables.delay(feed))
+            {
+                (Some(input), 0.0) => format!("inputs[{input}](t)"),
+                (Some(input), delay) => format!("inputs[{input}](t - {delay:?})"),
+                (None, _) => "t".to_owned(),
+            }
         };
         let velocities = self.variables.governed().filter(|_| *states > self.equations.len());
         let mut rates = Vec::from_iter(velocities.map(|velocity| argument(&names[velocity])));
@@ -210,17 +297,46 @@ impl System {
     }
 
     /// For every state, over the variables.
-    fn rates(&self) -> Vec<Expr> {
+    pub(super) fn rates(&self, equations: &[Equation]) -> Vec<Expr> {
         let rate = |equation| self.variables.renumbered(equation).unwrap_or(Expr::integer(0));
-        self.variables.all_rates(self.equations.iter().map(rate))
+        self.variables.all_rates(equations.iter().map(rate))
     }
 }
 
-fn covering(name: &str, signal: &Signal, times: &[f64]) -> Result<Forcing, DynamicsError> {
-    let known = [signal.times()[0], signal.times()[signal.times().len() - 1]];
+impl Band {
+    /// `nudged` has the states row by row, for each set of its equations.
+    fn around(
+        &self,
+        mut table: Table,
+        states: &[String],
+        nudged: &[Vec<f64>],
+    ) -> Result<Table, DynamicsError> {
+        for (state, name) in states.iter().enumerate() {
+            let values = table.column(name)?.to_vec();
+            let reach = |(row, value): (usize, &f64)| {
+                let moved = nudged
+                    .iter()
+                    .map(|own| own.get(row * states.len() + state).unwrap_or(&f64::NAN));
+                let doubt: f64 = moved.map(|own| ((own - value) / NUDGE).powi(2)).sum();
+                self.width * (doubt + self.errors.get(state).unwrap_or(&0.0)).sqrt()
+            };
+            let reaches = Vec::from_iter(values.iter().enumerate().map(reach));
+            for (end, side) in [("low", -1.0), ("high", 1.0)] {
+                let ends = Vec::from_iter(
+                    values.iter().zip(&reaches).map(|(value, reach)| value + side * reach),
+                );
+                table = table.with_column(&format!("{name}_{end}"), &ends);
+            }
+        }
+        Ok(table)
+    }
+}
+
+fn covering(name: &str, signal: Signal, times: &[f64]) -> Result<Forcing, DynamicsError> {
+    let known = signal.known();
     let slack = 1e-9 * (known[1] - known[0]);
     if times.iter().all(|time| (known[0] - slack..=known[1] + slack).contains(time)) {
-        Ok(Forcing::Measured(signal.clone()))
+        Ok(Forcing::Measured(signal))
     } else {
         Err(DynamicsError::InputEnds { name: name.to_owned(), known })
     }

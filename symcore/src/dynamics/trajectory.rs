@@ -1,8 +1,11 @@
 //! The trajectories of a fitted system through the record.
 
+use std::ops::Range;
+
 use super::integrate::Integrator;
 use super::shooting::{Course, Fit, Grid};
 use crate::data::{DataError, Table};
+use crate::statistics::mean;
 
 const TOLERANCE: f64 = 1e-6;
 const STEPS_PER_ROW: usize = 300;
@@ -10,12 +13,15 @@ const STEPS_PER_ROW: usize = 300;
 const BLOWN_UP: f64 = 100.0;
 /// The points that the curves of all trajectories have together, if there are fewer rows.
 const CURVE_POINTS: usize = 1500;
+/// A free run goes on for about this many rows of a record, and then starts again.
+const LONGEST_FREE_RUN: usize = 1 << 15;
+/// A system is chaotic if a start that is off by this share of each state's deviation loses the track.
+const NUDGE: f64 = 1e-5;
 
 /// How the picked system goes through one run, or one stretch of a long run.
 ///
-/// Without drift it is the one trajectory that fits the rows best, which for a chaotic system no
-/// simulation from a rounded start can follow for long. With drift it is a simulation from the fitted
-/// start.
+/// It is a free run from the fitted start. For a chaotic system it is the one trajectory that fits the
+/// rows best, which no simulation from a rounded start can follow for long.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Trajectory {
@@ -27,6 +33,8 @@ pub struct Trajectory {
     pub states: Table,
     /// The same at enough times to draw it.
     pub curve: Table,
+    /// On the rows: the time, the measured states as they were fitted, and the inputs as the rates get them.
+    pub measured: Table,
 }
 
 /// The states at some times from those at a node, if they stay finite.
@@ -36,14 +44,14 @@ fn followed(
     (node, run): (usize, usize),
     times: &[f64],
 ) -> Option<Vec<f64>> {
-    let (states, (own, forcings)) = (course.variables.states, &course.runs[run]);
+    let (states, (own, _)) = (course.variables.states, &course.runs[run]);
     let limit = |state: usize| {
         let sizes = fit.path.chunks(states).map(|node| node[state].abs());
         BLOWN_UP * sizes.fold(fit.scatter.scales[state], f64::max)
     };
     let integrator = Integrator {
         rates: &fit.field.rates,
-        forcings,
+        forcings: &course.forcings(run),
         tolerance: TOLERANCE,
         most_steps: STEPS_PER_ROW * (own.rows.len() + 30),
         limits: &Vec::from_iter((0..states).map(limit)),
@@ -69,16 +77,62 @@ pub(super) fn outlasts_record(course: &Course, grid: &Grid, fit: &Fit) -> bool {
     })
 }
 
+/// Each state at each node, where each stretch is simulated from its own start.
+pub(super) fn by_stretches(course: &Course, grid: &Grid, fit: &Fit) -> Option<Vec<f64>> {
+    simulated(course, grid, fit, &grid.stretches)
+}
+
+/// The same where a run is simulated through its cuts.
+fn free_run(course: &Course, grid: &Grid, fit: &Fit) -> Option<Vec<f64>> {
+    let mut joined: Vec<(Range<usize>, usize)> = Vec::new();
+    for (nodes, run) in &grid.stretches {
+        let (rows, times) = (&course.runs[*run].0.rows, course.record.times());
+        let row = |node: usize| rows.partition_point(|&row| times[row] < grid.times[node]);
+        match joined.last_mut() {
+            Some((last, _))
+                if grid.cuts.contains(&nodes.start)
+                    && row(nodes.start) - row(last.start) < LONGEST_FREE_RUN =>
+            {
+                last.end = nodes.end;
+            }
+            _ => joined.push((nodes.clone(), *run)),
+        }
+    }
+    simulated(course, grid, fit, &joined)
+}
+
+fn simulated(
+    course: &Course,
+    grid: &Grid,
+    fit: &Fit,
+    pieces: &[(Range<usize>, usize)],
+) -> Option<Vec<f64>> {
+    let piece = |(nodes, run): &(Range<usize>, usize)| {
+        followed(course, fit, (nodes.start, *run), &grid.times[nodes.clone()])
+    };
+    Some(pieces.iter().map(piece).collect::<Option<Vec<_>>>()?.concat())
+}
+
+/// Whether two free runs from almost the same start part by a tenth of a state's deviation.
+pub(super) fn is_chaotic(course: &Course, grid: &Grid, fit: &Fit) -> bool {
+    let scales = || fit.scatter.scales.iter().cycle();
+    let path = fit.path.iter().zip(scales()).map(|(value, scale)| value + NUDGE * scale).collect();
+    let runs =
+        free_run(course, grid, fit).zip(free_run(course, grid, &Fit { path, ..fit.clone() }));
+    runs.is_some_and(|(a, b)| {
+        mean(a.iter().zip(b).zip(scales()).map(|((a, b), scale)| ((a - b) / scale).powi(2))) > 0.01
+    })
+}
+
 /// Each state at each node, as a [`Trajectory`] has it.
 pub(super) fn on_nodes(course: &Course, grid: &Grid, fit: &Fit) -> Option<Vec<f64>> {
-    if !fit.scatter.has_drift() {
+    if !fit.scatter.has_drift() && grid.cuts.is_empty() {
         return Some(fit.path.clone());
     }
-    let stretches = grid
-        .stretches
-        .iter()
-        .map(|(nodes, run)| followed(course, fit, (nodes.start, *run), &grid.times[nodes.clone()]));
-    Some(stretches.collect::<Option<Vec<_>>>()?.concat())
+    let free = free_run(course, grid, fit)?;
+    let is_lost =
+        !fit.scatter.has_drift() && grid.r_squared(&free) < 0.9 * grid.r_squared(&fit.path);
+    Some(if is_lost && is_chaotic(course, grid, fit) { fit.path.clone() } else { free })
 }
 
 /// `path` is what [`on_nodes`] gave.
@@ -90,7 +144,7 @@ pub(super) fn trajectories(
 ) -> Result<Vec<Trajectory>, DataError> {
     let (fit, parts) = (&Fit { path: path.to_vec(), ..fit.clone() }, CURVE_POINTS / grid.nodes());
     let at = |node: usize| &path[node * grid.states..][..grid.states];
-    let trajectory = |(nodes, run): &(std::ops::Range<usize>, usize)| {
+    let trajectory = |(nodes, run): &(Range<usize>, usize)| {
         let (mut times, mut curve) = (Vec::new(), Vec::new());
         for node in nodes.clone() {
             let time =
@@ -106,7 +160,21 @@ pub(super) fn trajectories(
             curve.extend_from_slice(rows.as_deref().unwrap_or(at(node)));
         }
         let states = &path[nodes.start * grid.states..nodes.end * grid.states];
+        let (time, names) = (&course.variables.time, course.variables.found_names());
+        let value = |place: usize, node: usize| match place.checked_sub(grid.states) {
+            Some(forcing) => grid.forcing(forcing, node, 0.0),
+            None => grid.values[node * grid.states + place],
+        };
+        let measured = names.iter().enumerate().filter(|&(place, name)| {
+            name != time && (place >= grid.states || !grid.is_hidden(place))
+        });
+        let measured = measured.map(|(place, name)| {
+            (name, Vec::from_iter(nodes.clone().map(|node| value(place, node))))
+        });
         Ok(Trajectory {
+            measured: Table::new(
+                [(time, grid.times[nodes.clone()].to_vec())].into_iter().chain(measured),
+            )?,
             run: course.runs[*run].0.label.clone(),
             rows: grid.rows[nodes.clone()].to_vec(),
             states: course.variables.table(&grid.times[nodes.clone()], states)?,

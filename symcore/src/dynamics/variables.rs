@@ -2,10 +2,15 @@
 
 use std::ops::Range;
 
+use super::delay::{Delay, Feed, Lag, delayed};
 use super::error::{DynamicsError, MOST_STATES};
 use crate::data::{DataError, Table};
 use crate::equation::Equation;
 use crate::expr::Expr;
+use crate::numbers::significant;
+
+/// Those of a fitted delay in the name of its input.
+const DELAY_DIGITS: usize = 6;
 
 /// A formula's inputs are numbered as the `names` are.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,6 +22,9 @@ pub(super) struct Variables {
     /// How many of those are integrated.
     pub states: usize,
     order: usize,
+    /// One for each forcing.
+    pub feeds: Vec<Feed>,
+    pub lags: Vec<Lag>,
 }
 
 impl Variables {
@@ -40,11 +48,42 @@ impl Variables {
             return Err(DataError::DuplicateColumn(names.swap_remove(place)).into());
         }
         names.extend_from_slice(forcings);
-        Ok(Self { time: time.to_owned(), names, states: count, order })
+        let mut lags = Vec::new();
+        let feeds = forcings.iter().map(|name| Feed::new(name, time, &mut lags)).collect();
+        Ok(Self { time: time.to_owned(), names, states: count, order, feeds, lags })
     }
 
-    pub(super) fn forcings(&self) -> &[String] {
-        &self.names[self.states..]
+    /// With a delay to fit for a forcing that has none. It keeps its name.
+    pub(super) fn with_lag(mut self, forcing: usize) -> Self {
+        let is_alone = self.feeds.iter().filter(|own| own.input != self.time).count() == 1;
+        let name =
+            if is_alone { "lag".to_owned() } else { format!("lag_{}", self.feeds[forcing].input) };
+        self.feeds[forcing].delay = Delay::Fitted(self.lags.len());
+        self.lags.push(Lag { name, value: 0.0, bounds: 0.0..=f64::INFINITY });
+        self
+    }
+
+    pub(super) fn delay(&self, feed: &Feed) -> f64 {
+        match feed.delay {
+            Delay::Given(value) => value,
+            Delay::Fitted(lag) => self.lags[lag].value,
+        }
+    }
+
+    /// The names in the rates that are found, where a fitted delay is a number.
+    pub(super) fn found_names(&self) -> Vec<String> {
+        self.names_with(|lag| significant(lag.value, DELAY_DIGITS).to_string())
+    }
+
+    /// With each fitted delay spelled in this way.
+    pub(super) fn names_with(&self, spelled: impl Fn(&Lag) -> String) -> Vec<String> {
+        let mut names = self.names.clone();
+        for (name, Feed { input, delay }) in names[self.states..].iter_mut().zip(&self.feeds) {
+            if let Delay::Fitted(lag) = *delay {
+                *name = delayed(input, &self.time, spelled(&self.lags[lag]));
+            }
+        }
+        names
     }
 
     /// The states whose rates are formulas. The rate of any other is its velocity.
@@ -74,7 +113,9 @@ impl Variables {
         let equation = equation.written_out();
         let mut inputs = vec![Expr::integer(0); equation.inputs().len()];
         for (input, name) in equation.expr().inputs().into_iter().zip(equation.used_inputs()) {
-            let place = self.names.iter().position(|own| own == name);
+            let place = |name: &str| self.names.iter().position(|own| own == name);
+            let place =
+                place(name).or_else(|| place(&Feed::new(name, &self.time, &mut Vec::new()).input));
             inputs[input] = Expr::input(place.ok_or(DataError::MissingColumn(name.to_owned()))?);
         }
         Ok(equation.expr().composed(&inputs))

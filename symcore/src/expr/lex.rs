@@ -33,6 +33,36 @@ pub(crate) fn category_names(text: &str) -> Vec<String> {
     names
 }
 
+/// A call such as `u(t - lag)` in the text of a formula.
+#[cfg(feature = "dynamics")]
+pub(crate) struct DelayedName {
+    pub bytes: std::ops::Range<usize>,
+    pub name: String,
+    /// A name or a number, as it was written.
+    pub delay: String,
+}
+
+/// Each name that is called with the `time` less a name or a number.
+#[cfg(feature = "dynamics")]
+pub(crate) fn delayed_names(text: &str, time: &str) -> Vec<DelayedName> {
+    use Token::{Integer, Name, Quoted, Real, Symbol};
+    let call = |tokens: &[(usize, Token); 6]| match tokens {
+        [
+            (start, Name(name) | Quoted(name)),
+            (_, Symbol('(')),
+            (_, Name(own) | Quoted(own)),
+            (_, Symbol('-')),
+            (delay, Name(_) | Integer(_) | Real(_)),
+            (end, Symbol(')')),
+        ] if own == time => {
+            let delay = text[*delay..*end].trim_end().to_owned();
+            Some(DelayedName { bytes: *start..end + 1, name: name.clone(), delay })
+        }
+        _ => None,
+    };
+    tokens(text).unwrap_or_default().array_windows().filter_map(call).collect()
+}
+
 fn starts_name(c: char) -> bool {
     c.is_alphabetic() || c == '_'
 }

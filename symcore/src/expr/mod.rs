@@ -3,6 +3,7 @@
 mod derivative;
 mod edit;
 mod exact;
+mod lag;
 mod lex;
 mod look_up;
 mod parse;
@@ -12,6 +13,9 @@ use std::sync::Arc;
 
 pub use derivative::NoDerivative;
 pub use exact::Exact;
+pub use lag::{Lag, MOST_LAG};
+#[cfg(feature = "dynamics")]
+pub(crate) use lex::{DelayedName, delayed_names};
 pub(crate) use lex::{category_names, is_identifier};
 pub(crate) use look_up::{Excerpt, Outline};
 pub(crate) use parse::{Blank, MAX_NODES, Parser};

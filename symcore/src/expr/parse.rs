@@ -1,7 +1,7 @@
 //! Reads formulas from text.
 
 use super::lex::{Token, tokens};
-use super::{Exact, Expr};
+use super::{Exact, Expr, Lag, MOST_LAG, Node};
 use crate::operator::{Binary, Op};
 use crate::plugin::PluginError;
 
@@ -54,6 +54,9 @@ pub enum ParseProblem {
         /// How many arguments it takes.
         expected: usize,
     },
+    /// A `lag` or a `diff` that does not go back by a number of rows that it may.
+    #[error("a lag is a whole number of rows from 1 to {MOST_LAG}, as in lag(y, 2)")]
+    Lag,
     /// More text than a formula may have.
     #[error("a formula may have at most {MAX_BYTES} bytes, and {MAX_NODES} nodes once written out")]
     TooLong,
@@ -73,7 +76,7 @@ impl Expr {
     ///
     /// It may use `+ - * / ^`, `pi`, the primitives and any registered operator. Whole numbers are
     /// exact, and numbers with a point or an exponent are parameters. A name that is not an
-    /// identifier goes in backticks.
+    /// identifier goes in backticks. `lag` and `diff` stand for inputs that are [lags](Lag).
     pub fn parse(text: &str, inputs: &[impl AsRef<str>]) -> Result<Self, ParseError> {
         Parser::parse(text, inputs, &Op::named)
     }
@@ -85,7 +88,7 @@ pub(crate) type Lookup<'a> = &'a dyn Fn(&str) -> Result<Op, PluginError>;
 /// A name in a template that is neither an input nor an operator.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Blank {
-    /// `b`
+    /// `b`, or a [`Lag`] that is not among the inputs.
     Constant(String),
     /// `A[site]`
     PerLevel { name: String, category: String },
@@ -107,6 +110,10 @@ pub(crate) struct Parser<'a> {
     tokens: Vec<(usize, Token)>,
     next: usize,
     nesting: usize,
+    /// How many rows earlier the columns are read, inside a `lag` or a `diff`.
+    steps: usize,
+    /// A `diff` reads its argument twice, so this may outgrow the text.
+    atoms: usize,
     /// `None` where unknown names are errors.
     blanks: Option<Vec<Blank>>,
 }
@@ -143,8 +150,17 @@ impl<'a> Parser<'a> {
             return Err(ParseError::new(text, 0, ParseProblem::TooLong));
         }
         let inputs = inputs.iter().map(AsRef::as_ref).collect();
-        let mut parser =
-            Self { text, inputs, lookup, tokens: tokens(text)?, next: 0, nesting: 0, blanks };
+        let mut parser = Self {
+            text,
+            inputs,
+            lookup,
+            tokens: tokens(text)?,
+            next: 0,
+            nesting: 0,
+            steps: 0,
+            atoms: 0,
+            blanks,
+        };
         let expr = parser.sum()?;
         match parser.tokens[parser.next].1 {
             Token::End if expr.written_size() > MAX_NODES => {
@@ -197,14 +213,21 @@ impl<'a> Parser<'a> {
 
     fn atom(&mut self) -> Result<Expr, ParseError> {
         let at = self.next;
-        self.next += 1;
+        (self.next, self.atoms) = (at + 1, self.atoms + 1);
         match self.tokens[at].1.clone() {
+            _ if self.atoms > MAX_BYTES => Err(self.error(at, ParseProblem::TooLong)),
             Token::Integer(exact) => Ok(exact.into()),
             Token::Real(value) => Ok(Expr::parameter(value)),
             Token::Symbol('(') => self.sum().and_then(|inner| self.close(inner)),
             Token::Name(name) if self.take('(') => self.call(at, name),
             Token::Name(name) if name == "pi" && !self.inputs.contains(&"pi") => {
                 Ok(Exact::PI.into())
+            }
+            Token::Name(name) | Token::Quoted(name) if self.steps > 0 => {
+                let name = Lag::of(&name, self.steps).to_string();
+                Lag::named(&name).ok_or_else(|| self.error(at, ParseProblem::Lag))?;
+                let input = self.input(at, name.clone()).map(Expr::input);
+                input.or_else(|_| self.blank(at, Blank::Constant(name)))
             }
             Token::Name(name) if self.blanks.is_some() && self.take('[') => {
                 let category = self.name()?;
@@ -216,7 +239,10 @@ impl<'a> Parser<'a> {
                 Err(_) => self.blank(at, Blank::Constant(name)),
                 input => input.map(Expr::input),
             },
-            Token::Quoted(name) => self.input(at, name).map(Expr::input),
+            Token::Quoted(name) => match self.input(at, name.clone()) {
+                Err(_) if Lag::named(&name).is_some() => self.blank(at, Blank::Constant(name)),
+                input => input.map(Expr::input),
+            },
             _ => Err(self.error(at, ParseProblem::Expected("a number, a name or a bracket"))),
         }
     }
@@ -247,8 +273,16 @@ impl<'a> Parser<'a> {
     fn part(&mut self, at: usize, name: String) -> Result<Expr, ParseError> {
         let mut inputs = Vec::new();
         while inputs.is_empty() || self.take(',') {
-            let input = self.name().and_then(|input| self.input(self.next - 1, input));
-            inputs.push(input.map_err(|_| self.error(at, ParseProblem::Part(name.clone())))?);
+            let input = match &self.tokens[self.next..] {
+                [(_, Token::Name(lag)), (_, Token::Symbol('(')), ..] if lag == "lag" => {
+                    match *self.atom()?.nodes() {
+                        [Node::Input(input)] => Some(input),
+                        _ => None,
+                    }
+                }
+                _ => self.name().and_then(|input| self.input(self.next - 1, input)).ok(),
+            };
+            inputs.push(input.ok_or_else(|| self.error(at, ParseProblem::Part(name.clone())))?);
         }
         if !self.take(')') {
             return Err(self.error(at, ParseProblem::Part(name)));
@@ -262,8 +296,13 @@ impl<'a> Parser<'a> {
             return self.close(Exact::PI.into());
         }
         let op = Op::primitive(&name).map_or_else(|| (self.lookup)(&name), Ok);
-        if self.blanks.is_some() && matches!(op, Err(PluginError::Unknown { .. })) {
-            return self.part(at, name);
+        if matches!(op, Err(PluginError::Unknown { .. })) {
+            match name.as_str() {
+                "lag" => return self.lag(),
+                "diff" => return self.diff(),
+                _ if self.blanks.is_some() => return self.part(at, name),
+                _ => {}
+            }
         }
         let op = op.map_err(|error| self.error(at, ParseProblem::Operator(error.into())))?;
         let mut arguments = vec![self.sum()?];
@@ -273,6 +312,43 @@ impl<'a> Parser<'a> {
         let arity = || self.error(at, ParseProblem::Arity { name, expected: op.arity().count() });
         let call = Expr::apply(&op, arguments).ok_or_else(arity)?;
         self.close(call)
+    }
+
+    /// The rest of `lag(f, k)`. The names in `f` depend on `k`, so that is read first.
+    fn lag(&mut self) -> Result<Expr, ParseError> {
+        let mut depth = 0;
+        let ends_argument = |(_, token): &(usize, Token)| {
+            depth +=
+                i32::from(*token == Token::Symbol('(')) - i32::from(*token == Token::Symbol(')'));
+            depth < 0 || depth == 0 && *token == Token::Symbol(',') || *token == Token::End
+        };
+        let end = self.next + self.tokens[self.next..].iter().position(ends_argument).unwrap_or(0);
+        let steps = match &self.tokens[end..] {
+            [(_, Token::Symbol(',')), (_, Token::Integer(steps)), ..] => steps.value() as usize,
+            [(_, Token::Symbol(',')), ..] => 0,
+            _ => 1,
+        };
+        if !(1..=MOST_LAG).contains(&steps) {
+            return Err(self.error(end + 1, ParseProblem::Lag));
+        }
+        let earlier = self.earlier(steps)?;
+        self.next += usize::from(self.take(','));
+        self.close(earlier)
+    }
+
+    /// The rest of `diff(f)`.
+    fn diff(&mut self) -> Result<Expr, ParseError> {
+        let (start, now) = (self.next, self.sum()?);
+        self.next = start;
+        let earlier = self.earlier(1)?;
+        self.close(now - earlier)
+    }
+
+    fn earlier(&mut self, steps: usize) -> Result<Expr, ParseError> {
+        self.steps += steps;
+        let expr = self.sum()?;
+        self.steps -= steps;
+        Ok(expr)
     }
 
     fn close(&mut self, inner: Expr) -> Result<Expr, ParseError> {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Model, Systems};
 use crate::config::Settings;
-use crate::data::{Chain, Inputs, MOST_COLUMNS, Source};
+use crate::data::{Chain, Inputs, MOST_COLUMNS, Sequence, Source};
 use crate::equation::Equation;
 use crate::expr::{Expr, ParseError, ParseProblem, Parser};
 use crate::file;
@@ -77,6 +77,9 @@ struct Stored {
     /// The unit and the origin of each column that had dates.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     time_scales: BTreeMap<String, String>,
+    /// Set if some inputs are lags.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sequence: Option<Sequence>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     missing: Vec<String>,
     /// The definitions of the formula operators that the equations use.
@@ -197,6 +200,7 @@ impl Model {
             derived,
             levels,
             time_scales: inputs.time_scales.clone(),
+            sequence: inputs.sequence.clone(),
             operators: operators.map(Formula::to_string).collect(),
             outputs: self.fronts.iter().map(StoredFront::new).collect(),
             systems: self.systems.as_ref().map(|(Systems { all, reasons }, chosen)| {
@@ -288,7 +292,7 @@ impl Stored {
             return Err(ModelError::Invalid(format!("it has more than {MOST_COLUMNS} inputs")));
         }
         let mut inputs = Inputs::default();
-        inputs.time_scales = self.time_scales.clone();
+        (inputs.time_scales, inputs.sequence) = (self.time_scales.clone(), self.sequence.clone());
         for name in &self.inputs {
             let source = match (self.derived.get(name), self.levels.get(name).cloned()) {
                 (Some(formula), _) => Source::Derived(parse(formula, &inputs, defined)?),

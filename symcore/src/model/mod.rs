@@ -2,6 +2,7 @@
 
 mod classifier;
 mod file;
+mod forecast;
 mod systems;
 
 pub use classifier::{Classifier, Confusion};

@@ -2,7 +2,7 @@
 
 use super::infix::Dialect;
 use super::name;
-use crate::expr::{Expr, is_identifier};
+use crate::expr::{Expr, Lag, is_identifier};
 
 struct Text {
     pi_is_an_input: bool,
@@ -22,6 +22,11 @@ impl Expr {
         let pi_is_an_input = inputs.iter().any(|input| input.as_ref() == "pi");
         Text { pi_is_an_input }.render(self, |index| match name(inputs, index) {
             plain if is_identifier(&plain) => plain,
+            lag if Lag::named(&lag)
+                .is_some_and(|own| is_identifier(&own.column) && own.column != "pi") =>
+            {
+                lag
+            }
             other => format!("`{}`", other.replace('`', "``")),
         })
     }

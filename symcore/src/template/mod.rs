@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::bounds::Bounds;
 use crate::data::Dataset;
-use crate::expr::{Blank, Expr, Parser, category_names};
+use crate::expr::{Blank, Expr, Lag, Parser, category_names};
 use crate::settings_error::SettingsError;
 
 /// The fixed outer form of every equation that a search returns.
@@ -79,6 +79,8 @@ pub struct Names {
     pub constants: Vec<String>,
     /// The parts.
     pub parts: Vec<String>,
+    /// The lags that are not yet among the inputs.
+    pub lags: Vec<Lag>,
 }
 
 impl Template {
@@ -127,6 +129,7 @@ impl Template {
         };
         for blank in &blanks {
             match blank {
+                Blank::Constant(name) if let Some(lag) = Lag::named(name) => names.lags.push(lag),
                 Blank::Constant(name) | Blank::PerLevel { name, .. } => {
                     add(&mut names.constants, name)
                 }
@@ -195,6 +198,9 @@ impl Template {
 
     pub(crate) fn read(&self, data: &Dataset) -> Result<(Expr, Vec<Blank>), SettingsError> {
         let (expr, blanks) = self.parse(data.inputs().names())?;
+        if let Some(lag) = blanks.iter().find_map(|blank| Lag::named(blank.name())) {
+            return Err(SettingsError::Template(format!("the data has no input {lag}")));
+        }
         let is_target = |blank: &&Blank| data.targets().column(blank.name()).is_ok();
         match blanks.iter().find(is_target) {
             Some(blank) => Err(SettingsError::Template(format!("{:?} is a target", blank.name()))),

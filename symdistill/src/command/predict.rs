@@ -51,6 +51,8 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
         }
     };
     console.notes(notes);
+    let intervals = arguments.interval.map(|level| model.intervals(&table, level)).transpose()?;
+    let table = model.with_lags(&table)?;
     let times = fronts.iter().filter_map(Front::wandering_time);
     let lacking = times.filter(|time| has_intervals && table.column(time).is_err()).take(1);
     console.notes(lacking.map(|time| format!("the errors wander along {time:?}: with that column, the intervals widen beyond the record")));
@@ -65,11 +67,10 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
             predictions.push(probability.predict(&table)?);
         }
     } else {
-        for front in fronts {
+        for (place, front) in fronts.iter().enumerate() {
             names.push(inert(front.target()));
             predictions.push(front.predict(&table)?);
-            if let Some(level) = arguments.interval {
-                let intervals = front.intervals(&table, level)?;
+            if let Some(intervals) = intervals.as_ref().map(|all| &all[place]) {
                 names.extend(["low", "high"].map(|end| format!("{}_{end}", inert(front.target()))));
                 predictions
                     .extend([0, 1].map(|end| intervals.iter().map(|own| own[end]).collect()));
@@ -100,7 +101,7 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
         (0..table.rows()).filter(|&row| predictions.iter().any(|values| values[row].is_nan()));
     if let Some(first) = undefined.next() {
         console.note(format_args!(
-            "{} row(s) have no value, first row {}: an input is missing or out of the domain, or a label is not one that was fitted",
+            "{} row(s) have no value, first row {}: an input or its lag is missing or out of the domain, or a label is not one that was fitted",
             1 + undefined.count(),
             first + 1
         ));
@@ -127,6 +128,7 @@ fn solve(
     let (table, notes) =
         arguments.options.reader_for(model).table_for_solving(&arguments.table, front, input)?;
     console.notes(notes);
+    let table = model.with_lags(&table)?;
     console.notes(
         front.chosen().equation.time_scale(input).map(|scale| format!("{input:?} is in {scale}")),
     );

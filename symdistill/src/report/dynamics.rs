@@ -1,6 +1,8 @@
 //! What is said and drawn about equations of motion.
 
-use symcore::dynamics::{Contender, Record, Solution, StateFit};
+use std::collections::BTreeSet;
+
+use symcore::dynamics::{Contender, Record, Solution, StateFit, Trajectory};
 use symcore::{DataError, Format, Table};
 
 use super::plot::{Plot, PlotError};
@@ -14,18 +16,12 @@ const MOST_PLOTTED: usize = 12;
 const MOST_TRAJECTORIES: usize = 4;
 
 /// Rounds constants to what matters on the trajectories.
-pub(crate) fn readable(solution: &Solution, record: &Record) -> Result<Readable, DataError> {
+pub(crate) fn readable(solution: &Solution) -> Result<Readable, DataError> {
     let names = solution.outcome.model.equation().inputs();
     let column = |name: &String| {
         let mut values = Vec::new();
-        for trajectory in &solution.trajectories {
-            match trajectory.states.column(name) {
-                Ok(own) => values.extend(own),
-                Err(_) => {
-                    let all = record.column(name)?;
-                    values.extend(trajectory.rows.iter().map(|&row| all[row]));
-                }
-            }
+        for Trajectory { states, measured, .. } in &solution.trajectories {
+            values.extend_from_slice(states.column(name).or_else(|_| measured.column(name))?);
         }
         Ok::<_, DataError>((name.clone(), values))
     };
@@ -47,7 +43,14 @@ pub(crate) fn statements<'a>(
 pub(crate) fn findings(solution: &Solution) -> Vec<String> {
     let time = solution.system.time();
     let finding = |StateFit {
-                       name, r_squared, typical_error, noise, drift, stray_rows, ..
+                       name,
+                       r_squared,
+                       typical_error,
+                       noise,
+                       drift,
+                       stray_rows,
+                       turn,
+                       ..
                    }: &StateFit| {
         let mut words = vec![format!("{name}: {}", r_squared_text(*r_squared, *typical_error))];
         words.extend(
@@ -58,10 +61,18 @@ pub(crate) fn findings(solution: &Solution) -> Vec<String> {
             let size = number(*drift, 2);
             format!("It also drifts at random, by {size} in a unit of {time}, so a simulation parts from the rows.")
         }));
+        words.extend(turn.map(|turn| {
+            format!("It jumps by a full turn of {}, and was unwrapped.", number(turn, 5))
+        }));
         words.extend(set_aside(stray_rows, |row| row + 1));
         words.join(" ")
     };
     let mut lines = Vec::from_iter(solution.states.iter().map(finding));
+    lines.extend(
+        solution
+            .is_chaotic
+            .then(|| "It is chaotic: no simulation follows the record for long.".to_owned()),
+    );
     for (rate, state) in solution.likeliest[0].rates.iter().zip(&solution.states) {
         let error = rate.held_out_loss.map(|loss| number(loss.sqrt(), 2));
         lines.extend(error.map(|own| {
@@ -103,7 +114,7 @@ impl Plot {
     /// The same for one state against another.
     pub fn phase_portrait(
         solution: &Solution,
-        record: &Record,
+        _record: &Record,
         [x, y]: [&str; 2],
     ) -> Result<Self, DataError> {
         let shown = &solution.trajectories[..solution.trajectories.len().min(MOST_TRAJECTORIES)];
@@ -113,9 +124,34 @@ impl Plot {
             let name = trajectory.run.as_deref().filter(|_| is_first).unwrap_or("");
             let curve = trajectory.curve.column(x)?.iter().zip(trajectory.curve.column(y)?);
             plot = plot.line(name, curve.map(|(x, y)| (*x, *y)));
-            if let (Ok(x), Ok(y)) = (record.column(x), record.column(y)) {
-                plot = plot.points_of_last(trajectory.rows.iter().map(|&row| (x[row], y[row])));
+            if let [Ok(x), Ok(y)] = [x, y].map(|name| trajectory.measured.column(name)) {
+                plot = plot.points_of_last(x.iter().copied().zip(y.iter().copied()));
             }
+        }
+        Ok(plot)
+    }
+
+    /// What was measured of a state, less its trajectory.
+    fn errors_in_time(solution: &Solution, state: &str) -> Result<Self, DataError> {
+        let time = solution.system.time();
+        let mut plot = Self::new(time, &format!("error of {state}"));
+        for Trajectory { states, measured, .. } in
+            solution.trajectories.iter().take(MOST_TRAJECTORIES)
+        {
+            let errors =
+                measured.column(state)?.iter().zip(states.column(state)?).map(|(a, b)| a - b);
+            plot = plot.points("", states.column(time)?.iter().copied().zip(errors));
+        }
+        Ok(plot)
+    }
+
+    fn input_in_time(solution: &Solution, input: &str) -> Result<Self, DataError> {
+        let (time, mut plot) = (solution.system.time(), Self::new(solution.system.time(), input));
+        for Trajectory { measured, .. } in solution.trajectories.iter().take(MOST_TRAJECTORIES) {
+            plot = plot.line(
+                "",
+                measured.column(time)?.iter().copied().zip(measured.column(input)?.iter().copied()),
+            );
         }
         Ok(plot)
     }
@@ -141,7 +177,7 @@ pub(super) fn first_plot(solution: &Solution, record: &Record) -> Result<Plot, P
 
 /// The body of the page.
 pub(super) fn sections(solution: &Solution, record: &Record) -> Result<String, PlotError> {
-    let (readable, pick) = (&readable(solution, record)?, &solution.likeliest[0]);
+    let (readable, pick) = (&readable(solution)?, &solution.likeliest[0]);
     let typeset =
         pick.rates.iter().map(|rate| readable.rounded(&rate.equation).export(Format::MathMl));
     let equations: String =
@@ -163,6 +199,16 @@ pub(super) fn sections(solution: &Solution, record: &Record) -> Result<String, P
     for state in states.iter().take(MOST_PLOTTED) {
         figures +=
             &figure(&format!("{state} in time"), &Plot::trajectories(solution, record, state)?)?;
+        if solution.states.iter().any(|own| own.name == *state) {
+            figures +=
+                &figure(&format!("Errors of {state}"), &Plot::errors_in_time(solution, state)?)?;
+        }
+    }
+    let is_input = |name: &&str| !states.iter().any(|own| own == name) && *name != record.time();
+    let equations_inputs =
+        pick.rates.iter().flat_map(|rate| rate.equation.columns()).filter(is_input);
+    for input in BTreeSet::from_iter(equations_inputs).into_iter().take(MOST_PLOTTED) {
+        figures += &figure(&format!("The input {input}"), &Plot::input_in_time(solution, input)?)?;
     }
     let portrait = match states {
         [only] => Plot::phase_line(solution, only)?,

@@ -135,7 +135,7 @@ pub(super) fn verdict(front: &Front) -> Option<String> {
     front.reason().map(|reason| format!("{}. {reason}", reason.verdict()))
 }
 
-pub(super) fn r_squared_text(r_squared: f64, typical_error: f64) -> String {
+pub(crate) fn r_squared_text(r_squared: f64, typical_error: f64) -> String {
     // Enough digits to show how far it is from 1.
     let digits = (2.0 - (1.0 - r_squared).max(1e-8).log10()).clamp(3.0, 9.0) as usize;
     format!(

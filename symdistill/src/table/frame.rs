@@ -44,7 +44,7 @@ impl Origin for &Frame {
 }
 
 impl Cells {
-    fn column(&self, name: &str, settings: &Settings) -> Column {
+    pub(super) fn column(&self, name: &str, settings: &Settings) -> Column {
         let keeps_labels = settings.has_labels(name);
         let mut column = Column::new(name, keeps_labels);
         match self {

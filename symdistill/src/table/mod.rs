@@ -24,6 +24,8 @@ mod dialect;
 mod error;
 mod frame;
 mod heading;
+#[cfg(feature = "command")]
+mod lags;
 mod layout;
 mod lines;
 mod moment;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use symcore::series::{Lag, Sequence};
 use symcore::{DataError, Dataset, Equation, Front, Table};
 
 use super::error::TableError;
@@ -132,6 +133,7 @@ impl Reader {
 
     /// The columns that these equations of one model need to predict, with every row in its place.
     ///
+    /// In place of a lag it has the column that the [model makes it from](symcore::Model::with_lags).
     /// Dates are read as they were for the fit, but for an origin that is [set](Self::time_scale).
     pub fn table(
         &self,
@@ -179,10 +181,22 @@ impl Reader {
             numbers.remove(unknown);
             numbers.insert(known);
         }
-        let labels = BTreeSet::from_iter(equations.iter().flat_map(|own| own.categories()));
-        let reader = self.clone().expecting(numbers.iter().chain(&labels).copied());
-        let mut sheet = reader.labels(labels.iter().copied()).read(origin)?;
-        numbers.extend(optional.iter().filter(|name| sheet.position(name).is_ok()));
+        let mut labels = BTreeSet::from_iter(equations.iter().flat_map(|own| own.categories()));
+        let sequence = equations.first().and_then(|own| own.sequence());
+        let (time, runs) = (sequence.and_then(Sequence::time), sequence.and_then(Sequence::runs));
+        let lag = |name: &&str| Lag::named(name).filter(|_| sequence.is_some());
+        let lags = Vec::from_iter(numbers.iter().filter_map(lag));
+        let expected =
+            numbers.iter().chain(&labels).copied().chain(lags.iter().map(|own| &*own.column));
+        let reader = self.clone().expecting(expected);
+        let mut sheet = reader.labels(labels.iter().copied().chain(runs)).read(origin)?;
+        for lag in lags.iter().filter(|lag| sheet.position(&lag.to_string()).is_err()) {
+            numbers.remove(&*lag.to_string());
+            numbers.insert(&lag.column);
+        }
+        let is_there = |name: &&str| sheet.position(name).is_ok();
+        numbers.extend(optional.iter().copied().chain(time).filter(is_there));
+        labels.extend(runs.filter(is_there));
         let mut columns = Vec::new();
         for name in numbers {
             let fitted = equations.iter().find_map(|own| own.time_scale(name));
@@ -214,6 +228,43 @@ impl Reader {
             columns.push((name, sheet.take_numbers(name)?));
         }
         Ok((Table::new(columns)?, sheet.take_notes()))
+    }
+
+    /// A record to [replay](symcore::dynamics::System::replay) a system on. `from` has starting values,
+    /// and the values of inputs that stay constant.
+    #[cfg(feature = "dynamics")]
+    pub fn record(
+        &self,
+        origin: impl Origin,
+        system: &symcore::dynamics::System,
+        runs: Option<&str>,
+        from: &[(String, f64)],
+    ) -> Result<(symcore::dynamics::Record, Vec<Note>), TableError> {
+        let mut sheet = self.clone().expecting([system.time()]).labels(runs).read(origin)?;
+        let fitted = system.time_scale().filter(|_| !sheet.shows_numbers(system.time()));
+        let times = self.values(&mut sheet, system.time(), fitted)?;
+        let states =
+            Vec::from_iter(system.states().iter().filter(|name| sheet.position(name).is_ok()));
+        let states = states.into_iter().map(|name| Ok((name, sheet.take_numbers(name)?)));
+        let states: Vec<_> = states.collect::<Result<_, TableError>>()?;
+        let mut record = symcore::dynamics::Record::new((system.time(), times), states)?;
+        for name in system
+            .inputs()
+            .filter(|name| runs.is_none_or(|runs| !name.starts_with(&format!("{runs}="))))
+        {
+            let constant =
+                from.iter().find(|(own, _)| own == name).map(|(_, own)| vec![*own; sheet.rows()]);
+            record =
+                record.with_input(name, constant.map_or_else(|| sheet.take_numbers(name), Ok)?)?;
+        }
+        for (name, value) in from.iter().filter(|(name, _)| system.inputs().all(|own| own != name))
+        {
+            record = record.with_start(name, *value);
+        }
+        if let Some(name) = runs {
+            record = record.with_runs(sheet.labels(name)?)?;
+        }
+        Ok((record, sheet.take_notes()))
     }
 
     /// The scale on which new dates are read, for a column that was `fitted` on this one.

@@ -70,6 +70,13 @@ impl Sheet {
         Ok(sheet)
     }
 
+    /// Adds a column of numbers.
+    #[cfg(feature = "command")]
+    pub(super) fn add(&mut self, name: &str, values: Vec<f64>) {
+        self.places.entry(name.to_owned()).or_default().push(self.columns.len());
+        self.columns.push(super::Cells::Numbers(values).column(name, &Settings::default()));
+    }
+
     /// The header, from left to right.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.columns.iter().map(|column| column.name.as_str())

@@ -124,3 +124,58 @@ fn a_saved_system_gives_what_the_search_picks_by_the_same_rule() {
     let (_, error) = desk.run(&format!("{search} --pick held-out"), 2);
     assert!(error.contains("held"), "{error}");
 }
+
+/// The value of a constant of the first rate.
+fn constant(fitted: &Value, name: &str) -> f64 {
+    let all = fitted["outputs"][0]["best"]["constants"].as_array().unwrap();
+    all.iter().find(|own| own["name"] == name || own["symbol"] == name).unwrap()["value"]
+        .as_f64()
+        .unwrap()
+}
+
+#[test]
+fn an_input_that_keeps_its_value_is_held_between_rows() {
+    let desk = Desk::with(include_str!("../files/held.csv"));
+    let fitted = json(&desk, "--time t --formula T=(k*u+room-T)/tau");
+    assert!((constant(&fitted, "tau") - 50.0).abs() < 0.3 && fitted["outputs"][0]["drift"] == 0.0);
+}
+
+#[test]
+fn an_angle_that_wraps_is_unwrapped_with_a_note() {
+    let desk = Desk::with(include_str!("../files/wrapped.csv"));
+    let options = "--time t --order 2 --formula a=-g*sin(a)-b*a_dot";
+    assert!((constant(&json(&desk, options), "g") - 6.3).abs() < 0.01);
+    assert!(desk.run(&format!("dynamics t.csv {options}"), 0).0.contains("was unwrapped"));
+}
+
+#[test]
+fn a_dead_time_is_fitted_or_found_and_then_saved_and_replayed() {
+    let desk = Desk::with(include_str!("../files/heater.csv"));
+    let given = json(&desk, "--time t --formula T=(k*u(t-lag)+room-T)/tau");
+    assert!(
+        (constant(&given, "lag") - 15.0).abs() < 0.15
+            && (constant(&given, "tau") - 50.0).abs() < 0.3
+    );
+    let found = json(&desk, "--time t --inputs u --rounds 0 --output m.json --report r.html");
+    assert!(
+        (constant(&found, "lag") - 15.0).abs() < 0.15 && found["outputs"][0]["verdict"] == "law"
+    );
+    assert!(
+        desk.read("r.html").contains("Errors of T")
+            && desk.read("r.html").contains("The input u(t - 1")
+    );
+
+    let (out, notes) = desk.run("simulate m.json --record t.csv --interval 0.95", 0);
+    assert!(out.starts_with("t,T,T_low,T_high\n0.0,2") && out.lines().count() == 301, "{out}");
+    assert!(notes.contains("300 values of \"T\"") && notes.contains("error is 0.15"), "{notes}");
+    assert!((end(&desk, "--from T=21,u=10 --to 1000")[1] - 27.0).abs() < 0.1);
+    desk.write("first.csv", "t,u,T\n0,0,21\n10,0,\n20,60,\n30,60,\n85,60,\n");
+    // One time constant after the step has arrived, 1 − 1/e of its 36 degrees.
+    assert!((end(&desk, "--record first.csv")[1] - 43.76).abs() < 0.1);
+    desk.write("none.csv", "t,u\n0,0\n10,5\n");
+    assert!(
+        desk.run("simulate m.json --record none.csv", 2)
+            .1
+            .contains("\"T\" needs a finite starting value")
+    );
+}

@@ -10,6 +10,7 @@ mod dynamics;
 mod files;
 mod instruments;
 mod labels;
+mod lags;
 #[cfg(target_os = "linux")]
 mod long_runs;
 mod methods;

@@ -1,14 +1,9 @@
 //! The fit of a given system.
 
-use symdistill::dynamics::{Dynamics, Record, Solution};
+use symdistill::dynamics::{Dynamics, Record};
 use symdistill::{Constant, Tails};
 
-use crate::lab::{noisy, path, predators, times};
-
-fn constant<'a>(solution: &'a Solution, name: &str) -> &'a Constant {
-    let mut all = solution.likeliest[0].rates.iter().flat_map(|rate| &rate.constants);
-    all.find(|own| own.name.as_deref() == Some(name)).unwrap()
-}
+use crate::lab::{constant, noisy, path, predators, times};
 
 #[test]
 fn an_epidemic_is_fitted_from_the_infected_alone() {

@@ -3,7 +3,7 @@
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use symdistill::dynamics::{Dynamics, Record, Solution};
-use symdistill::{Expr, Rng, Search};
+use symdistill::{Constant, Expr, Rng, Search};
 
 pub fn times(count: u32, step: f64) -> Vec<f64> {
     (0..count).map(|row| f64::from(row) * step).collect()
@@ -50,6 +50,11 @@ pub fn predators(times: &[f64], seed: u64) -> Record {
         path(|_, [x, y]| [1.3 * x - 0.6 * x * y, 0.4 * x * y - 0.9 * y], [4.0, 1.0], times);
     let [x, y] = [(x, seed), (y, seed + 1000)].map(|(own, seed)| noisy(&own, seed, |x| 0.02 * x));
     Record::new(("t", times), [("x", x), ("y", y)]).unwrap()
+}
+
+pub fn constant<'a>(solution: &'a Solution, name: &str) -> &'a Constant {
+    let mut all = solution.likeliest[0].rates.iter().flat_map(|rate| &rate.constants);
+    all.find(|own| own.name.as_deref() == Some(name)).unwrap()
 }
 
 pub fn rounds(rounds: usize) -> Dynamics {

@@ -5,4 +5,5 @@
 mod finding;
 mod given;
 mod lab;
+mod rigs;
 mod simulating;

@@ -64,6 +64,15 @@ impl<'a> Explorer<'a> {
         }
     }
 
+    /// With the same vocabulary, and only these systems.
+    pub(super) fn anew<'b>(
+        &'b self,
+        shooter: Shooter<'b>,
+        fits: impl IntoIterator<Item = Fit>,
+    ) -> Explorer<'b> {
+        Explorer::new(shooter, self.variables, self.shapes, self.library, fits)
+    }
+
     /// Starts from above too: from the systems with every product up to some degree. They follow the
     /// rows closely, so the screen can tell which of their terms matter.
     pub(super) fn prune_dense(&mut self, still: &Fit) {
@@ -132,6 +141,30 @@ impl<'a> Explorer<'a> {
             self.replace_rates(parent, length, rates.collect());
         }
         self.offer(parent, length, together);
+    }
+
+    /// Coupled parts are often alike. So each state tries the leader's other rates, with itself in the
+    /// place of their owners.
+    pub(super) fn mirror(&mut self) {
+        let (Some(leader), governed) = (self.pool.0.first().cloned(), self.variables.governed())
+        else {
+            return;
+        };
+        let mirrored = |state: usize, other: usize| {
+            let mut inputs = Vec::from_iter((0..self.variables.names.len()).map(Expr::input));
+            inputs.swap(state, other);
+            if governed.start > 0 {
+                inputs.swap(state - governed.start, other - governed.start);
+            }
+            (state, leader.fit.field.rates[other].composed(&inputs))
+        };
+        let others =
+            |state: usize| governed.clone().filter(move |other| *other != state).take(self.tries());
+        let rates = governed
+            .clone()
+            .flat_map(|state| others(state).map(move |other| mirrored(state, other)))
+            .collect();
+        self.replace_rates(&leader.fit, leader.length(), rates);
     }
 
     /// Tries each rate in the place of its state's, and then the best for all states at once.

@@ -6,6 +6,7 @@
 
 mod explorer;
 mod factors;
+mod layout;
 mod library;
 mod middles;
 mod pool;
@@ -16,15 +17,19 @@ mod terms;
 mod tidy;
 
 use explorer::Explorer;
+pub(super) use layout::best_layout;
 use library::Library;
 use middles::slopes;
 pub(super) use pool::Candidate;
+use pool::Pool;
 use rayon::prelude::*;
 use shapes::Shapes;
 
 use super::budget::{Budget, GRID_SIZES};
 use super::error::DynamicsError;
-use super::shooting::{Course, Field, Fit, Grid, Shooter};
+use super::free_run;
+use super::lags::Delayed;
+use super::shooting::{Course, Effort, Field, Fit, Grid, Shooter};
 use super::trajectory::stays_finite;
 use crate::cancel::Cancel;
 use crate::data::Dataset;
@@ -44,9 +49,16 @@ const FIRST_SEARCH_ROUNDS: usize = 3;
 const MOST_SEARCH_ROUNDS: usize = 48;
 /// The likeliest systems that are kept, and the simpler ones.
 const FINALISTS: [usize; 2] = [6, 6];
+/// The share of the time for the search, if its leader needs drift. The rest is for free runs.
+const DRIFTING_SHARE: f64 = 0.5;
+/// The most times that free runs are judged anew, and climbed from.
+const MOST_FREE_STAGES: usize = 10;
 
+#[derive(Clone)]
 pub(super) struct Discovery<'a> {
-    pub course: &'a Course<'a>,
+    pub course: Course<'a>,
+    /// Systems to start from, on the first grid. Any hidden states get their first course from these.
+    pub seeds: Vec<Fit>,
     pub search: &'a Search,
     pub sparse: Option<&'a SparseRegression>,
     /// Each with its state.
@@ -55,7 +67,9 @@ pub(super) struct Discovery<'a> {
 }
 
 /// Systems that are fitted to one grid, the likeliest first.
-pub(super) struct Found {
+pub(super) struct Found<'a> {
+    /// With the delays that they have.
+    pub course: Course<'a>,
     pub grid: Grid,
     pub systems: Vec<Candidate>,
     pub stop: Stop,
@@ -64,39 +78,53 @@ pub(super) struct Found {
     pub is_cut: bool,
 }
 
-impl Discovery<'_> {
+impl<'a> Discovery<'a> {
     /// `report` is told the number of rounds and the leader after each.
     pub(super) fn run(
         &self,
         report: &mut dyn FnMut(usize, &Grid, &Candidate) -> bool,
-    ) -> Result<Found, DynamicsError> {
-        let (course, budget, variables) = (self.course, self.budget, &self.course.variables);
-        let (grid, never) = (course.grid(GRID_SIZES[0]), Cancel::new());
+    ) -> Result<Found<'a>, DynamicsError> {
+        let (course, budget, variables) = (&self.course, self.budget, &self.course.variables);
+        let grid = course.grid(GRID_SIZES[0]);
         let is_whole = grid.nodes() == course.rows();
         let searching = if is_whole { 0.93 } else { 0.6 };
-        let still = self.shooter(&grid, &never).still(variables).ok_or(DynamicsError::NoSystem)?;
-        let first_slopes = slopes(self.shooter(&grid, &never), course, &still)?;
+        let (base, first_slopes) = self.base(&grid)?;
         let (shapes, library) = budget.install(|| self.vocabulary(&first_slopes))?;
 
         let cancel = budget.within_round(searching);
         let shooter = self.shooter(&grid, &cancel);
-        let mut explorer = Explorer::new(shooter, variables, &shapes, &library, [still.clone()]);
-        budget.install(|| self.open(&mut explorer, &still));
-        let (mut rounds, mut idle) = (0, 0);
+        let mut explorer = Explorer::new(shooter, variables, &shapes, &library, [base.clone()]);
+        budget.install(|| self.open(&mut explorer, &base));
+        let (mut rounds, mut idle, mut may_run_freely) = (0, 0, true);
         let stop = loop {
             let leader = explorer.pool.0.first().ok_or(DynamicsError::NoSystem)?;
             let is_exact = (0..grid.states).all(|state| leader.fit.scatter.is_exact(state));
             let is_stopped = !report(rounds, &grid, leader);
-            match budget.stop(rounds, searching) {
+            let share = if may_run_freely && leader.fit.scatter.has_drift() {
+                DRIFTING_SHARE
+            } else {
+                searching
+            };
+            let stop = match budget.stop(rounds, share) {
                 _ if is_exact && (idle > 0 || self.sparse.is_some()) => break Stop::Exact,
                 _ if is_stopped => break Stop::Cancelled,
-                Some(stop) => break stop,
-                None if self.sparse.is_some() => break Stop::Solved,
-                None if idle >= IDLE_ROUNDS && budget.is_open() => break Stop::Stalled,
-                None => {}
+                None if self.sparse.is_some() => Some(Stop::Solved),
+                None if idle >= IDLE_ROUNDS && budget.is_open() => Some(Stop::Stalled),
+                stop => stop,
+            };
+            if let Some(stop) = stop {
+                let cancel = budget.within_round(0.93);
+                let free =
+                    may_run_freely.then(|| budget.install(|| self.free_runs(&explorer, &cancel)));
+                if let Some(pool) = free.transpose()?.flatten() {
+                    explorer.pool = pool;
+                } else if std::mem::take(&mut may_run_freely) && stop == Stop::Time {
+                    continue;
+                }
+                break stop;
             }
             let lead = leader.length();
-            budget.install(|| self.round(&mut explorer, rounds, searching))?;
+            budget.install(|| self.round(&mut explorer, rounds, share))?;
             idle = if explorer.pool.lead() < lead - 1.0 { 0 } else { idle + 1 };
             rounds += usize::from(!cancel.is_cancelled());
         };
@@ -107,25 +135,113 @@ impl Discovery<'_> {
         let pool = explorer.pool;
         budget.install(|| {
             let is_sound = |own: &Candidate| stays_finite(course, &grid, &own.fit);
-            let fits = pool.finalists(FINALISTS, is_sound).into_iter().map(|own| own.fit).collect();
-            let (grid, fits) =
-                self.on_more_rows((grid, fits), (&shapes, &library), &cancel, &mut is_cut);
-            let shooter = self.shooter(&grid, &cancel);
+            let fits =
+                Vec::from_iter(pool.finalists(FINALISTS, is_sound).into_iter().map(|own| own.fit));
+            // More rows say no more about a misfit.
+            let is_free = fits.first().is_some_and(|own| own.scatter.is_of_free_run());
+            let (grid, fits) = match is_free {
+                true => (grid, fits),
+                false => self.on_more_rows((grid, fits), (&shapes, &library), &cancel, &mut is_cut),
+            };
+            let shooter = Shooter {
+                learns_noise: self.search.learns_noise && !is_free,
+                ..self.shooter(&grid, &cancel)
+            };
+            let (course, grid, fits) = &with_last_lags(course, shooter, fits);
+            let shooter = Shooter { grid, ..shooter };
             let finished =
-                fits.into_par_iter().map(|fit| with_plain_signs(shooter.finished(fit), &shapes));
+                fits.par_iter().map(|fit| with_plain_signs(shooter.finished(fit.clone()), &shapes));
             let mut systems =
                 Vec::from_par_iter(finished.filter_map(|own| Candidate::new(&shapes, own)));
             systems.retain(|own| !own.cost.is_breach);
             systems.sort_by(|a, b| a.length().total_cmp(&b.length()));
-            Ok(Found { grid, systems, stop, rounds, is_cut: is_cut || cancel.is_cancelled() })
+            let (course, grid, is_cut) =
+                (course.clone(), grid.clone(), is_cut || cancel.is_cancelled());
+            Ok(Found { course, grid, systems, stop, rounds, is_cut })
         })
     }
 
-    fn shooter<'a>(&self, grid: &'a Grid, cancel: &'a Cancel) -> Shooter<'a> {
+    /// The leader before the first round, within this share of the time.
+    fn opening(&self, share: f64) -> Result<Option<Candidate>, DynamicsError> {
+        let (grid, cancel) = (self.course.grid(GRID_SIZES[0]), self.budget.within_round(share));
+        let (base, slopes) = self.base(&grid)?;
+        let (shapes, library) = self.vocabulary(&slopes)?;
+        let shooter = self.shooter(&grid, &cancel);
+        let mut explorer =
+            Explorer::new(shooter, &self.course.variables, &shapes, &library, [base.clone()]);
+        self.open(&mut explorer, &base);
+        Ok(explorer.pool.0.into_iter().next())
+    }
+
+    /// The system that all others descend from, and the slopes along its path.
+    fn base(&self, grid: &Grid) -> Result<(Fit, Vec<Dataset>), DynamicsError> {
+        let (never, has_hidden) = (Cancel::new(), self.has_hidden(grid));
+        let shooter = self.shooter(grid, &never);
+        let seed = self.seeds.first().filter(|_| has_hidden).cloned();
+        let base = seed
+            .or_else(|| shooter.still(&self.course.variables))
+            .ok_or(DynamicsError::NoSystem)?;
+        let slopes = slopes(shooter, &self.course, &base)?;
+        Ok((base, slopes))
+    }
+
+    fn has_hidden(&self, grid: &Grid) -> bool {
+        (0..self.course.variables.governed().len()).any(|state| grid.is_hidden(state))
+    }
+
+    /// The best systems for simulating, if the leader needs drift and yet some free run follows the record.
+    fn free_runs(&self, drifting: &Explorer, cancel: &Cancel) -> Result<Option<Pool>, Error> {
+        let (course, grid) = (&self.course, drifting.shooter.grid);
+        let leader =
+            Shooter { cancel, ..drifting.shooter }.finished(drifting.pool.0[0].fit.clone());
+        if !free_run::is_wanted(drifting.shooter, &leader) {
+            return Ok(None);
+        }
+        let shooter = Shooter { grid, learns_noise: false, cancel };
+        let finalists = drifting.pool.finalists([3, 8], |_| true).into_iter().map(|own| own.fit);
+        let linear = layout::linear_systems(course, shooter, self.search.settings.seed, true);
+        let all =
+            Vec::from_iter(finalists.chain(linear.into_iter().filter(|_| self.sparse.is_none())));
+        let mut fits = Vec::from_par_iter(
+            all.par_iter().filter_map(|own| free_run::fitted(course, shooter, own)),
+        );
+        fits.sort_by(|a, b| a.errors.total_cmp(&b.errors));
+        if !fits
+            .first()
+            .is_some_and(|own| !self.search.learns_noise || free_run::follows(grid, own))
+        {
+            return Ok(None);
+        }
+        let (mut pool, mut idle) = (Pool::default(), 0);
+        for stage in 0..MOST_FREE_STAGES {
+            let Some(best) = fits.first() else { break };
+            let worth = free_run::worth(grid, &best.path, 2);
+            let counted =
+                fits.into_iter().filter_map(|own| free_run::counted_as(shooter, own, worth));
+            let mut explorer = drifting.anew(shooter, counted);
+            let lead = explorer.pool.lead();
+            explorer.climb(PATIENCE);
+            if self.sparse.is_none() && self.budget.stop(stage, 0.93).is_none() {
+                self.round(&mut explorer, stage, 0.93)?;
+            }
+            idle = if explorer.pool.lead() < lead - 1.0 { 0 } else { idle + 1 };
+            pool = explorer.pool;
+            if idle >= PATIENCE || cancel.is_cancelled() {
+                break;
+            }
+            let is_sound = |own: &Candidate| stays_finite(course, grid, &own.fit);
+            fits = pool.finalists(FINALISTS, is_sound).into_iter().map(|own| own.fit).collect();
+        }
+        let follows =
+            |own: &Candidate| !self.search.learns_noise || free_run::follows(grid, &own.fit);
+        Ok(pool.0.first().is_some_and(follows).then_some(pool))
+    }
+
+    fn shooter<'b>(&self, grid: &'b Grid, cancel: &'b Cancel) -> Shooter<'b> {
         Shooter { grid, learns_noise: self.search.learns_noise, cancel }
     }
 
-    fn vocabulary<'a>(&self, slopes: &'a [Dataset]) -> Result<(Shapes<'a>, Library), Error> {
+    fn vocabulary<'b>(&self, slopes: &'b [Dataset]) -> Result<(Shapes<'b>, Library), Error> {
         let (search, all) = (self.search, (slopes, self.course.variables.governed().start));
         let Some(regression) = self.sparse else {
             let shapes = Shapes::new(search, &search.grammar, all, false)?;
@@ -150,14 +266,20 @@ impl Discovery<'_> {
             explorer.offer(still, f64::INFINITY, vec![all]);
             explorer.replace_rates(still, explorer.pool.lead(), self.guesses.clone());
         }
-        explorer.prune_dense(still);
+        for seed in &self.seeds {
+            explorer.offer(seed, f64::INFINITY, vec![seed.field.clone()]);
+        }
+        // With all its coefficients at 0, a dense system says nothing of a hidden state.
+        if !self.has_hidden(explorer.shooter.grid) {
+            explorer.prune_dense(still);
+        }
         explorer.climb(PATIENCE);
     }
 
     /// Searches the leader's slopes for other rates, and climbs from whatever is new.
     fn round(&self, explorer: &mut Explorer, round: usize, share: f64) -> Result<(), Error> {
         let Some(leader) = explorer.pool.0.first().cloned() else { return Ok(()) };
-        let tables = slopes(explorer.shooter, self.course, &leader.fit)?;
+        let tables = slopes(explorer.shooter, &self.course, &leader.fit)?;
         let rounds = (FIRST_SEARCH_ROUNDS << round.min(8)).min(MOST_SEARCH_ROUNDS);
         let mut rates = self.guesses.clone();
         for (state, data) in self.course.variables.governed().zip(&tables) {
@@ -178,6 +300,7 @@ impl Discovery<'_> {
             );
         }
         explorer.replace_rates(&leader.fit, leader.length(), rates);
+        explorer.mirror();
         explorer.climb(PATIENCE);
         Ok(())
     }
@@ -191,7 +314,7 @@ impl Discovery<'_> {
         cancel: &Cancel,
         is_cut: &mut bool,
     ) -> (Grid, Vec<Fit>) {
-        let (course, variables) = (self.course, &self.course.variables);
+        let (course, variables) = (&self.course, &self.course.variables);
         for &size in &GRID_SIZES[1..] {
             if grid.nodes() == course.rows() || cancel.is_cancelled() {
                 break;
@@ -218,6 +341,24 @@ impl Discovery<'_> {
         }
         (grid, fits)
     }
+}
+
+/// The systems under the delays that suit the first of them best.
+fn with_last_lags<'a>(
+    course: &Course<'a>,
+    shooter: Shooter,
+    fits: Vec<Fit>,
+) -> (Course<'a>, Grid, Vec<Fit>) {
+    let (course, grid) = (course.clone(), shooter.grid.clone());
+    let Some(fit) = fits.first().filter(|_| !course.variables.lags.is_empty()).cloned() else {
+        return (course, grid, fits);
+    };
+    let Delayed { course, grid, fit } = Delayed { course, grid, fit }.refined(shooter);
+    let shooter = Shooter { grid: &grid, ..shooter };
+    let others =
+        fits[1..].iter().filter_map(|own| shooter.refitted(own.field.clone(), own, Effort::FAIR));
+    let fits = [fit].into_iter().chain(others.map(|own| own.fit)).collect();
+    (course, grid, fits)
 }
 
 /// Fitting may have turned a sign. The model of the fit is then out of date.

@@ -84,8 +84,8 @@ impl<'a> Screen<'a> {
 
     /// What the rows would show if each of some quantities, times `scale`, were added to a rate.
     fn effects(&self, state: usize, values: &[f64], scale: f64) -> Vec<Vec<Block>> {
-        let (grid, Linear { flow, filter, .. }) = (self.grid, &self.linear);
-        let width = values.len() / (2 * grid.nodes());
+        let (grid, Linear { fit, flow, filter, .. }) = (self.grid, &self.linear);
+        let (width, scale) = (values.len() / (2 * grid.nodes()), scale * fit.scatter.worth.sqrt());
         filter.whiten((grid, flow), None, width, |node, _, next| {
             for (moved, row) in next.chunks_exact_mut(width).enumerate() {
                 let points = [node, grid.nodes() + node, node + 1];

@@ -1,7 +1,10 @@
 //! Chooses the rows to fit to: all of a short record, and a fair part of a long one.
 
+use std::sync::Arc;
+
 use super::grid::Grid;
 use crate::data::DataError;
+use crate::dynamics::delay::Feed;
 use crate::dynamics::error::DynamicsError;
 use crate::dynamics::integrate::Forcing;
 use crate::dynamics::record::{Record, Run};
@@ -21,31 +24,75 @@ const PAUSE: f64 = 30.0;
 /// The memory for a node grows with the square of the states, so many states get fewer nodes.
 const MOST_ENTRIES: usize = 600_000;
 
-/// A record that has been checked, with the forcings of each run.
+/// A record that has been checked, with the variables that it is read in.
+#[derive(Clone)]
 pub(crate) struct Course<'a> {
     pub record: &'a Record,
     pub variables: Variables,
-    pub runs: Vec<(Run, Vec<Forcing>)>,
+    /// Each with its forcings, before any delay.
+    pub runs: Arc<[(Run, Vec<Forcing>)]>,
 }
 
 impl<'a> Course<'a> {
     pub(crate) fn new(record: &'a Record, variables: Variables) -> Result<Self, DynamicsError> {
+        let known =
+            [&variables.names[..variables.states], std::slice::from_ref(&variables.time)].concat();
+        for (name, value) in &record.starts {
+            if !known.contains(name) {
+                return Err(DynamicsError::UnknownName { name: name.clone(), known });
+            } else if !value.is_finite() {
+                return Err(DynamicsError::NoStart(name.clone()));
+            }
+        }
         let with_forcings = |run: Run| {
-            let forcing = |name: &String| {
-                if *name == variables.time {
+            let forcing = |Feed { input, .. }: &Feed| {
+                if *input == variables.time {
                     return Ok(Forcing::Time);
                 }
-                let (times, values) = (record.times(), record.column(name)?);
-                let signal = Signal::new(run.rows.iter().map(|&row| (times[row], values[row])));
-                let (column, run) = (name.clone(), run.label.clone());
+                let (times, values) = (record.times(), record.column(input)?);
+                let signal = Signal::of_input(run.all.iter().map(|&row| (times[row], values[row])));
+                let (column, run) = (input.clone(), run.label.clone());
                 signal.map(Forcing::Measured).ok_or(DynamicsError::FewValues { column, run })
             };
-            let forcings: Result<_, _> = variables.forcings().iter().map(forcing).collect();
+            let forcings: Result<_, _> = variables.feeds.iter().map(forcing).collect();
             Ok((run, forcings?))
         };
         let runs: Result<_, DynamicsError> =
             record.runs()?.into_iter().map(with_forcings).collect();
         Ok(Self { record, runs: runs?, variables })
+    }
+
+    pub(crate) fn forcings(&self, run: usize) -> Vec<Forcing> {
+        let delayed = |(forcing, feed): (&Forcing, &Feed)| match forcing {
+            Forcing::Measured(signal) => {
+                Forcing::Measured(signal.delayed(self.variables.delay(feed)))
+            }
+            other => other.clone(),
+        };
+        self.runs[run].1.iter().zip(&self.variables.feeds).map(delayed).collect()
+    }
+
+    /// With another value for one of the fitted delays.
+    pub(crate) fn with_lag(&self, lag: usize, value: f64) -> Self {
+        let mut course = self.clone();
+        course.variables.lags[lag].value = value;
+        course
+    }
+
+    /// The same nodes under the forcings of this course.
+    pub(crate) fn driving(&self, mut grid: Grid) -> Grid {
+        grid.forcings = vec![Vec::new(); self.variables.feeds.len()];
+        for (nodes, run) in &grid.stretches {
+            for (cubics, forcing) in grid.forcings.iter_mut().zip(self.forcings(*run)) {
+                let intervals = nodes.clone().map(|node| (grid.times[node], grid.steps[node]));
+                cubics.extend(intervals.map(|(time, step)| match &forcing {
+                    Forcing::Time => [time, step, 0.0, 0.0],
+                    Forcing::Constant(value) => [*value, 0.0, 0.0, 0.0],
+                    Forcing::Measured(signal) => signal.between(time, time + step),
+                }));
+            }
+        }
+        grid
     }
 
     pub(crate) fn rows(&self) -> usize {
@@ -64,6 +111,9 @@ impl<'a> Course<'a> {
         let unit = |(place, name): (usize, &String)| match governed.contains(&place) {
             true if governed.start > 0 => Ok(given(variables.owner(place))? / time),
             _ if self.record.levels.contains_key(name) => Ok(Unit::ONE),
+            _ if place >= variables.states => {
+                given(&variables.feeds[place - variables.states].input)
+            }
             _ => given(name),
         };
         let inputs: Vec<_> =
@@ -85,13 +135,23 @@ impl<'a> Course<'a> {
             times: Vec::new(),
             steps: Vec::new(),
             values: Vec::new(),
-            forcings: vec![Vec::new(); names.len() - states],
+            forcings: Vec::new(),
             stretches: Vec::new(),
+            cuts: Vec::new(),
+            fixed: Vec::new(),
         };
         for (run, rows) in self.windows(most.min(MOST_ENTRIES / states.pow(2))) {
             let times = Vec::from_iter(rows.iter().map(|&row| self.record.times()[row]));
             let step = |node: usize| times.get(node + 1).map_or(0.0, |next| next - times[node]);
             let mut first = grid.rows.len();
+            grid.cuts.extend(grid.stretches.last().filter(|(_, own)| *own == run).map(|_| first));
+            for (state, name) in
+                names[..*states].iter().enumerate().filter(|_| rows[0] == self.runs[run].0.rows[0])
+            {
+                grid.fixed.extend(
+                    self.record.starts.get(name).map(|value| (first * states + state, *value)),
+                );
+            }
             for (node, (&row, &time)) in rows.iter().zip(&times).enumerate() {
                 let is_pause = node > 0 && step(node) > PAUSE * step(node - 1).max(step(node + 1));
                 let step = if is_pause && node + 2 < rows.len() { 0.0 } else { step(node) };
@@ -101,20 +161,13 @@ impl<'a> Course<'a> {
                 grid.values.extend(columns.iter().map(|own| own.map_or(f64::NAN, |own| own[row])));
                 grid.variances
                     .extend(scatters.iter().map(|own| own.map_or(1.0, |own| own.variances[row])));
-                for (cubics, forcing) in grid.forcings.iter_mut().zip(&self.runs[run].1) {
-                    cubics.push(match forcing {
-                        Forcing::Time => [time, step, 0.0, 0.0],
-                        Forcing::Constant(value) => [*value, 0.0, 0.0, 0.0],
-                        Forcing::Measured(signal) => signal.between(time, times[node] + step),
-                    });
-                }
                 if step == 0.0 {
                     grid.stretches.push((first..grid.rows.len(), run));
                     first = grid.rows.len();
                 }
             }
         }
-        grid
+        self.driving(grid)
     }
 
     /// Evenly spread pieces of the thinned runs, each with its run.
@@ -145,14 +198,21 @@ impl<'a> Course<'a> {
             // Where states take turns to be measured, they take turns to be kept.
             let favoured = states[place % states.len()];
             let gaps = |row: usize| states.iter().filter(|own| own[row].is_nan()).count();
-            few.iter().copied().min_by_key(|&row| (favoured[row].is_nan(), gaps(row)))
+            let is_start = place == 0 && !self.record.starts.is_empty();
+            few.iter()
+                .copied()
+                .min_by_key(|&row| (!is_start).then(|| (favoured[row].is_nan(), gaps(row))))
         };
         rows.chunks(stride.min(rows.len() / 16).max(1)).enumerate().filter_map(fullest).collect()
     }
 
     /// The longest, up to `most`, over which no column changes much more than its noise does.
     fn stride(&self, most: usize) -> usize {
-        let names = self.variables.names.iter().filter(|name| **name != self.variables.time);
+        let Variables { time, names, states, feeds, .. } = &self.variables;
+        let names = names[..*states]
+            .iter()
+            .chain(feeds.iter().map(|own| &own.input))
+            .filter(|name| *name != time);
         let mut stride = most;
         for column in names.flat_map(|name| self.record.column(name)).filter(|_| most > 1) {
             let rows = self.runs.iter().flat_map(|(run, _)| &run.rows);

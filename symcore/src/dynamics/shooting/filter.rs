@@ -69,7 +69,9 @@ impl Filter {
         for node in 0..grid.nodes() {
             if node == 0 || grid.steps[node - 1] == 0.0 {
                 covariance.fill(0.0);
-                (0..d).for_each(|k| covariance[k * d + k] = (3.0 * scatter.scales[k]).powi(2));
+                for k in (0..d).filter(|k| !grid.is_fixed(node * d + k)) {
+                    covariance[k * d + k] = (scatter.start_width * scatter.scales[k]).powi(2);
+                }
             }
             for k in (0..d).filter(|k| !grid.values[node * d + k].is_nan()) {
                 let (place, gain) = (node * d + k, &mut gains[(node * d + k) * d..][..d]);

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use crate::dynamics::signal::Signal;
-use crate::statistics::mean;
+use crate::statistics::{deviation, mean};
 
 /// Its *nodes* are rows in order of time. Each *stretch* of them has a start of its own.
+#[derive(Clone)]
 pub(crate) struct Grid {
     pub states: usize,
     /// The row of the record at each node.
@@ -24,6 +25,10 @@ pub(crate) struct Grid {
     pub forcings: Vec<Vec<[f64; 4]>>,
     /// The nodes of each stretch, and its run.
     pub stretches: Vec<(Range<usize>, usize)>,
+    /// The first nodes of the stretches that begin only because their run is too long.
+    pub cuts: Vec<usize>,
+    /// The starting values that were given, each with its place among the values, in rising order.
+    pub fixed: Vec<(usize, f64)>,
 }
 
 impl Grid {
@@ -43,6 +48,19 @@ impl Grid {
             self.measured(state)
                 .map(|(node, value)| (value - path[node * self.states + state]).powi(2)),
         )
+    }
+
+    /// The mean of a path's R² over the states that were measured.
+    pub(crate) fn r_squared(&self, path: &[f64]) -> f64 {
+        let own = |state: usize| {
+            let spread = deviation(self.measured(state).map(|(_, value)| value));
+            (spread > 0.0).then(|| 1.0 - self.mean_squared_error(path, state) / spread.powi(2))
+        };
+        mean((0..self.states).filter_map(own))
+    }
+
+    pub(crate) fn is_fixed(&self, place: usize) -> bool {
+        self.fixed.binary_search_by_key(&place, |own| own.0).is_ok()
     }
 
     pub(crate) fn is_hidden(&self, state: usize) -> bool {

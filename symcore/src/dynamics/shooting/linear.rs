@@ -66,11 +66,13 @@ pub(crate) struct Linear {
 impl Linear {
     pub(crate) fn new(
         grid: &Grid,
-        (field, path): (Field, Vec<f64>),
-        scatter: Scatter,
+        (field, mut path): (Field, Vec<f64>),
+        mut scatter: Scatter,
         span: Span,
         most_steps: usize,
     ) -> Option<Self> {
+        grid.fixed.iter().for_each(|&(place, value)| path[place] = value);
+        scatter.rescale_hidden(&path);
         let flow = Flow::new((&field, &path), grid, span, (&scatter.tolerances(grid), most_steps))?;
         let reaches = reaches(grid, &field, &flow, &speeds(grid, &path, &scatter));
         Self::along(grid, Arc::new(flow), (field, path), scatter, reaches)
@@ -101,7 +103,7 @@ impl Linear {
         let (filter, width) = (Filter::new(grid, &flow, &scatter), 1 + field.constants());
         // What the path costs as it stands, of which the filter gives the least that it could.
         let mut as_it_stands = 0.0;
-        let columns = filter.whiten((grid, &flow), Some(&path), width, |node, _, next| {
+        let mut columns = filter.whiten((grid, &flow), Some(&path), width, |node, _, next| {
             for (state, row) in next.chunks_exact_mut(width).enumerate() {
                 let (gap, place) =
                     (gap(grid, &flow, &path, node, state), node * grid.states + state);
@@ -115,10 +117,19 @@ impl Linear {
                 }
             }
         });
-        let model = Quadratic::new(&columns[1..], &columns[0]);
         let squares: f64 = columns[0].iter().flat_map(|block| &block.0).map(|x| x * x).sum();
         let slack = 0.5 * (as_it_stands - squares).max(0.0);
-        let errors = 0.5 * (squares + filter.log_determinant) + scatter.nats() + slack;
+        let errors =
+            scatter.worth * 0.5 * (squares + filter.log_determinant) + scatter.nats() + slack;
+        let (weight, squares) = (scatter.worth.sqrt(), scatter.worth * squares);
+        if weight < 1.0 {
+            columns
+                .iter_mut()
+                .flatten()
+                .flat_map(|block| &mut block.0)
+                .for_each(|own| *own *= weight);
+        }
+        let model = Quadratic::new(&columns[1..], &columns[0]);
 
         let known = |i: usize| (reaches[i] * model.curvature(i, i)).clamp(1e-6, 1e32);
         let known = Vec::from_iter((0..reaches.len()).map(known));

@@ -19,7 +19,7 @@ pub(super) use filter::add_multiple;
 pub(super) use flow::{Flow, Span};
 pub(super) use grid::Grid;
 pub(super) use linear::{Fit, Linear, speeds};
-pub(super) use scatter::Scatter;
+pub(super) use scatter::{START_WIDTH, Scatter};
 
 use rayon::prelude::*;
 
@@ -119,8 +119,15 @@ impl Shooter<'_> {
                 (share == 0.0 || next.hopeful_errors() < bar).then_some(next)
             };
             match ATTEMPTS.into_iter().find_map(attempt) {
-                Some(next) => now = next,
-                None => {
+                // Along a direction that the rows do not see, a step promises a little and changes nothing.
+                Some(next)
+                    if promise > 0.5
+                        || now.slack > 0.1
+                        || (next.fit.errors - now.fit.errors).abs() > 0.01 * promise =>
+                {
+                    now = next
+                }
+                _ => {
                     now.fit.has_converged = promise + now.slack < 0.5;
                     break;
                 }
@@ -185,7 +192,7 @@ impl Shooter<'_> {
     }
 
     /// The same system as one whose trajectories alone must explain the rows.
-    fn without_drift(&self, mut fit: Fit, effort: Effort) -> Option<Linear> {
+    pub(super) fn without_drift(&self, mut fit: Fit, effort: Effort) -> Option<Linear> {
         // The noise has more to explain as the drift goes, and the constants need time to follow.
         for share in [0.1, 0.1, 0.1, 0.0] {
             let drifts = Vec::from_iter(fit.scatter.drifts.iter().map(|drift| share * drift));

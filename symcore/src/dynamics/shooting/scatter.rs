@@ -11,6 +11,8 @@ use crate::statistics::{deviation, mean, median};
 
 /// The error of integrating over an interval, as a share of the noise.
 const INTEGRATION_SHARE: f64 = 0.01;
+/// How far a starting value may lie from the path, in deviations of its state.
+pub(crate) const START_WIDTH: f64 = 3.0;
 /// For each state that drifts.
 const NATS_FOR_DRIFT: f64 = 6.0;
 
@@ -19,6 +21,8 @@ const NATS_FOR_DRIFT: f64 = 6.0;
 pub(crate) struct Scatter {
     /// The deviation of each state over the record.
     pub scales: Vec<f64>,
+    /// The states that no measurement gives a scale.
+    hidden: Vec<usize>,
     /// The variance that each state gains in a unit of time.
     pub drifts: Vec<f64>,
     /// For each state that was measured.
@@ -29,6 +33,11 @@ pub(crate) struct Scatter {
     /// What the weights, the error bars and heavy tails multiply each of those by.
     factors: Vec<f64>,
     pub is_stray: Vec<bool>,
+    /// [`START_WIDTH`], unless starts are to be free.
+    pub start_width: f64,
+    /// What a value counts for as evidence. It is below 1 where the errors are the system's own
+    /// misfit, which neighbours share.
+    pub worth: f64,
 }
 
 impl Scatter {
@@ -51,14 +60,40 @@ impl Scatter {
         };
         let mut scatter = Self {
             scales: Vec::new(),
+            hidden: (0..states).filter(|&own| grid.is_hidden(own % (states - positions))).collect(),
             drifts: (0..states).map(drift).collect(),
             noises: (0..states).map(noise).collect(),
             variances: Vec::new(),
             factors: grid.variances.clone(),
             is_stray: vec![false; path.len()],
+            start_width: START_WIDTH,
+            worth: 1.0,
         };
         scatter.rescale(path);
         scatter
+    }
+
+    /// For a trajectory whose errors are all noise, and even.
+    pub(crate) fn of_trajectory(grid: &Grid, path: &[f64], positions: usize) -> Self {
+        let mut scatter = Self::of_rough(grid, path, positions).with_drifts(vec![0.0; grid.states]);
+        for (state, noise) in scatter.noises.iter_mut().enumerate() {
+            noise.iter_mut().for_each(|own| own.variance = grid.mean_squared_error(path, state));
+        }
+        // Otherwise the constants would make up for a start, by rescaling a hidden state.
+        scatter.start_width *= 100.0;
+        scatter.along(path)
+    }
+
+    /// A fit may shrink a hidden state at will, and the tolerance for its gaps must shrink with it.
+    pub(crate) fn rescale_hidden(&mut self, path: &[f64]) {
+        for &state in &self.hidden {
+            let values = path.iter().copied().skip(state).step_by(self.noises.len());
+            let scale = deviation(values.clone()).max(0.1 * mean(values.map(f64::abs)));
+            self.scales[state] = if scale > 1e-60 { scale } else { self.scales[state] };
+        }
+        if !self.hidden.is_empty() {
+            self.spread_over(path);
+        }
     }
 
     /// Takes the scales from another path, as when hidden states have become known.
@@ -114,11 +149,12 @@ impl Scatter {
         self.variances[(node + usize::from(grid.steps[node] > 0.0)) * grid.states + state]
     }
 
-    /// The variance that a state gains over a node's interval.
+    /// The variance that a state gains over a node's interval. Errors that neighbours share would
+    /// steer the path by even the slight one that stands for the integrator's error.
     #[inline(always)]
     pub(crate) fn wander(&self, grid: &Grid, node: usize, state: usize) -> f64 {
         self.drifts[state] * grid.steps[node]
-            + INTEGRATION_SHARE.powi(2) * self.variance_after(grid, node, state)
+            + (self.worth * INTEGRATION_SHARE).powi(2) * self.variance_after(grid, node, state)
     }
 
     /// How closely each interval must be integrated.
@@ -140,6 +176,10 @@ impl Scatter {
 
     pub(crate) fn with_drifts(self, drifts: Vec<f64>) -> Self {
         Self { drifts, ..self }
+    }
+
+    pub(crate) fn is_of_free_run(&self) -> bool {
+        self.start_width > START_WIDTH
     }
 
     pub(crate) fn grows(&self) -> bool {

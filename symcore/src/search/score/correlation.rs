@@ -46,9 +46,11 @@ pub(crate) struct Correlated {
 
 impl Orders {
     pub(super) fn new(problem: &Problem, parts: &[&Sample]) -> Self {
-        let time = time_input(&problem.data, parts);
-        let is_history =
-            2 * parts.iter().filter(|own| has_history(own, time)).count() >= parts.len();
+        // A formula in the target's own past says what drift would.
+        let may_drift = !problem.data.is_autoregressive();
+        let time = time_input(&problem.data, parts).filter(|_| may_drift);
+        let is_history = may_drift
+            && 2 * parts.iter().filter(|own| has_history(own, time)).count() >= parts.len();
         let candidates =
             [Some(Axis::Replicates), is_history.then_some(Axis::Rows), time.map(Axis::Time)];
         let mut axes: Vec<(Axis, Vec<Vec<Step>>)> = Vec::new();

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
-use symcore::dynamics::Record;
+use symcore::dynamics::{Record, columns_in};
 use symcore::{Template, Unit};
 
 use crate::command::console::Console;
@@ -178,10 +178,10 @@ impl Columns {
             }
         }
         for (_, formula) in formulas {
-            let named = Template::new(formula).names(&free)?.inputs.into_iter();
-            inputs.extend(Vec::from_iter(
-                named.filter(|name| !has_formula(name) && !inputs.contains(name)),
-            ));
+            let columns = free.iter().chain(&inputs).filter(|name| !has_formula(name)).cloned();
+            for name in columns_in(formula, time, &Vec::from_iter(columns))? {
+                inputs.extend((!inputs.contains(&name)).then_some(name));
+            }
         }
         states.sort_by_cached_key(|name| sheet.position(name).ok());
         Ok((states, inputs))

@@ -15,9 +15,12 @@ pub struct Knowledge {
     /// The rate of a state, such as 'I=b*S*I - g*I'. Give one for each state, and there is no search
     ///
     /// A name that is not a column or a state is a constant, the same one in all formulas. A state
-    /// that is not a column is hidden. The starting values of every run are fitted too.
+    /// that is not a column is hidden, and 'u(t - lag)' is an input after a delay.
     #[arg(long, value_name = "STATE=FORMULA", value_parser = assignment::<String>)]
     formula: Vec<(String, String)>,
+    /// What every run is known to start from, such as t=0,gut=100 [default: starting values are fitted]
+    #[arg(long, value_name = "NAME=X", value_delimiter = ',', value_parser = assignment::<f64>)]
+    pub from: Vec<(String, f64)>,
     /// The starting value of a constant or a hidden state, such as b=0.1 [default: many are tried]
     #[arg(long, value_name = "NAME=X", value_parser = assignment::<f64>, requires = "formula")]
     start: Vec<(String, f64)>,

@@ -27,6 +27,7 @@ Examples:
   symdistill dynamics pelts.csv --time year --output pelts.json --report pelts.html
   symdistill dynamics tank.csv --time t --states level --inputs inflow --run batch
   symdistill dynamics swing.csv --time t --order 2
+  symdistill dynamics oven.csv --time t --formula 'T=(gain*power(t - lag) + room - T)/tau'
   symdistill dynamics flu.csv --time day --formula 'S=-b*S*I' --formula 'I=b*S*I - g*I'";
 
 #[derive(clap::Args)]
@@ -36,6 +37,9 @@ pub struct Arguments {
     /// 2 finds accelerations from positions alone; the velocity of x is then called x_dot
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=2))]
     order: u8,
+    /// Let the search add up to this many states that were not measured, called h1, h2 and so on
+    #[arg(long, value_name = "N", conflicts_with = "formula")]
+    hidden: Option<usize>,
     /// Hold out about this share of the rows, in whole runs, and show each system's loss on them
     #[arg(long, value_name = "SHARE", requires = "run")]
     validate: Option<f64>,
@@ -97,12 +101,14 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     let remarks = Remarks::new(settings.seed, &columns.table.missing);
     let formulas = knowledge.formulas(&columns.time);
     let record = columns.record(table, &formulas, &knowledge.unit, console)?;
+    let record = record.set(&knowledge.from, |own, (name, value)| own.with_start(name, *value));
     let parts = arguments.validate.map(|share| record.split(share, settings.seed)).transpose()?;
     let (record, held_out) = parts.map_or((record, None), |(kept, held)| (kept, Some(held)));
     let dynamics = knowledge
         .given(Dynamics::new(), &columns.time)
         .search(search.cancel(cancel_on_signal(console)))
         .order(arguments.order.into())
+        .set(arguments.hidden, Dynamics::hidden)
         .set(held_out, Dynamics::held_out)
         .set(results.pick.rule, Dynamics::pick)
         .set(arguments.sparse.regression()?, Dynamics::sparse);
@@ -114,7 +120,7 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
     let written = results.write(&solution.outcome, &remarks, page, None, console);
     let printed = match results.json {
         true => print::json(&solution, &remarks, out),
-        false => print::text(&solution, &record, out),
+        false => print::text(&solution, out),
     };
     written.and(printed)
 }

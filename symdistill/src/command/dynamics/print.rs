@@ -4,7 +4,7 @@ use std::io::Write;
 
 use serde_json::{Map, Value, json};
 use symcore::Front;
-use symcore::dynamics::{Contender, Record, Solution, Trajectory};
+use symcore::dynamics::{Contender, Solution, Trajectory};
 
 use crate::command::failure::Failure;
 use crate::command::print::{Remarks, aligned, member_json, outcome_json};
@@ -12,8 +12,8 @@ use crate::report::dynamics::{findings, readable, statements};
 use crate::report::readable::{details, printable};
 use crate::report::{groups, summary};
 
-pub fn text(solution: &Solution, record: &Record, out: &mut impl Write) -> Result<(), Failure> {
-    let (readable, pick) = (&readable(solution, record)?, &solution.likeliest[0]);
+pub fn text(solution: &Solution, out: &mut impl Write) -> Result<(), Failure> {
+    let (readable, pick) = (&readable(solution)?, &solution.likeliest[0]);
     let mut lines = vec![summary(&solution.outcome)];
     let listed = |figures: String, system: &Contender| {
         let margins =
@@ -83,5 +83,6 @@ pub fn json(solution: &Solution, remarks: &Remarks, out: &mut impl Write) -> Res
     let mut object =
         outcome_json(&solution.outcome, fronts.enumerate().map(output).collect(), remarks);
     object["trajectories"] = solution.trajectories.iter().map(start).collect();
+    object["chaotic"] = solution.is_chaotic.into();
     Ok(writeln!(out, "{object}")?)
 }

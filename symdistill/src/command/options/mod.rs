@@ -2,6 +2,7 @@
 
 mod analysis;
 mod grammar;
+mod lags;
 mod pick;
 mod prior;
 mod results;

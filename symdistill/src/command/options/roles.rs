@@ -3,8 +3,11 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
+use symcore::series::{Lag, lags};
 use symcore::{DataError, Dataset, Template, Unit};
 
+use super::Set;
+use super::lags::{LagOptions, Steps};
 use super::rows::{HoldOut, UsableRows, located};
 use super::table::TableOptions;
 use crate::command::console::Console;
@@ -45,6 +48,8 @@ pub struct Roles {
     #[arg(long, value_name = "NAME")]
     by: Option<String>,
     #[command(flatten)]
+    steps: LagOptions,
+    #[command(flatten)]
     holding: HoldOut,
     /// The seed of all randomness [default: 0]
     #[arg(long, value_name = "N", help_heading = "Options")]
@@ -69,6 +74,8 @@ struct Cast {
     weighting: Option<Given>,
     /// Each input that has error bars, with them.
     input_bars: InputBars,
+    /// Set if some inputs are lags.
+    steps: Option<Steps>,
 }
 
 type InputBars = Vec<(String, Given)>;
@@ -118,8 +125,13 @@ impl Roles {
         console: &Console,
     ) -> Result<UsableRows, Failure> {
         let in_template = template.map(Template::categories).unwrap_or_default();
-        let labels =
-            self.category.iter().chain(&self.by).chain(&in_template).chain(&self.holding.group);
+        let labels = self
+            .category
+            .iter()
+            .chain(&self.by)
+            .chain(&in_template)
+            .chain(&self.holding.group)
+            .chain(&self.steps.run);
         let names = self.target.iter().flat_map(|list| list.split(',').chain([list.as_str()]));
         let reader = self.table.reader().with_rules_of_0_2(is_0_2).expecting(names.map(str::trim));
         let reader = reader.labels(labels.chain(&self.target).map(|name| name.trim()));
@@ -171,17 +183,26 @@ impl Roles {
         if data.has_latent_values() && self.validates() {
             return Err(DataError::Latent("held-out rows").into());
         }
-        let mut data = sheet.remember_dates(data);
+        let sequence = cast.steps.as_ref().map(|steps| steps.sequence.clone());
+        let mut data = sheet.remember_dates(data.set(sequence, Dataset::with_sequence));
         let of_dates = sheet.time_scales.iter().filter(|_| !units.is_empty());
         let of_dates = of_dates.filter_map(|(name, scale)| Some((name.clone(), scale.unit()?)));
         for (name, unit) in units.iter().cloned().chain(of_dates) {
             let name = self.spelled(&name, &sheet);
+            let is_lag = |input: &&String| Lag::named(input).is_some_and(|own| own.column == name);
+            for lag in cast.inputs.iter().filter(is_lag) {
+                data = data.with_unit(lag, unit)?;
+            }
             // A unit for a column that is not used does no harm.
             data = (data.clone().with_unit(&name, unit))
                 .or_else(|_| sheet.position(&name).map(|_| data))?;
         }
         let groups = groups.and(labels.last());
-        self.holding.split(UsableRows { data, held_out: None, places }, groups, seed)
+        self.holding.split(
+            UsableRows { data, held_out: None, places },
+            (groups, cast.steps.as_ref()),
+            seed,
+        )
     }
 
     fn definitions(&self) -> impl Iterator<Item = (&str, &str)> {
@@ -215,7 +236,11 @@ impl Roles {
     ) -> Result<Cast, Failure> {
         let [targets, ignored] = [&self.target, &self.ignore].map(|own| self.listed(own, sheet));
         let derived: Vec<&str> = self.definitions().map(|(name, _)| name).collect();
-        let header = Vec::from_iter(sheet.names().map(str::to_owned));
+        let mut header = Vec::from_iter(sheet.names().map(str::to_owned));
+        let mut wanted = self.lags_in_formulas(template, &header);
+        let has_lags = !wanted.is_empty() || self.steps.lags.is_some_and(|most| most > 0);
+        let time = if has_lags { self.steps.time(sheet, &targets) } else { None };
+        header.extend(wanted.iter().map(Lag::to_string));
         let known: Vec<&str> =
             header.iter().map(String::as_str).chain(derived.iter().copied()).collect();
         let mut inputs = match template {
@@ -234,7 +259,9 @@ impl Roles {
             .map(String::as_str)
             .chain(weightings.iter().map(String::as_str))
         {
-            sheet.position(name)?;
+            if !wanted.iter().any(|lag| lag.to_string() == name) {
+                sheet.position(name)?;
+            }
             if !named.insert(name.to_owned()) {
                 return Err(Failure::TwoRoles(name.to_owned()));
             }
@@ -242,11 +269,40 @@ impl Roles {
         if sheet.rows() == 0 {
             return Err(DataError::TooFewRows(0).into());
         }
-        named.extend(only_labels);
+        named.extend(
+            only_labels
+                .into_iter()
+                .chain(self.steps.run.iter().map(|own| self.spelled(own, sheet))),
+        );
         if self.inputs.is_empty() && template.is_none() {
             inputs = sheet.other_inputs(&named, &targets);
             console.notes(sheet.take_notes());
         }
+        if let Some(most) = self.steps.lags {
+            if template.is_some() {
+                let reason = "a formula names its own lags, as in lag(y, 2)".to_owned();
+                return Err(Failure::Invalid { option: "--lags", reason });
+            }
+            let numbers = targets
+                .iter()
+                .filter(|name| !self.classes && sheet.has_labels(name).is_ok_and(|own| !own));
+            let offered = lags(
+                numbers
+                    .chain(&inputs)
+                    .filter(|name| time.as_ref() != Some(name) && Lag::named(name).is_none()),
+                most,
+            )?;
+            inputs.extend(Vec::from_iter(
+                offered.iter().map(Lag::to_string).filter(|name| !inputs.contains(name)),
+            ));
+            wanted.extend(offered);
+        }
+        let order = (time.as_deref(), self.by.as_ref().or(self.holding.group.as_ref()));
+        let wanted = Vec::from_iter(BTreeSet::from_iter(wanted));
+        let steps = match has_lags {
+            true => Some(self.steps.add(sheet, &wanted, order, console)?),
+            false => self.steps.check_unused().map(|()| None)?,
+        };
         let sources =
             self.definitions().filter_map(|(_, formula)| Template::new(formula).names(&known).ok());
         let mut hidden: Vec<String> = Vec::new();
@@ -254,7 +310,10 @@ impl Roles {
             sources.flat_map(|names| names.inputs).filter(|name| !derived.contains(&name.as_str()))
         {
             if targets.contains(&name) {
-                return Err(Failure::TwoRoles(name));
+                let reason = format!(
+                    "an input cannot use the target {name:?} of its own row, as diff({name}) does too"
+                );
+                return Err(Failure::Invalid { option: "--derive", reason });
             } else if !inputs.contains(&name) {
                 inputs.push(name.clone());
                 hidden.push(name);
@@ -276,7 +335,19 @@ impl Roles {
             by: self.by.as_ref().map(|name| self.spelled(name, sheet)),
             weighting,
             input_bars,
+            steps,
         })
+    }
+
+    /// Those that the template and the derived inputs have, and the `header` lacks.
+    fn lags_in_formulas(&self, template: Option<&Template>, header: &[String]) -> Vec<Lag> {
+        let names =
+            self.definitions().map(|(name, _)| name).chain(header.iter().map(String::as_str));
+        let names = Vec::from_iter(names);
+        let formulas =
+            self.definitions().map(|(_, text)| Template::new(text)).chain(template.cloned());
+        let lags = formulas.filter_map(|own| own.names(&names).ok()).flat_map(|own| own.lags);
+        Vec::from_iter(BTreeSet::from_iter(lags))
     }
 
     /// Those of the target, and the error bars of each input that has any.

@@ -2,6 +2,7 @@
 
 use symcore::{DataError, Dataset, Error, Split};
 
+use super::lags::Steps;
 use crate::command::failure::Failure;
 use crate::sampling::drawn_rows;
 use crate::table::Selection;
@@ -12,9 +13,9 @@ pub struct HoldOut {
     /// Hold out this share of the rows, and show each equation's loss on them
     #[arg(long, value_name = "SHARE")]
     pub validate: Option<f64>,
-    /// Which rows to hold out
-    #[arg(long, value_name = "HOW", default_value = "random", requires = "validate")]
-    split: Order,
+    /// Which rows to hold out [default: random, and with lags the last]
+    #[arg(long, value_name = "HOW", requires = "validate")]
+    split: Option<Order>,
     /// Hold out whole groups of rows, by the labels in this column
     #[arg(long, value_name = "NAME", requires = "validate", conflicts_with = "split")]
     pub group: Option<String>,
@@ -31,16 +32,23 @@ impl HoldOut {
     pub fn split(
         &self,
         rows: UsableRows,
-        groups: Option<&Vec<String>>,
+        (groups, steps): (Option<&Vec<String>>, Option<&Steps>),
         seed: u64,
     ) -> Result<UsableRows, Failure> {
         let Some(share) = self.validate else { return Ok(rows) };
         let split = match (groups, self.split) {
             (Some(groups), _) => Split::Groups(groups, seed),
-            (None, Order::Random) => Split::Random(seed),
-            (None, Order::Last) => Split::Last,
+            (None, Some(Order::Random)) => Split::Random(seed),
+            (None, None) if steps.is_none() => Split::Random(seed),
+            (None, _) => Split::Last,
         };
+        let mut order = Vec::from_iter(0..rows.data.rows());
+        if let (Split::Last, Some(times)) = (&split, steps.and_then(|own| own.times.as_ref())) {
+            order.sort_by(|&a, &b| times[rows.places[a]].total_cmp(&times[rows.places[b]]));
+        }
         let (kept, held) = split.rows(rows.data.rows(), share)?;
+        let [kept, held] =
+            [kept, held].map(|own| Vec::from_iter(own.iter().map(|&place| order[place])));
         Ok(UsableRows {
             data: rows.data.select(&kept)?,
             held_out: Some(rows.data.select(&held)?),
