@@ -6,6 +6,7 @@
 
 mod explorer;
 mod factors;
+mod for_simulating;
 mod layout;
 mod library;
 mod middles;
@@ -21,13 +22,11 @@ pub(super) use layout::best_layout;
 use library::Library;
 use middles::slopes;
 pub(super) use pool::Candidate;
-use pool::Pool;
 use rayon::prelude::*;
 use shapes::Shapes;
 
 use super::budget::{Budget, GRID_SIZES};
 use super::error::DynamicsError;
-use super::free_run;
 use super::lags::Delayed;
 use super::shooting::{Course, Effort, Field, Fit, Grid, Shooter};
 use super::trajectory::stays_finite;
@@ -49,10 +48,10 @@ const FIRST_SEARCH_ROUNDS: usize = 3;
 const MOST_SEARCH_ROUNDS: usize = 48;
 /// The likeliest systems that are kept, and the simpler ones.
 const FINALISTS: [usize; 2] = [6, 6];
+/// The share of the time for the search, where no more rows are to be fitted after it.
+const SEARCHING_SHARE: f64 = 0.93;
 /// The share of the time for the search, if its leader needs drift. The rest is for free runs.
-const DRIFTING_SHARE: f64 = 0.5;
-/// The most times that free runs are judged anew, and climbed from.
-const MOST_FREE_STAGES: usize = 10;
+const DRIFTING_SHARE: f64 = 0.45;
 
 #[derive(Clone)]
 pub(super) struct Discovery<'a> {
@@ -87,7 +86,7 @@ impl<'a> Discovery<'a> {
         let (course, budget, variables) = (&self.course, self.budget, &self.course.variables);
         let grid = course.grid(GRID_SIZES[0]);
         let is_whole = grid.nodes() == course.rows();
-        let searching = if is_whole { 0.93 } else { 0.6 };
+        let searching = if is_whole { SEARCHING_SHARE } else { 0.6 };
         let (base, first_slopes) = self.base(&grid)?;
         let (shapes, library) = budget.install(|| self.vocabulary(&first_slopes))?;
 
@@ -113,9 +112,7 @@ impl<'a> Discovery<'a> {
                 stop => stop,
             };
             if let Some(stop) = stop {
-                let cancel = budget.within_round(0.93);
-                let free =
-                    may_run_freely.then(|| budget.install(|| self.free_runs(&explorer, &cancel)));
+                let free = may_run_freely.then(|| budget.install(|| self.free_runs(&explorer)));
                 if let Some(pool) = free.transpose()?.flatten() {
                     explorer.pool = pool;
                 } else if std::mem::take(&mut may_run_freely) && stop == Stop::Time {
@@ -187,54 +184,6 @@ impl<'a> Discovery<'a> {
 
     fn has_hidden(&self, grid: &Grid) -> bool {
         (0..self.course.variables.governed().len()).any(|state| grid.is_hidden(state))
-    }
-
-    /// The best systems for simulating, if the leader needs drift and yet some free run follows the record.
-    fn free_runs(&self, drifting: &Explorer, cancel: &Cancel) -> Result<Option<Pool>, Error> {
-        let (course, grid) = (&self.course, drifting.shooter.grid);
-        let leader =
-            Shooter { cancel, ..drifting.shooter }.finished(drifting.pool.0[0].fit.clone());
-        if !free_run::is_wanted(drifting.shooter, &leader) {
-            return Ok(None);
-        }
-        let shooter = Shooter { grid, learns_noise: false, cancel };
-        let finalists = drifting.pool.finalists([3, 8], |_| true).into_iter().map(|own| own.fit);
-        let linear = layout::linear_systems(course, shooter, self.search.settings.seed, true);
-        let all =
-            Vec::from_iter(finalists.chain(linear.into_iter().filter(|_| self.sparse.is_none())));
-        let mut fits = Vec::from_par_iter(
-            all.par_iter().filter_map(|own| free_run::fitted(course, shooter, own)),
-        );
-        fits.sort_by(|a, b| a.errors.total_cmp(&b.errors));
-        if !fits
-            .first()
-            .is_some_and(|own| !self.search.learns_noise || free_run::follows(grid, own))
-        {
-            return Ok(None);
-        }
-        let (mut pool, mut idle) = (Pool::default(), 0);
-        for stage in 0..MOST_FREE_STAGES {
-            let Some(best) = fits.first() else { break };
-            let worth = free_run::worth(grid, &best.path, 2);
-            let counted =
-                fits.into_iter().filter_map(|own| free_run::counted_as(shooter, own, worth));
-            let mut explorer = drifting.anew(shooter, counted);
-            let lead = explorer.pool.lead();
-            explorer.climb(PATIENCE);
-            if self.sparse.is_none() && self.budget.stop(stage, 0.93).is_none() {
-                self.round(&mut explorer, stage, 0.93)?;
-            }
-            idle = if explorer.pool.lead() < lead - 1.0 { 0 } else { idle + 1 };
-            pool = explorer.pool;
-            if idle >= PATIENCE || cancel.is_cancelled() {
-                break;
-            }
-            let is_sound = |own: &Candidate| stays_finite(course, grid, &own.fit);
-            fits = pool.finalists(FINALISTS, is_sound).into_iter().map(|own| own.fit).collect();
-        }
-        let follows =
-            |own: &Candidate| !self.search.learns_noise || free_run::follows(grid, &own.fit);
-        Ok(pool.0.first().is_some_and(follows).then_some(pool))
     }
 
     fn shooter<'b>(&self, grid: &'b Grid, cancel: &'b Cancel) -> Shooter<'b> {
