@@ -22,3 +22,6 @@ jobs:
             ~/.cache/symdistill/target
           key: ${{ runner.os }}-${{ hashFiles('Cargo.lock') }}
       - run: .ci/run
+        env:
+          # PyTorch's CPU build, which is a twentieth of the size.
+          PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu

@@ -12,7 +12,7 @@ use crate::threads::apart;
 
 /// One search on these columns. While one thread runs it, another may watch or cancel it.
 #[pyclass(frozen, module = "symdistill._native")]
-pub struct Call(command::Call);
+pub struct Call(pub command::Call);
 
 /// The model, what the command printed, the report and the notes.
 type Reply = (Option<Model>, String, Option<Page>, Vec<String>);

@@ -2,14 +2,22 @@
 
 #![cfg(feature = "extension")]
 
+mod block;
 mod call;
 mod convert;
+mod matrix;
 mod model;
 mod program;
 mod threads;
 
+/// As in the command. It serves only this library's own allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[pyo3::pymodule]
 mod _native {
+    #[pymodule_export]
+    use crate::block::{Distillation, Fidelity, Formulas, Mask, Recording, compose};
     #[pymodule_export]
     use crate::call::{Call, Page, main, options};
     #[pymodule_export]

@@ -6,6 +6,7 @@ use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use pyo3::types::PyType;
 use serde_json::{Value, json};
+use symcore::network::tuning_units;
 use symdistill::command::{Call, describe, pick_rule};
 use symdistill::dynamics::System;
 use symdistill::table::{Frame, Reader};
@@ -31,6 +32,10 @@ impl Model {
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (String,)) {
         (py.get_type::<Self>(), (self.0.to_json(),))
+    }
+
+    fn json(&self) -> String {
+        self.0.to_json()
     }
 
     fn save(&self, path: PathBuf) -> PyResult<()> {
@@ -199,6 +204,13 @@ impl Model {
     fn sympy(&self) -> Vec<(String, String)> {
         let named = |own: &Equation| (own.target().to_owned(), own.export(Format::SymPy));
         self.outputs().iter().map(named).collect()
+    }
+
+    /// For each chosen equation, the unit in which an optimiser should move each constant.
+    fn tuning_units(&self) -> Vec<Vec<f64>> {
+        let units =
+            |front: &Front| tuning_units(&front.chosen().equation, |name| front.fitted_range(name));
+        self.0.fronts().iter().map(units).collect()
     }
 
     /// The steps and the constants of each chosen equation.

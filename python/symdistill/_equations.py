@@ -12,7 +12,7 @@ from ._options import errors_in_keywords, words
 from ._search import Found, warn
 
 if TYPE_CHECKING:
-    from ._torch import SymbolicModule
+    from .torch._equations import SymbolicModule
 
 # The other columns follow in alphabetical order.
 FIRST_COLUMNS = ("target", "chosen", "complexity", "loss", "score", "weight", "text")
@@ -118,7 +118,7 @@ class Equations(ABC):
 
     def to_torch(self) -> "SymbolicModule":
         """The chosen equations as a module, whose parameters are their fitted constants."""
-        from ._torch import SymbolicModule
+        from .torch._equations import SymbolicModule
 
         found = self._result()
         return SymbolicModule(

@@ -29,7 +29,13 @@ class Model(Equations):
         """The range that this share of new rows lies in, as columns like `y_low` and `y_high`."""
         return table(ends(self._found.engine.intervals(named_columns(data), level)), data)
 
-    def simulate(self, start: Mapping[str, float], times: ArrayLike, inputs: Any = None, level: float | None = None) -> Table:
+    def simulate(
+        self,
+        start: Mapping[str, float],
+        times: ArrayLike,
+        inputs: Any = None,
+        level: float | None = None,
+    ) -> Table:
         """Integrates equations of motion from the states in `start`, at the first of the times.
 
         An input is constant if it is in `start`. Otherwise `inputs` has its course, and the time.
@@ -39,19 +45,29 @@ class Model(Equations):
         if moments.are("m", timedelta) and (scale := engine.time_scale()):
             raise ValueError(f"the times are durations, and must be dates or numbers of {scale}")
         forcings = None if inputs is None else named_columns(inputs)
-        path: dict[str, Any] = arrays(engine.simulate([*start.items()], moments.column(), forcings, level))
+        path: dict[str, Any] = arrays(
+            engine.simulate([*start.items()], moments.column(), forcings, level)
+        )
         if moments.are("M", date):
             path[next(iter(path))] = moments.values
         return table(path)
 
-    def replay(self, data: Any, start: Mapping[str, float] | None = None, run: str | None = None, level: float | None = None) -> Table:
+    def replay(
+        self,
+        data: Any,
+        start: Mapping[str, float] | None = None,
+        run: str | None = None,
+        level: float | None = None,
+    ) -> Table:
         """A free run through another record, from starting values that fit its states.
 
         It has a column for each state, on the rows of `data`. `start` fixes starting values, and
         `run` names the column that tells trajectories apart.
         """
         fixed = [*(start or {}).items()]
-        return table(arrays(self._found.engine.replay(named_columns(data), fixed, run, level)), data)
+        return table(
+            arrays(self._found.engine.replay(named_columns(data), fixed, run, level)), data
+        )
 
     def _result(self) -> Found:
         return self._found

@@ -13,6 +13,7 @@ from . import _native
 # Arguments and methods do their jobs.
 RESULTS = {"output", "report", "plot", "json"}
 REPLACED = {"fit": {"target", "classes", *RESULTS}, "dynamics": RESULTS, "export": set()}
+SEARCH_HEADINGS = {"Search", "Formulas"}
 # scikit-learn's tools look for the first, and Python keeps the second for itself.
 RENAMED = {"seed": "random_state", "from": "from_"}
 
@@ -59,6 +60,18 @@ def words(subcommand: str, settings: Mapping[str, Any]) -> list[str]:
         if value is not None:
             line += known[keyword].words(value)
     return line
+
+
+def search_words(settings: Mapping[str, Any]) -> list[str]:
+    """The options for a search on rows that are no table."""
+    known = [
+        key
+        for key, own in options("fit").items()
+        if own.heading in SEARCH_HEADINGS or own.name == "seed"
+    ]
+    if unknown := settings.keys() - set(known):
+        raise TypeError(f"a block has no setting {unknown.pop()!r}; it has {', '.join(known)}")
+    return words("fit", settings)[2:]
 
 
 def in_keywords(text: str) -> str:

@@ -5,11 +5,11 @@ import shutil
 import sys
 import time
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import takewhile
 from traceback import walk_stack
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from . import _native
 from ._columns import Column
@@ -17,6 +17,8 @@ from ._options import in_keywords
 
 # A quicker fit shows nothing.
 QUIET_SECONDS = 1.0
+
+T = TypeVar("T")
 
 
 class Found(NamedTuple):
@@ -28,10 +30,18 @@ class Found(NamedTuple):
 
 
 def search(words: list[str], columns: Sequence[tuple[str, Column]], verbose: bool | None) -> Found:
+    call = _native.Call(columns)
+    engine, summary, report, notes = watched(call, lambda: call.run([*words, "--json"]), verbose)
+    warn(notes)
+    return Found(engine, engine.inputs(), json.loads(summary), report)
+
+
+def watched(call: _native.Call, work: Callable[[], T], verbose: bool | None) -> T:
+    """The result of work that reports to this call, and heeds it."""
     if verbose is None:
         verbose = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
-    call, pool = _native.Call(columns), ThreadPoolExecutor(1)
-    running = pool.submit(call.run, [*words, "--json"])
+    pool = ThreadPoolExecutor(1)
+    running = pool.submit(work)
     try:
         _watch(call, running, verbose)
     except KeyboardInterrupt:
@@ -42,16 +52,16 @@ def search(words: list[str], columns: Sequence[tuple[str, Column]], verbose: boo
         # Whatever else is raised, such as a second Ctrl-C, the search must not go on.
         call.cancel()
         pool.shutdown(wait=False)
-    engine, summary, report, notes = running.result()
-    warn(notes)
-    return Found(engine, engine.inputs(), json.loads(summary), report)
+    return running.result()
 
 
 def warn(notes: Iterable[str]) -> None:
     """Each warning points at the line that called this package."""
     for note in notes:
         modules = (frame.f_globals.get("__package__") for frame, _ in walk_stack(sys._getframe()))
-        inside = sum(1 for _ in takewhile(lambda name: name == __package__, modules))
+        inside = sum(
+            1 for _ in takewhile(lambda name: str(name).partition(".")[0] == __package__, modules)
+        )
         warnings.warn(in_keywords(note), stacklevel=inside + 1)
 
 

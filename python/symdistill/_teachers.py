@@ -14,13 +14,16 @@ def distill(model: Any, X: Any, **settings: Any) -> SymbolicRegressor | Symbolic
 
     The model is a `torch.nn.Module`, anything with `predict`, or a function of all of X. A
     classifier of scikit-learn gives a classifier. The settings are those of the estimators.
+
+    For a module, X may also be a tuple of arguments or a `DataLoader`, with any leading dimensions.
     """
+    y: Any
     # Nobody can have made a module without importing PyTorch.
     torch = sys.modules.get("torch")
     if torch and isinstance(model, torch.nn.Module):
-        from ._torch import outputs
+        from .torch._teacher import taught
 
-        y = outputs(model, X)
+        X, y = taught(model, X)
     elif hasattr(model, "predict") or callable(model):
         y = getattr(model, "predict", model)(X)
     else:

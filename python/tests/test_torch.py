@@ -1,14 +1,13 @@
-"""Equations as modules, and modules as teachers. They are skipped without PyTorch."""
+"""Equations as modules, and modules as teachers."""
 
 import json
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 from symdistill import SymbolicClassifier, distill, fit_formula, load
-
-torch = pytest.importorskip("torch")
 
 T = np.linspace(0, 3, 40)
 UNARY = "sqrt exp log sin cos tan tanh asin acos atan abs step bump -".split()

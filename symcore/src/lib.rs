@@ -41,6 +41,8 @@ mod interval;
 mod linear;
 mod loss;
 mod model;
+#[cfg(feature = "network")]
+pub mod network;
 mod noise;
 mod numbers;
 mod operator;

@@ -2,15 +2,9 @@
 
 use rand::{RngExt, SeedableRng};
 use symcore::Rng;
+use symcore::network::{Matrix, columns};
 
-use crate::matrix::{Matrix, columns, from_tensor};
 use crate::{Block, Error, Recording, Symbolic, record};
-
-/// Slopes are taken on this many rows, over this share of each input's deviation on either side.
-const PROBED_ROWS: usize = 256;
-const STEP: f64 = 0.25;
-/// Two slopes cancel if their sum has less than this share of their squares.
-const CANCELLED: f64 = 0.1;
 
 impl<M: Block> Symbolic<M> {
     /// A new recording, of the rows of another and this many more that the network is asked for.
@@ -22,50 +16,12 @@ impl<M: Block> Symbolic<M> {
     /// has none of the first one's settings, so ask before you give those.
     pub fn ask(&self, recording: &Recording, rows: usize) -> Result<Recording, Error> {
         self.check_own(recording)?;
-        let ((known, _), mut rng) = (recording.as_the_network_sees(), Rng::seed_from_u64(0));
+        let ((known, _), mut rng) = (recording.rows.as_the_network_sees(), Rng::seed_from_u64(0));
         let rows = rows.min(self.state.config.most_rows().saturating_sub(known.nrows()));
         let longer = |column| [column, &drawn(column, rows, &mut rng)].concat();
         let values = columns(&known).flat_map(longer).collect();
         let inputs = Matrix::from_vec(known.nrows() + rows, known.ncols(), values);
         record(self, |block| block, |block| block.try_forward(recording.tensor(&inputs)))
-    }
-
-    /// Pairs of inputs that the network seems to take only the difference of. No two share one.
-    pub(crate) fn differences(&self, recording: &Recording) -> Result<Vec<[usize; 2]>, Error> {
-        let usable =
-            recording.data().usable().into_iter().filter(|&own| own < recording.widths.inputs);
-        let usable = Vec::from_iter(usable);
-        let Some(network) = self.block.as_ref().filter(|_| recording.is_searched_plainly()) else {
-            return Ok(Vec::new());
-        };
-        let ((all, _), network) = (recording.as_the_network_sees(), network.valid());
-        let rows = all.select_rows(&Vec::from_iter(
-            (0..all.nrows()).step_by(all.nrows().div_ceil(PROBED_ROWS)),
-        ));
-        let slope = |&input: &usize| {
-            let step = STEP * all.column(input).variance().sqrt();
-            // Beyond its recorded range, an input may be no valid one.
-            let [low, high] = [all.column(input).min() + step, all.column(input).max() - step];
-            let [above, below] = [step, -step].map(|step| {
-                let mut moved = rows.clone();
-                moved.column_mut(input).apply(|own| *own = own.max(low).min(high) + step);
-                from_tensor(&network.forward(recording.tensor(&moved)))
-            });
-            let step = step * recording.config.input_scale(input).deviation;
-            Ok((input, (above? - below?).select_columns(&recording.outputs) / step))
-        };
-        let mut slopes: Vec<_> = usable.iter().map(slope).collect::<Result<_, Error>>()?;
-        let mut pairs = Vec::new();
-        while let Some((input, own)) = slopes.pop() {
-            let cancels = |(_, other): &(_, Matrix)| {
-                (&own + other).norm_squared()
-                    < CANCELLED * (own.norm_squared() + other.norm_squared())
-            };
-            pairs.extend(
-                slopes.iter().position(cancels).map(|place| [input, slopes.remove(place).0]),
-            );
-        }
-        Ok(pairs)
     }
 }
 

@@ -7,6 +7,7 @@ use burn::tensor::{DType, Device, Int, Tensor};
 use rand::seq::index;
 use rand::{RngExt, SeedableRng};
 use symcore::Rng;
+use symcore::network::{Matrix, from_columns};
 
 use crate::module::copies;
 use crate::tensor::to_host;
@@ -92,8 +93,11 @@ impl Probe {
 }
 
 impl Captured {
-    pub(crate) fn len(&self) -> usize {
-        self.inputs.first().map_or(0, Vec::len)
+    /// The inputs and the outputs.
+    pub(crate) fn matrices(&self) -> [Matrix; 2] {
+        let rows = self.inputs.first().map_or(0, Vec::len);
+        [&self.inputs, &self.outputs]
+            .map(|all| from_columns((rows, all.len()), all.iter().enumerate()))
     }
 
     fn with(mut self, input: &Tensor<2>, output: &Tensor<2>, most: usize) -> Result<Self, Error> {

@@ -4,10 +4,10 @@ use std::fmt;
 
 use burn::module::Module;
 use burn::tensor::Tensor;
+use symcore::network::{Agreement, Classes, Fidelity, Matrix};
 
-use crate::agreement::{Agreement, Classes, Fidelity, write_table};
 use crate::capture::capture;
-use crate::matrix::{Matrix, from_columns, from_tensor};
+use crate::tensor::from_tensor;
 use crate::{Block, Error, Symbolic};
 
 /// The result of [`compare`]. It displays as a table.
@@ -22,7 +22,8 @@ pub struct Comparison {
     pub model: Agreement,
     /// The whole model's result, read as logits along its last dimension.
     pub classes: Classes,
-    has_classes: bool,
+    /// What is displayed of the block, with the classes of the whole model if it has any.
+    table: Fidelity,
 }
 
 /// Runs `pass` on two models with dropout off: on `network` with the block's network in use, and
@@ -38,11 +39,10 @@ pub fn compare<P: Module, M: Block, const D: usize>(
     let mut swapped = swapped.valid();
     block(&mut swapped).use_equations()?;
     let (rows, expected) = capture(network, &block, &pass, false)?;
-    let [inputs, outputs] = [&rows.inputs, &rows.outputs]
-        .map(|all| from_columns((rows.len(), all.len()), all.iter().enumerate()));
+    let [inputs, outputs] = rows.matrices();
     let block = block(&mut swapped);
     let (equations, state) = (block.distilled()?, &block.state);
-    let Fidelity { overall, outputs, classes } = equations.fidelity(
+    let mut table = equations.fidelity(
         (&inputs, outputs),
         (&block.active(equations)?, None),
         state,
@@ -53,12 +53,14 @@ pub fn compare<P: Module, M: Block, const D: usize>(
     if found.nrows() != expected.nrows() {
         return Err(Error::Rows { input: expected.nrows(), output: found.nrows() });
     }
+    let (model, classes) = (Agreement::new(&found, &expected), Classes::new(&found, &expected));
+    table.classes = table.classes.and(Some(classes));
     Ok(Comparison {
-        block: outputs,
-        whole_block: overall,
-        model: Agreement::new(&found, &expected),
-        classes: Classes::new(&found, &expected),
-        has_classes: classes.is_some(),
+        block: table.outputs.clone(),
+        whole_block: table.overall,
+        model,
+        classes,
+        table,
     })
 }
 
@@ -69,12 +71,6 @@ fn as_rows<const D: usize>(result: &Tensor<D>) -> Result<Matrix, Error> {
 
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let classes = self.has_classes.then_some(self.classes);
-        write_table(
-            f,
-            (&self.block, &self.whole_block),
-            Some(("whole model", &self.model)),
-            classes,
-        )
+        self.table.write_table(f, Some(("whole model", &self.model)))
     }
 }

@@ -1,12 +1,10 @@
 //! How a block is wrapped.
 
-use std::collections::BTreeMap;
-
 use burn::config::Config;
-use burn::tensor::Tensor;
-use symcore::Model;
+use symcore::network::{Ports, Pruning};
 
-use crate::{Block, Error, PruningConfig, Symbolic};
+use crate::equations::Widths;
+use crate::{Block, Error, Scale, Schedule, Symbolic};
 
 /// Configuration to create a [`Symbolic`] block with [`init`](Self::init).
 #[derive(Config, Debug)]
@@ -39,36 +37,30 @@ pub struct SymbolicConfig {
     pub rows: Option<usize>,
 }
 
-/// The network sees `(original - mean)/deviation`.
-#[derive(Config, Debug, Copy, PartialEq)]
-pub struct Scale {
-    /// What was subtracted.
-    pub mean: f64,
-    /// What was then divided by.
-    pub deviation: f64,
+/// Configuration of the pruning of a [`Symbolic`](crate::Symbolic) block.
+#[derive(Config, Debug)]
+pub struct PruningConfig {
+    /// How many outputs are kept in the end.
+    pub target: usize,
+    /// The optimiser's steps in the whole training.
+    pub steps: usize,
+    /// The share of the steps after which the target is reached. Default: 0.5.
+    #[config(default = 0.5)]
+    pub fraction: f64,
+    /// The course of the narrowing. Default: exponential.
+    #[config(default = "Schedule::Exponential")]
+    pub schedule: Schedule,
 }
 
-impl Scale {
-    pub(crate) const NONE: Self = Self { mean: 0.0, deviation: 1.0 };
-
-    /// From the original units to the network's, with a scale for each column or none at all.
-    pub(crate) fn apply(scales: &[Self], values: Tensor<2>) -> Tensor<2> {
-        let Some([means, deviations]) = Self::rows(scales, &values) else { return values };
-        (values - means) / deviations
+impl PruningConfig {
+    /// How many of `width` outputs are kept after this many steps.
+    pub fn kept(&self, width: usize, step: usize) -> usize {
+        self.pruning().kept(width, step)
     }
 
-    /// The reverse.
-    pub(crate) fn undo(scales: &[Self], values: Tensor<2>) -> Tensor<2> {
-        let Some([means, deviations]) = Self::rows(scales, &values) else { return values };
-        values * deviations + means
-    }
-
-    fn rows(scales: &[Self], like: &Tensor<2>) -> Option<[Tensor<2>; 2]> {
-        let row = |part: fn(&Self) -> f64| {
-            let values = Vec::from_iter(scales.iter().map(part));
-            Tensor::<1>::from_data(&values[..], (&like.device(), like.dtype())).unsqueeze()
-        };
-        (!scales.is_empty()).then(|| [row(|own| own.mean), row(|own| own.deviation)])
+    pub(crate) fn pruning(&self) -> Pruning {
+        let Self { target, steps, fraction, schedule } = *self;
+        Pruning { target, steps, fraction, schedule }
     }
 }
 
@@ -83,31 +75,23 @@ impl SymbolicConfig {
         self.rows.unwrap_or(10_000).max(1)
     }
 
-    pub(crate) fn input_name(&self, input: usize) -> String {
-        self.inputs.get(input).cloned().unwrap_or_else(|| format!("x{input}"))
-    }
-
-    pub(crate) fn output_name(&self, output: usize) -> String {
-        self.outputs.get(output).cloned().unwrap_or_else(|| format!("{}{output}", self.name))
-    }
-
-    pub(crate) fn input_scale(&self, input: usize) -> Scale {
-        self.input_scales.get(input).copied().unwrap_or(Scale::NONE)
-    }
-
     pub(crate) fn output_scale(&self, output: usize) -> Scale {
         self.output_scales.get(output).copied().unwrap_or(Scale::NONE)
     }
 
-    /// For each input of a model, the block's input of its name. Every one that it needs must have one.
-    pub(crate) fn places(&self, model: &Model, width: usize) -> Result<Vec<Option<usize>>, Error> {
-        let own = BTreeMap::from_iter((0..width).map(|input| (self.input_name(input), input)));
-        let mut needed =
-            model.equations().flat_map(|own| own.columns().into_iter().chain(own.categories()));
-        if let Some(name) = needed.find(|name| !own.contains_key(*name)) {
-            return Err(Error::UnknownInput(name.to_owned()));
+    pub(crate) fn ports(&self, widths: Widths) -> Ports {
+        let ports = |width: usize, prefix: &str, names: &[String], scales: &[Scale]| {
+            let name = |place: usize| {
+                names.get(place).cloned().unwrap_or_else(|| format!("{prefix}{place}"))
+            };
+            (0..width)
+                .map(|place| (name(place), scales.get(place).copied().unwrap_or(Scale::NONE)))
+                .collect()
+        };
+        Ports {
+            inputs: ports(widths.inputs, "x", &self.inputs, &self.input_scales),
+            outputs: ports(widths.outputs, &self.name, &self.outputs, &self.output_scales),
         }
-        Ok(model.equation().inputs().iter().map(|name| own.get(name).copied()).collect())
     }
 
     /// Checks it against the widths that the block turned out to have.
@@ -133,6 +117,26 @@ impl SymbolicConfig {
                 "{scale:?} cannot be undone in f32: the mean must be within 10,000 deviations of 0"
             ))),
             None => Ok(()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_schedule_keeps_the_published_counts() {
+        let config = PruningConfig::new(2, 200);
+        for (config, expected) in [
+            (config.clone().with_schedule(Schedule::Linear), [32, 31, 28, 24, 16, 9, 2, 2, 2]),
+            (config.clone().with_schedule(Schedule::Cosine), [32, 31, 31, 27, 16, 6, 2, 2, 2]),
+            (config, [32, 31, 23, 14, 7, 3, 2, 2, 2]),
+        ] {
+            assert_eq!(
+                [0, 1, 11, 26, 51, 76, 99, 100, 999].map(|step| config.kept(32, step)),
+                expected
+            );
         }
     }
 }

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use burn::module::Module;
+use symcore::network::{Distillation, Fidelity, Maps};
 use symcore::{Front, Model, Observer, Outcome, Progress, Refusal, Search, Stop, Traffic, Verdict};
 
-use crate::agreement::Fidelity;
-use crate::budget::Budget;
 use crate::equations::{Equations, Wiring};
-use crate::narrow::LAW;
-use crate::projection::{self, Maps};
+use crate::layers::on_device;
+use crate::tensor::from_tensor;
 use crate::tuned::Tuned;
 use crate::{Block, Error, Recording, Symbolic};
 
@@ -55,25 +54,19 @@ impl<M: Block> Symbolic<M> {
         observer: &mut dyn Observer,
     ) -> Result<Distilled, Error> {
         self.check_own(recording)?;
-        let mut budget = Budget::new(search, observer);
-        let (mut kept, held) = recording.split(budget.seed())?;
-        kept.differences = self.differences(&kept)?;
-
-        let (outcome, maps) = projection::search(&kept, &mut budget)?;
-        let Outcome { model, stop, rounds, traffic, refused, .. } = outcome;
-        let is_projected = maps.is_some();
-        let equations = self.equations_for(&kept, model.fronts().to_vec(), maps)?;
-        let fidelity = self.install(equations, &held)?;
-        let falls_short = fidelity.outputs.iter().any(|(_, own)| own.r_squared < LAW);
-        let all_are = |verdict| model.fronts().iter().all(|own| own.verdict() == Some(verdict));
-        let is_lawful =
-            all_are(Verdict::Law) && !(is_projected || budget.has_approximated || falls_short);
-        let verdict = match () {
-            () if !is_projected && all_are(Verdict::None) => Verdict::None,
-            () if is_lawful || stop == Stop::Exact && !falls_short => Verdict::Law,
-            () => Verdict::Approximation,
-        };
-        let elapsed = budget.elapsed();
+        let (mut rows, probes) = (recording.rows.clone(), recording.rows.probes());
+        if let Some(network) = self.block.as_ref().filter(|_| !probes.is_empty()) {
+            rows = rows
+                .with_probes(&from_tensor(&network.valid().forward(recording.tensor(&probes)))?);
+        }
+        let found @ Distillation { outcome, maps, held_out, .. } =
+            &rows.distill(search, observer)?;
+        let equations =
+            self.equations_for(recording, outcome.model.fronts().to_vec(), maps.clone())?;
+        let fidelity =
+            self.install(equations, &Recording { rows: held_out.clone(), ..recording.clone() })?;
+        let verdict = found.verdict(&fidelity);
+        let Outcome { model, stop, rounds, elapsed, traffic, refused, .. } = outcome.clone();
         Ok(Distilled { model, fidelity, verdict, refused, stop, rounds, elapsed, traffic })
     }
 
@@ -94,16 +87,18 @@ impl<M: Block> Symbolic<M> {
         fronts: Vec<Front>,
         maps: Option<Maps>,
     ) -> Result<Equations, Error> {
-        let Recording { widths, logits, .. } = *recording;
+        let (widths, logits) = (recording.widths, recording.rows.logits());
         let device = self.devices().into_iter().next().unwrap_or(recording.device.clone());
-        let (layout, layers) =
-            maps.map(|maps| maps.standardised(&self.state.config).on_device(&device)).unzip();
+        let (layout, layers) = maps
+            .map(|maps| on_device(maps.standardised(&self.state.config.ports(widths)), &device))
+            .unzip();
         let range = |name: &str| {
             let values = recording.data().inputs().column(name).ok()?.iter().copied();
             Some([values.clone().reduce(f64::min)?, values.reduce(f64::max)?])
         };
         let mut fronts = Vec::from_iter(fronts.into_iter().map(|own| Tuned::within(own, range)));
-        let mut wiring = Wiring { widths, outputs: recording.outputs.clone(), layout, logits };
+        let mut wiring =
+            Wiring { widths, outputs: recording.rows.outputs().to_vec(), layout, logits };
 
         let is_plain = |wiring: &Wiring| wiring.layout.is_none() && wiring.logits.is_none();
         if let Some(old) = self.equations.as_ref().filter(|old| is_plain(old.wiring()))
@@ -128,10 +123,10 @@ impl<M: Block> Symbolic<M> {
     }
 
     fn measure(&self, equations: &Equations, rows: &Recording) -> Result<Fidelity, Error> {
-        let (inputs, outputs) = rows.as_the_network_sees();
+        let (inputs, outputs) = rows.rows.as_the_network_sees();
         equations.fidelity(
             (&inputs, outputs),
-            (&rows.outputs, rows.logits),
+            (rows.rows.outputs(), rows.rows.logits()),
             &self.state,
             &rows.device,
         )

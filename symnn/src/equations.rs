@@ -5,17 +5,19 @@ use std::sync::{Arc, OnceLock};
 use burn::module::{Module, Param};
 use burn::tensor::{DType, Device, Tensor, TensorData};
 use serde::{Deserialize, Serialize};
+use symcore::network::{Fidelity, Logits, Matrix};
 use symcore::{Equation, Expr, Front, Model};
 
-use crate::agreement::Fidelity;
-use crate::classes::Logits;
 use crate::host::{self, Host};
-use crate::matrix::{Matrix, from_tensor, to_tensor};
-use crate::projection::{Layers, Layout};
+use crate::layers::{Layers, Layout, on_device};
+use crate::prune::masked;
 use crate::symbolic::State;
-use crate::tensor::{Columns, check_forms, finite_or_nan, to_host};
+use crate::tensor::{
+    Columns, check_forms, finite_or_nan, from_tensor, standardised, to_host, to_tensor,
+    unstandardised,
+};
 use crate::tuned::Tuned;
-use crate::{Error, Scale, SymbolicConfig};
+use crate::{Error, SymbolicConfig};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Widths {
@@ -58,7 +60,7 @@ pub(crate) struct Found {
 #[derive(Module, Debug)]
 pub(crate) struct Parameters {
     /// For the constants of all chosen equations in turn, if they have any: how far each has moved
-    /// from the value that was found, in its [unit](crate::units).
+    /// from the value that was found, in its [unit](symcore::network::tuning_units).
     pub symbolic_constants: Option<Param<Tensor<1>>>,
     pub symbolic_projections: Option<Layers>,
 }
@@ -98,7 +100,7 @@ impl Equations {
         let model = Model::new(fronts.into_iter().map(|own| own.front).collect());
         let model = model.ok_or(Error::OtherBlock)?;
         let places = match wiring.layout.as_ref().map_or(0, Layout::directions) {
-            0 => config.places(&model, wiring.widths.inputs)?,
+            0 => config.ports(wiring.widths).places(&model)?,
             directions => (0..directions).map(Some).collect(),
         };
         Ok(Self {
@@ -146,8 +148,10 @@ impl Equations {
     pub(crate) fn migrated(self, config: &SymbolicConfig, device: &Device) -> Self {
         let stepped = self.with_steps_for_values();
         let standardised = stepped.projections().and_then(|(layout, layers)| {
-            let (layout, layers) =
-                layers.on_host(layout).ok()?.standardised(config).on_device(device);
+            let (layout, layers) = on_device(
+                layers.on_host(layout).ok()?.standardised(&config.ports(stepped.wiring().widths)),
+                device,
+            );
             let wiring = Wiring { layout: Some(layout), ..stepped.wiring().clone() };
             Self::new(stepped.tuned().ok()?, (wiring, Some(layers)), config, device).ok()
         });
@@ -222,12 +226,12 @@ impl Equations {
         {
             return host.forward(input, config, self.wiring(), &mask.active(widths.outputs)?);
         }
-        let original = || Scale::undo(&config.input_scales, input.clone());
+        let original = || unstandardised(&config.input_scales, input.clone());
         if let Some((layout, layers)) = self.projections() {
             let values = self
                 .values(layers.encode(input.clone(), layout).unwrap_or_else(original), |_| true)?;
             let values = finite_or_nan(Tensor::cat(values.into_iter().flatten().collect(), 1));
-            return mask.apply(layers.decode(values, input, layout));
+            return masked(mask, layers.decode(values, input, layout));
         }
 
         let active = mask.active(widths.outputs)?;
@@ -239,7 +243,7 @@ impl Equations {
         for (&output, value) in outputs.iter().zip(values) {
             let Some(value) = value else { continue };
             pieces.extend(zeros(output - filled));
-            pieces.push(Scale::apply(
+            pieces.push(standardised(
                 config.output_scales.get(output..=output).unwrap_or(&[]),
                 value,
             ));
@@ -278,7 +282,7 @@ impl Equations {
     /// Only the `listed` outputs count, and they may be known to be `logits`.
     pub(crate) fn fidelity(
         &self,
-        (inputs, mut expected): (&Matrix, Matrix),
+        (inputs, expected): (&Matrix, Matrix),
         (listed, logits): (&[usize], Option<Logits>),
         state: &State,
         device: &Device,
@@ -289,14 +293,7 @@ impl Equations {
         }
         self.check_cover(listed)?;
         let plain = Self { parameters: self.parameters.valid(), ..self.clone() };
-        let mut found = from_tensor(&plain.forward(to_tensor(inputs, device), state)?)?;
-        if let Some(logits) = logits {
-            logits.subtract_reference(&mut found);
-            logits.subtract_reference(&mut expected);
-        }
-        let reference = logits.and_then(|logits| logits.reference);
-        let listed = listed.iter().filter(|&&output| Some(output) != reference);
-        let listed = Vec::from_iter(listed.map(|&own| (own, state.config.output_name(own))));
-        Ok(Fidelity::new(&found, &expected, &listed, logits.is_some()))
+        let found = from_tensor(&plain.forward(to_tensor(inputs, device), state)?)?;
+        Ok(Fidelity::new([found, expected], &state.config.ports(widths), listed, logits)?)
     }
 }

@@ -1,5 +1,7 @@
 //! Why a block could not be pruned, recorded, distilled or switched.
 
+use symcore::network::BlockError;
+
 /// Why a block could not be pruned, recorded, distilled or switched. The block is then unchanged.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -120,4 +122,23 @@ pub enum Error {
     /// The search could not run.
     #[error(transparent)]
     Search(#[from] symcore::Error),
+}
+
+impl From<BlockError> for Error {
+    fn from(error: BlockError) -> Self {
+        match error {
+            BlockError::Config(reason) => Self::Config(reason),
+            BlockError::Inactive(output) => Self::Inactive { output },
+            BlockError::Target { target, width } => Self::Target { target, width },
+            BlockError::Width { expected, found } => Self::Width { expected, found },
+            BlockError::NotFinite(output) => Self::NotFinite { output },
+            BlockError::UnknownInput(name) => Self::UnknownInput(name),
+            BlockError::OtherBlock => Self::OtherBlock,
+            BlockError::TooLong => Self::TooLong,
+            BlockError::Formula(cause) => cause.into(),
+            BlockError::Data(cause) => cause.into(),
+            BlockError::Pick(cause) => cause.into(),
+            BlockError::Search(cause) => cause.into(),
+        }
+    }
 }

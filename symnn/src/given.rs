@@ -2,8 +2,7 @@
 
 use symcore::{Equation, Front, Model};
 
-use crate::agreement::Fidelity;
-use crate::{Block, Error, Recording, Symbolic};
+use crate::{Block, Error, Fidelity, Recording, Symbolic};
 
 impl<M: Block> Symbolic<M> {
     /// Takes the fronts of a model for the targets of a recording, as if they had been distilled.
@@ -16,7 +15,7 @@ impl<M: Block> Symbolic<M> {
         let named = |name: &String| model.fronts().iter().find(|front| front.target() == name);
         let own = |(name, &output)| named(name).cloned().ok_or(Error::NoEquation { output });
         let fronts = if names.iter().any(|name| named(name).is_some()) {
-            names.iter().zip(&recording.outputs).map(own).collect::<Result<_, _>>()?
+            names.iter().zip(recording.rows.outputs()).map(own).collect::<Result<_, _>>()?
         } else {
             model.fronts().to_vec()
         };
@@ -48,6 +47,6 @@ impl<M: Block> Symbolic<M> {
 }
 
 fn check_count(recording: &Recording, found: usize) -> Result<(), Error> {
-    let expected = recording.outputs.len();
+    let expected = recording.rows.outputs().len();
     if found == expected { Ok(()) } else { Err(Error::Count { expected, found }) }
 }

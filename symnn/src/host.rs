@@ -5,11 +5,10 @@
 
 use burn::tensor::{DType, Device, Tensor, TensorData};
 use nalgebra::{DMatrix, DMatrixView, DVector, Dyn};
+use symcore::network::{Affine, Maps, Matrix};
 use symcore::{Compiled, Expr};
 
 use crate::equations::{Equations, Wiring};
-use crate::matrix::{Affine, Matrix};
-use crate::projection::Maps;
 use crate::tuned::Tuned;
 use crate::{Error, Scale, SymbolicConfig};
 

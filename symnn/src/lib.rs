@@ -38,58 +38,48 @@
 //!
 //! With the feature `wgpu` or `cuda`, the module `gpu` runs the search itself on a burn device.
 
-mod agreement;
 mod ask;
 mod block;
-mod budget;
 mod capture;
 mod choose;
-mod classes;
 mod compare;
 mod compose;
 mod config;
 mod distill;
 mod equations;
 mod error;
-mod export;
 mod formulas;
 mod given;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 mod host;
-mod matrix;
+mod layers;
 mod module;
-mod narrow;
-mod projection;
 mod prune;
 mod rank;
 mod record;
 mod saved;
-mod schedule;
 mod symbolic;
 mod teacher;
 mod tensor;
 #[cfg(feature = "optim")]
 mod tune;
 mod tuned;
-mod units;
 
-pub use agreement::{Agreement, Classes, Fidelity};
 pub use block::Block;
 pub use choose::choose_by;
 pub use compare::{Comparison, compare};
 pub use compose::Chain;
-pub use config::{Scale, SymbolicConfig};
+pub use config::{PruningConfig, SymbolicConfig};
 pub use distill::Distilled;
 pub use error::Error;
-pub use projection::{Projection, Ranks};
 pub use prune::prune;
 pub use rank::{Candidate, Effect, Ranked, Ranking, rank};
 pub use record::{Recording, record};
-pub use schedule::{PruningConfig, Schedule};
 pub use symbolic::Symbolic;
 #[doc(hidden)]
 pub use symcore::inventory;
+pub use symcore::network::{Agreement, Classes, Fidelity, Projection, Ranks, Scale, Schedule};
 // A saved model may name any stock operator.
 use symops as _;
 pub use teacher::BlockOutput;

@@ -4,10 +4,8 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use burn::module::Module;
-use symcore::{Expr, Front, Search};
+use symcore::{Equation, Front, Search};
 
-use crate::formulas::named;
-use crate::projection::baselines;
 use crate::{Block, Error, Symbolic, record};
 
 const TIMINGS: usize = 3;
@@ -92,9 +90,8 @@ impl<'a, P: Module> Candidate<'a, P> {
             let mut all = [(); 4].map(|()| parent.valid());
             let [network, mean, linear, equations] = all.each_mut().map(&block);
             network.use_network()?;
-            let idle =
-                Front::unscored(named("h0", Expr::integer(0), rows.data().inputs().names())?);
-            for (own, maps) in [mean, linear].into_iter().zip(baselines(&rows)) {
+            let idle = Front::unscored(Equation::parse("h0", "0", rows.data().inputs().names())?);
+            for (own, maps) in [mean, linear].into_iter().zip(rows.rows.baselines()) {
                 own.replace(own.equations_for(&rows, vec![idle.clone()], Some(maps))?)?;
                 own.use_equations()?;
             }

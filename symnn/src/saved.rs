@@ -9,12 +9,12 @@ use burn::tensor::Device;
 use miniz_oxide::deflate::compress_to_vec;
 use miniz_oxide::inflate::decompress_to_vec_with_limit;
 use serde::{Deserialize, Serialize};
+use symcore::network::Logits;
 use symcore::{MOST_COLUMNS, Model};
 
 use crate::Symbolic;
-use crate::classes::Logits;
 use crate::equations::{Equations, Found, Widths, Wiring};
-use crate::projection::Layout;
+use crate::layers::Layout;
 use crate::symbolic::State;
 use crate::tuned::Tuned;
 

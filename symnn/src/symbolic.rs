@@ -5,11 +5,12 @@ use std::sync::Arc;
 use burn::module::{Module, ParamId};
 use burn::tensor::Tensor;
 use serde::{Deserialize, Serialize};
+use symcore::network::Mask;
 use symcore::{Model, Pick};
 
 use crate::capture::Probe;
 use crate::equations::{Equations, Widths};
-use crate::prune::Mask;
+use crate::prune::masked;
 use crate::tuned::Tuned;
 use crate::{Block, Error, Ranks, SymbolicConfig};
 
@@ -94,7 +95,7 @@ impl<M: Block> Symbolic<M> {
                 let block = block.as_ref().ok_or(Error::NoNetwork)?;
                 let output = block.forward(input.clone());
                 self.probe.iter().for_each(|probe| probe.add(block, &input, &output));
-                self.state.mask.apply(output)?
+                masked(&self.state.mask, output)?
             }
         };
         match output.dims() {
@@ -215,7 +216,7 @@ impl<M: Block> Symbolic<M> {
     }
 
     pub(crate) fn active(&self, equations: &Equations) -> Result<Vec<usize>, Error> {
-        self.state.mask.active(equations.wiring().widths.outputs)
+        Ok(self.state.mask.active(equations.wiring().widths.outputs)?)
     }
 
     pub(crate) fn device(&self) -> burn::tensor::Device {

@@ -1,10 +1,10 @@
 //! A block as a teacher, for local explanations and for distilling on a table.
 
 use burn::tensor::Device;
+use symcore::network::from_columns;
 use symcore::{Table, Teacher};
 
-use crate::matrix::{from_columns, to_tensor};
-use crate::tensor::to_host;
+use crate::tensor::{to_host, to_tensor};
 use crate::{Block, Error};
 
 /// The rows that go through the block at a time.

@@ -1,8 +1,7 @@
 //! A front whose chosen equation may have been tuned.
 
+use symcore::network::tuning_units;
 use symcore::{Equation, Front};
-
-use crate::units::units;
 
 /// A front as it was found, and the constants that its chosen equation has now.
 #[derive(Clone)]
@@ -20,7 +19,7 @@ impl Tuned {
     /// `range` gives that of a column which the front does not know.
     pub(crate) fn within(front: Front, range: impl Fn(&str) -> Option<[f64; 2]>) -> Self {
         let equation = &front.chosen().equation;
-        let units = units(equation, |name| front.fitted_range(name).or_else(|| range(name)));
+        let units = tuning_units(equation, |name| front.fitted_range(name).or_else(|| range(name)));
         Self::with_units(front, units)
     }
 

@@ -8,7 +8,7 @@ const LAYERS: &str = "numbers statistics block bounds cancel file noise plugin s
     expr+operator interval loss grammar algebra data linear backend cpu derived units template teacher \
     equation render config front model outcome error \
     search::problem search::score search::refine search::propose search::evolve search::select \
-    search::driver analysis sparse registry dynamics";
+    search::driver analysis sparse registry dynamics network";
 
 fn layer(path: &str) -> Option<usize> {
     let is_within = |module| format!("{path}::").starts_with(&format!("{module}::"));

@@ -98,7 +98,7 @@ pub enum DataError {
     TooManyLags(usize),
     /// The times in this column mostly stay the same from row to row.
     #[error(
-        "most rows repeat a time in {0:?}, so none comes before another: name the column of runs"
+        "most rows repeat a time in {0:?}, so none comes before another: name the column of runs, or other times"
     )]
     RepeatedTimes(String),
     /// There is no row of this number.

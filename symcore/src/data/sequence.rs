@@ -51,7 +51,7 @@ impl Sequence {
         if 2 * steps.len() <= pairs {
             return Err(DataError::RepeatedTimes(name.to_owned()));
         }
-        sequence.time = Some((name.to_owned(), median(steps.into_iter())));
+        sequence.time = Some((name.to_owned(), median(steps)));
         Ok(sequence)
     }
 

@@ -67,6 +67,17 @@ pub(super) fn with_named_delays(
     (text, names)
 }
 
+/// The formula with each delayed one of the `inputs` as that input itself.
+pub(super) fn without_delays(formula: &str, time: &str, inputs: &[String]) -> String {
+    let mut text = formula.to_owned();
+    for call in
+        delayed_names(formula, time).into_iter().filter(|own| inputs.contains(&own.name)).rev()
+    {
+        text.replace_range(call.bytes, &Expr::input(0).text(&[call.name]));
+    }
+    text
+}
+
 /// Those of the `columns` that the formula of a rate uses, at once or after a delay.
 pub fn columns_in(
     formula: &str,

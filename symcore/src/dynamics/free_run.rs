@@ -3,8 +3,10 @@
 //! Under drift, the constants are those that best predict each row from the last, and a simulation may
 //! go anywhere. Without it, the errors are mostly the system's misfit, so each row counts for less.
 
-use super::shooting::{Course, Effort, Fit, Grid, Scatter, Shooter};
+use super::shooting::{Course, Effort, Field, Fit, Grid, Scatter, Shooter};
 use super::trajectory::by_stretches;
+use crate::cancel::Cancel;
+use crate::expr::Expr;
 
 /// A free run follows a record if it has this R².
 pub(super) const FOLLOWS: f64 = 0.5;
@@ -43,6 +45,31 @@ pub(super) fn fitted(course: &Course, shooter: Shooter, fit: &Fit) -> Option<Fit
     let faded =
         shooter.without_drift(fit.clone(), Effort::FAIR).and_then(|own| from_simulation(&own.fit));
     direct.into_iter().chain(faded).min_by(|a, b| a.errors.total_cmp(&b.errors))
+}
+
+/// These rates as they are, from the starting values that suit the rows best. A hidden state is first
+/// tried at its entry of the `levels`.
+pub(super) fn started(
+    course: &Course,
+    grid: &Grid,
+    rates: Vec<Expr>,
+    levels: &[f64],
+) -> Option<Fit> {
+    let shooter = Shooter { grid, learns_noise: true, cancel: &Cancel::new() };
+    let places = rates.iter().map(|rate| vec![None; rate.parameters().len()]).collect();
+    let Fit { mut path, mut scatter, .. } = shooter.still(&course.variables)?;
+    for state in (0..course.variables.governed().len()).filter(|&own| grid.is_hidden(own)) {
+        path.chunks_mut(grid.states).for_each(|node| node[state] = levels[state]);
+    }
+    scatter.rescale(&path);
+    let fit = shooter.fitted(
+        Field { rates, places, bounds: Vec::new() },
+        path,
+        scatter,
+        Effort::FINAL,
+    )?;
+    let fit = shooter.finished(shooter.settled(fit, Effort::FAIR).fit);
+    Some(fit.scatter.has_drift().then(|| fitted(course, shooter, &fit)).flatten().unwrap_or(fit))
 }
 
 /// For a fit without drift.

@@ -22,8 +22,6 @@ use crate::numbers::half_width;
 const LEVEL: f64 = 0.95;
 /// The rows cannot tell a constant from the others if freeing those widens its error this much.
 const MOST_WIDENING: f64 = 1e7;
-/// Starting values are freed this many times further, to see whose errors then double.
-const WIDER_STARTS: f64 = 100.0;
 /// The share of a step by which a delay is moved to find its effect.
 const DELAY_NUDGE: f64 = 0.05;
 
@@ -127,7 +125,13 @@ impl<'a> Writer<'a> {
                 let (root, degrees) = (places.iter().map(row).collect(), Some(*degrees));
                 // A rate is not measured, so only its constants are in doubt.
                 (member.covariance, member.noise) = (
-                    Some(Covariance { root, degrees, noise_by_level: Vec::new(), wander: None }),
+                    Some(Covariance {
+                        root,
+                        degrees,
+                        noise_by_level: Vec::new(),
+                        wander: None,
+                        state_noise: None,
+                    }),
                     Some(Noise::even(0.0)),
                 );
             }
@@ -148,11 +152,23 @@ impl<'a> Writer<'a> {
         scatter.start_width = START_WIDTH;
         let mut doubts = self.doubts_under(fit, &scatter)?;
         // Only the range of its start holds the scale of a hidden state, unless something else sets it.
-        if (0..grid.states).any(|state| grid.is_hidden(state)) {
-            scatter.start_width *= WIDER_STARTS;
-            let wider = self.doubts_under(fit, &scatter)?.errors;
-            for (error, wider) in doubts.errors.iter_mut().zip(wider) {
-                *error = error.filter(|own| wider.is_some_and(|wider| wider < 2.0 * own));
+        // The errors of the constants that go with that scale then narrow as the range does.
+        if (0..self.course.variables.governed().len()).any(|state| grid.is_hidden(state)) {
+            scatter.start_width = 0.1 * START_WIDTH;
+            let narrower = self.doubts_under(fit, &scatter)?.errors;
+            let follows = |(own, narrower): (&Option<f64>, Option<f64>)| {
+                own.zip(narrower).is_some_and(|(a, b)| a > 3.0 * b)
+            };
+            let is_free = Vec::from_iter(doubts.errors.iter().zip(narrower).map(follows));
+            if is_free.contains(&true) {
+                doubts
+                    .errors
+                    .iter_mut()
+                    .zip(is_free)
+                    .for_each(|(error, is_free)| *error = error.filter(|_| !is_free));
+                // A simulation is given its start, and that sets the scale.
+                scatter.start_width = 1e-6 * START_WIDTH;
+                doubts.root = self.doubts_under(fit, &scatter)?.root;
             }
         }
         Some(doubts)

@@ -6,9 +6,8 @@ use super::budget::GRID_SIZES;
 use super::error::DynamicsError;
 use super::free_run;
 use super::record::{FEWEST_ROWS, Record};
-use super::shooting::{Course, Effort, Field, Shooter};
+use super::shooting::Course;
 use super::system::System;
-use crate::cancel::Cancel;
 use crate::data::Table;
 use crate::statistics::{mean, r_squared};
 
@@ -127,28 +126,15 @@ impl System {
     ) -> Result<Option<BTreeMap<String, f64>>, DynamicsError> {
         let (record, _) = record.prepared()?;
         let course = &Course::new(&record, self.variables.clone())?;
-        let (grid, cancel) = (&course.grid(GRID_SIZES[1]), &Cancel::new());
-        let shooter = Shooter { grid, learns_noise: true, cancel };
-        let rates = self.rates(&self.equations);
-        let places = rates.iter().map(|rate| vec![None; rate.parameters().len()]).collect();
-        let field = Field { rates, places, bounds: Vec::new() };
-        let fitted = || {
-            let mut still = shooter.still(&self.variables)?;
-            for (state, name) in self.states()[..self.equations.len()].iter().enumerate() {
-                let level = self.levels.get(name).copied().unwrap_or(1.0);
-                still
-                    .path
-                    .chunks_mut(grid.states)
-                    .filter(|_| grid.is_hidden(state))
-                    .for_each(|node| node[state] = level);
-            }
-            still.scatter.rescale(&still.path);
-            let fit = shooter.fitted(field, still.path, still.scatter, Effort::FINAL)?;
-            let fit = shooter.finished(shooter.settled(fit, Effort::FAIR).fit);
-            let free =
-                fit.scatter.has_drift().then(|| free_run::fitted(course, shooter, &fit)).flatten();
-            Some(self.states().iter().cloned().zip(free.unwrap_or(fit).path).collect())
-        };
-        Ok(fitted())
+        let levels = Vec::from_iter(
+            self.states().iter().map(|name| self.levels.get(name).copied().unwrap_or(1.0)),
+        );
+        let fit = free_run::started(
+            course,
+            &course.grid(GRID_SIZES[1]),
+            self.rates(&self.equations),
+            &levels,
+        );
+        Ok(fit.map(|fit| self.states().iter().cloned().zip(fit.path).collect()))
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use super::budget::Budget;
-use super::delay::with_named_delays;
+use super::delay::{with_named_delays, without_delays};
 use super::discovery::{Candidate, Discovery, Found, best_layout};
 use super::error::DynamicsError;
 use super::given::{Given, mistake};
@@ -299,6 +299,8 @@ impl Dynamics {
         };
         let mut rates = Vec::new();
         for (name, text) in &self.guesses {
+            // The search finds each delay itself.
+            let text = without_delays(text, &variables.time, &variables.names[variables.states..]);
             let parsed = Given::parse(variables, &[text])?.field.rates.pop();
             rates.extend(Some(state(name)?).zip(parsed));
         }

@@ -7,16 +7,15 @@ use rayon::prelude::*;
 use super::budget::GRID_SIZES;
 use super::discovery::{Candidate, Found};
 use super::error::DynamicsError;
-use super::free_run::FOLLOWS;
+use super::free_run::{self, FOLLOWS};
 use super::given::Given;
 use super::members::Writer;
 use super::prepare::Turns;
-use super::shooting::{Course, Field, Fit, Grid, Shooter};
+use super::shooting::{Course, Fit, Grid};
 use super::system::System;
 use super::trajectory::{
     Trajectory, is_chaotic, on_nodes, outlasts_record, stays_finite, trajectories,
 };
-use crate::cancel::Cancel;
 use crate::data::range;
 use crate::expr::Expr;
 use crate::front::{FittedRows, LEAST_ODDS, Member, Pick, Reason};
@@ -112,10 +111,13 @@ impl Solution {
         let contender = |own: &Candidate| {
             let path = on_nodes(course, grid, &own.fit)?;
             let (mut rates, states) = (writer.members(own, &path), fits(&own.fit, &path));
-            let losses =
-                held_out.map(|course| held_out_losses(course, &own.fit, search.learns_noise));
+            let losses = held_out.map(|course| held_out_losses(course, &own.fit));
             for (place, rate) in rates.iter_mut().enumerate() {
                 let state = states.iter().find(|own| own.name == course.variables.names[place]);
+                if let Some(covariance) = &mut rate.covariance {
+                    covariance.state_noise =
+                        state.filter(|own| own.drift == 0.0).map(|own| own.noise);
+                }
                 rate.relative_error = state.map(|own| (1.0 - own.r_squared).sqrt());
                 rate.held_out_loss = losses.as_ref().zip(state).map(|(losses, _)| losses[place]);
             }
@@ -171,12 +173,16 @@ impl Solution {
 }
 
 /// The mean squared error of each state on other runs, where only the starting values are fitted.
-fn held_out_losses(course: &Course, fit: &Fit, learns_noise: bool) -> Vec<f64> {
-    let (grid, cancel) = (&course.grid(GRID_SIZES[1]), &Cancel::new());
-    let bounds = fit.field.values().into_iter().map(|value| value..=value).collect();
-    let fixed = Fit { field: Field { bounds, ..fit.field.clone() }, ..fit.clone() };
-    let carried = Shooter { grid, learns_noise, cancel }.carried(&course.variables, &[fixed]);
-    let path = carried.and_then(|fits| on_nodes(course, grid, &fits[0]));
+fn held_out_losses(course: &Course, fit: &Fit) -> Vec<f64> {
+    let grid = &course.grid(GRID_SIZES[1]);
+    let level = |state: usize| mean(fit.path.chunks(grid.states).map(|node| node[state]));
+    let started = free_run::started(
+        course,
+        grid,
+        fit.field.rates.clone(),
+        &Vec::from_iter((0..grid.states).map(level)),
+    );
+    let path = started.and_then(|fit| on_nodes(course, grid, &fit));
     let loss = |state: usize| {
         path.as_ref().map_or(f64::INFINITY, |path| grid.mean_squared_error(path, state))
     };

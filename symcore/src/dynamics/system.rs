@@ -12,6 +12,7 @@ use crate::equation::Equation;
 use crate::expr::Expr;
 use crate::front::{Front, IntervalError};
 use crate::model::Model;
+use crate::noise::Noise;
 use crate::numbers::half_width;
 use crate::render::Format;
 
@@ -50,8 +51,8 @@ pub struct System {
 struct Band {
     /// The equations with their constants nudged, along each independent direction of their doubt.
     nudged: Vec<Vec<Equation>>,
-    /// The mean squared error of each rate's state, in its record.
-    errors: Vec<f64>,
+    /// How each rate's state scattered about its trajectories.
+    errors: Vec<Noise>,
     /// Half the width, in deviations.
     width: f64,
 }
@@ -127,7 +128,11 @@ impl System {
             covariances.iter().flat_map(|own| &own.root).map(Vec::len).max().unwrap_or(0);
         let band = Band {
             nudged: (0..directions).map(nudged).collect(),
-            errors: rates.iter().map(|own| own.loss).collect(),
+            errors: rates
+                .iter()
+                .zip(&covariances)
+                .map(|(rate, own)| own.state_noise.unwrap_or(Noise::even(rate.loss.sqrt())))
+                .collect(),
             width: half_width(level, covariances[0].degrees),
         };
         Ok(Self { band: Some(band), ..Self::of(model)? })
@@ -318,7 +323,10 @@ impl Band {
                     .iter()
                     .map(|own| own.get(row * states.len() + state).unwrap_or(&f64::NAN));
                 let doubt: f64 = moved.map(|own| ((own - value) / NUDGE).powi(2)).sum();
-                self.width * (doubt + self.errors.get(state).unwrap_or(&0.0)).sqrt()
+                self.width
+                    * doubt
+                        .sqrt()
+                        .hypot(self.errors.get(state).map_or(0.0, |own| own.deviation(*value)))
             };
             let reaches = Vec::from_iter(values.iter().enumerate().map(reach));
             for (end, side) in [("low", -1.0), ("high", 1.0)] {

@@ -62,6 +62,9 @@ pub(crate) struct Covariance {
     pub noise_by_level: Vec<(usize, f64)>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub wander: Option<Wander>,
+    /// For a rate, the noise of measuring its state, if that is all that its trajectories miss.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub state_noise: Option<Noise>,
 }
 
 /// How errors that may be a random walk grow beyond the record.

@@ -4,11 +4,15 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use clap::Parser;
 use serde_json::Value;
-use symcore::{Cancel, Front, Member, Model};
+use symcore::{Cancel, Front, Member, Model, Observer, Search};
 
 use super::console::Console;
+use super::failure::Failure;
+use super::options::{GrammarOptions, Override, SearchOptions, search_from};
 use super::print::member_json;
+use super::progress::Bar;
 use super::{Command, Page, dispatch};
+use crate::report::readable::Readable;
 use crate::table::Frame;
 
 /// One run of the command on what is in memory. It neither prints nor takes signals.
@@ -59,6 +63,36 @@ pub enum CallError {
     Machine(String),
 }
 
+impl From<clap::Error> for CallError {
+    fn from(usage: clap::Error) -> Self {
+        let text = usage.to_string();
+        let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        Self::Input(Vec::from_iter(cause.lines().map(str::trim)).join(" "))
+    }
+}
+
+impl From<Failure> for CallError {
+    fn from(failure: Failure) -> Self {
+        if failure.exit_code() == 2 {
+            Self::Input(failure.to_string())
+        } else {
+            Self::Machine(failure.to_string())
+        }
+    }
+}
+
+/// The options that need no table.
+#[derive(Parser)]
+#[command(no_binary_name = true)]
+struct BareSearch {
+    #[arg(long)]
+    seed: Option<u64>,
+    #[command(flatten)]
+    grammar: GrammarOptions,
+    #[command(flatten)]
+    search: SearchOptions,
+}
+
 impl Call {
     /// The frame takes the place of the table that `fit`, `sparse` or `dynamics` would read.
     pub fn on_frame(frame: Frame) -> Self {
@@ -73,21 +107,30 @@ impl Call {
     /// The arguments start with the subcommand.
     pub fn run(&self, arguments: &[impl AsRef<str>]) -> Result<Reply, CallError> {
         let words = ["symdistill"].into_iter().chain(arguments.iter().map(AsRef::as_ref));
-        let command = Command::try_parse_from(words.clone()).map_err(|usage| {
-            let text = usage.to_string();
-            let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-            CallError::Input(Vec::from_iter(cause.lines().map(str::trim)).join(" "))
-        })?;
+        let command = Command::try_parse_from(words.clone())?;
         let words = words.map(str::to_owned).collect();
         let (console, mut output) =
             (Console { cluster: None, words, call: Some(self) }, Vec::new());
         let result = dispatch(command, &console, &mut output);
         let reply = std::mem::take(&mut *self.reply());
-        match result {
-            Ok(()) => Ok(Reply { output: String::from_utf8_lossy(&output).into(), ..reply }),
-            Err(failure) if failure.exit_code() == 2 => Err(CallError::Input(failure.to_string())),
-            Err(failure) => Err(CallError::Machine(failure.to_string())),
-        }
+        result?;
+        Ok(Reply { output: String::from_utf8_lossy(&output).into(), ..reply })
+    }
+
+    /// For work on rows that are no table. It gets the search that these options of `fit` describe, and
+    /// an observer that feeds [`progress`](Self::progress).
+    pub fn with_search<T>(
+        &self,
+        options: &[impl AsRef<str>],
+        work: impl FnOnce(&Search, &mut dyn Observer) -> T,
+    ) -> Result<T, CallError> {
+        let options = BareSearch::try_parse_from(options.iter().map(AsRef::as_ref))?;
+        let mut settings = options.search.settings()?;
+        options.grammar.apply(&mut settings.grammar);
+        settings.seed.take_from(&options.seed);
+        let search = search_from(settings.clone())?.cancel(self.cancel.clone());
+        let console = Console { cluster: None, words: Vec::new(), call: Some(self) };
+        Ok(work(&search, &mut Bar::new(&settings, Readable::default(), &console)))
     }
 
     /// From another thread: ends the search, which then replies with the front so far.

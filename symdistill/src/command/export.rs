@@ -57,6 +57,29 @@ enum Language {
     Dot,
 }
 
+impl From<Language> for Format {
+    fn from(language: Language) -> Self {
+        match language {
+            Language::Text => Self::Text,
+            Language::Sympy => Self::SymPy,
+            Language::Numpy => Self::NumPy,
+            Language::Rust => Self::Rust,
+            Language::C => Self::C,
+            Language::RustF32 => Self::RustF32,
+            Language::CF32 => Self::CF32,
+            Language::Excel => Self::Excel,
+            Language::Latex => Self::Latex,
+            Language::Mathml => Self::MathMl,
+            Language::Dot => Self::Dot,
+        }
+    }
+}
+
+/// The format that `export --to` calls by this name.
+pub fn format_named(name: &str) -> Option<Format> {
+    <Language as clap::ValueEnum>::from_str(name, false).ok().map(Format::from)
+}
+
 impl Arguments {
     fn is_typeset(&self) -> bool {
         matches!(self.to, Language::Latex | Language::Mathml)
@@ -66,19 +89,7 @@ impl Arguments {
 pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Result<(), Failure> {
     let mut model = console.load(&arguments.model)?;
     arguments.pick.apply(&mut model)?;
-    let format = match arguments.to {
-        Language::Text => Format::Text,
-        Language::Sympy => Format::SymPy,
-        Language::Numpy => Format::NumPy,
-        Language::Rust => Format::Rust,
-        Language::C => Format::C,
-        Language::RustF32 => Format::RustF32,
-        Language::CF32 => Format::CF32,
-        Language::Excel => Format::Excel,
-        Language::Latex => Format::Latex,
-        Language::Mathml => Format::MathMl,
-        Language::Dot => Format::Dot,
-    };
+    let format = Format::from(arguments.to);
     let (equations, classifier) = equations(arguments, &model, console)?;
     let columns = equations.iter().flat_map(|own| own.columns().into_iter().chain([own.target()]));
     for column in BTreeSet::from_iter(columns) {

@@ -32,6 +32,7 @@ use std::process::ExitCode;
 pub use call::{Call, CallError, Reply, describe};
 use clap::{CommandFactory, Parser};
 use console::Console;
+pub use export::format_named;
 use failure::Failure;
 pub use options::pick_rule;
 pub use page::Page;

@@ -7,12 +7,17 @@ use super::error::TableError;
 use super::sheet::Sheet;
 
 impl Sheet {
-    /// The first column of dates, or else the first of numbers if it goes in even steps.
+    /// The first column of dates, or else the first of numbers if it goes in even steps. The `others` have
+    /// another role.
     pub(crate) fn even_times(&mut self, others: &[String]) -> Option<String> {
-        let shown = || self.columns.iter().filter(|own| !own.is_hidden && !own.name.is_empty());
+        let shown = || {
+            self.columns
+                .iter()
+                .filter(|own| !own.is_hidden && !own.name.is_empty() && !others.contains(&own.name))
+        };
         let first =
             shown().find(|own| own.has_dates()).or_else(|| shown().find(|own| own.is_numeric()));
-        let name = first.map(|own| own.name.clone()).filter(|name| !others.contains(name))?;
+        let name = first?.name.clone();
         let is_date = self.has_dates(&name).ok()?;
         let notes = self.notes.len();
         let times = self.peek(&name);

@@ -179,3 +179,11 @@ fn a_dead_time_is_fitted_or_found_and_then_saved_and_replayed() {
             .contains("\"T\" needs a finite starting value")
     );
 }
+
+#[test]
+fn a_start_needs_its_time_where_the_first_row_is_soon_after_0() {
+    let desk = Desk::with("t,c\n1,5\n2,2.5\n3,1.25\n4,0.625\n");
+    let options = "--time t --formula c=-k*c --from c=10";
+    assert!(desk.run(&format!("dynamics t.csv {options}"), 2).1.contains("add t=0, or t=1"));
+    assert!((constant(&json(&desk, &format!("{options},t=0")), "k") - 2f64.ln()).abs() < 1e-5);
+}

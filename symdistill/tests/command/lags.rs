@@ -27,6 +27,10 @@ fn a_lag_crosses_no_gap_and_no_run_in_any_order_of_the_rows() {
             "{out}{notes}"
         );
     }
+    let numbered =
+        Vec::from_iter(newest_first.iter().map(|row| row.replace('a', "1").replace('b', "2")));
+    let (out, _) = desk(&numbered).run("fit t.csv --target n --formula a*lag(n)+b --run island", 0);
+    assert!(out.contains("n = 2.0*lag(n, 1) + 1.0"), "{out}");
     assert!(
         desk(&by_year)
             .run("fit t.csv --target n --lags 1", 2)

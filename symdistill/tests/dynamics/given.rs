@@ -151,4 +151,31 @@ fn held_out_runs_expose_a_rate_that_does_not_carry_over() {
     };
     assert!((0.007..0.013).contains(&error([0.7; 3])));
     assert!(error([0.2, 0.7, 2.0]) > 0.1);
+
+    // Without noise, a path could stay on the rows while no trajectory does.
+    let (kept, held) = decays([0.2, 0.2, 0.2], |_, _| 0.0).split(0.3, 0).unwrap();
+    let (_, other) = decays([0.6, 0.6, 0.6], |_, _| 0.0).split(0.3, 0).unwrap();
+    let loss = |held| {
+        decay().held_out(held).run(&kept).unwrap().likeliest[0].rates[0].held_out_loss.unwrap()
+    };
+    assert!(loss(held) < 1e-8 && loss(other) > 0.01);
+}
+
+#[test]
+fn a_band_follows_noise_that_grows_with_the_value() {
+    let t = times(100, 0.05);
+    let x = noisy(&Vec::from_iter(t.iter().map(|t| 100.0 * (-t).exp())), 0, |x| 0.05 * x);
+    let solution =
+        Dynamics::new().formula("x", "-k*x").run(&Record::new(("t", &t[..]), [("x", x)]).unwrap());
+    let system =
+        symdistill::dynamics::System::with_intervals(&solution.unwrap().outcome.model, 0.95)
+            .unwrap();
+    let path = system.simulate([("x", 100.0)], &t).unwrap();
+    let shares = path
+        .column("x_high")
+        .unwrap()
+        .iter()
+        .zip(path.column("x").unwrap())
+        .map(|(high, x)| high / x);
+    assert!(shares.into_iter().all(|share| (1.08..1.13).contains(&share)));
 }

@@ -66,6 +66,9 @@ fn the_scale_of_a_hidden_state_is_not_determined_until_its_start_is_given() {
     let free = textbook().run(&record).unwrap();
     let has_error = ["k1", "k2", "k3", "k4"].map(|name| constant(&free, name).error.is_some());
     assert_eq!(has_error, [false, false, true, false]);
+    let path =
+        System::with_intervals(&free.outcome.model, 0.95).unwrap().replay(&record).unwrap().states;
+    assert!(path.column("y_high").unwrap()[299] - path.column("y").unwrap()[299] < 0.04);
 
     let fixed = textbook().run(&record.with_start("x", 5.0)).unwrap();
     for (name, truth) in [("k1", 0.05), ("k2", 0.06), ("k3", 0.06), ("k4", 0.04)] {

@@ -1,11 +1,13 @@
 //! Equations as differentiable tensor operations.
 
+mod matrix;
 mod native;
 mod primitives;
 
 use std::collections::BTreeMap;
 
 use burn::tensor::Tensor;
+pub(crate) use matrix::{from_tensor, standardised, to_tensor, unstandardised};
 pub use native::TensorForm;
 pub(crate) use native::check_forms;
 use symcore::{Binary, Equation, Expr, View};

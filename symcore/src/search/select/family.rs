@@ -55,7 +55,13 @@ pub(super) fn family_member(
         .zip(sizes)
         .map(|(group, variance)| (grouping.levels[group.level].0, variance.sqrt()));
     let wander = wander(problem, &whole, &root, &rows);
-    let covariance = Covariance { root, degrees, noise_by_level: noise_by_level.collect(), wander };
+    let covariance = Covariance {
+        root,
+        degrees,
+        noise_by_level: noise_by_level.collect(),
+        wander,
+        state_noise: None,
+    };
     let equation = Equation::new(
         problem.target,
         problem.loss().link().around(whole),

@@ -80,6 +80,7 @@ pub(super) fn member(
         constants: constants.into_iter().flatten().collect(),
         noise: estimates.noise.filter(|noise| noise.deviation(1.0).is_finite()),
         covariance: is_usable.then_some(Covariance {
+            state_noise: None,
             wander: wander(problem, equation.expr(), &root, &rows),
             root,
             degrees: estimates.degrees,

@@ -11,6 +11,9 @@ use crate::command::failure::Failure;
 use crate::command::options::TableOptions;
 use crate::table::{Selection, Sheet};
 
+/// Each name with a number, or for the time perhaps a date.
+type Starts = [(String, String)];
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Columns")]
 pub struct Columns {
@@ -46,7 +49,7 @@ impl Columns {
         &self,
         path: &Path,
         formulas: &[(&str, &str)],
-        units: &[(String, Unit)],
+        (units, starts): (&[(String, Unit)], &Starts),
         console: &Console,
     ) -> Result<Record, Failure> {
         let run = self.run.as_deref().map(str::trim);
@@ -106,7 +109,7 @@ impl Columns {
                 record = record.with_unit(name, *unit)?;
             }
         }
-        Ok(record)
+        with_starts(record, starts, &sheet)
     }
 
     /// Each `--sigma` as its state, if it names one, and its column or number.
@@ -186,6 +189,30 @@ impl Columns {
         states.sort_by_cached_key(|name| sheet.position(name).ok());
         Ok((states, inputs))
     }
+}
+
+fn with_starts(mut record: Record, starts: &Starts, sheet: &Sheet) -> Result<Record, Failure> {
+    let (invalid, time) =
+        (|reason| Failure::Invalid { option: "--from", reason }, record.time().to_owned());
+    for (name, text) in starts {
+        let date = || sheet.time_scales.first().filter(|_| *name == time)?.1.number(text);
+        let value = text.parse().ok().or_else(date);
+        record = record
+            .with_start(name, value.ok_or_else(|| invalid(format!("{text:?} is not a number")))?);
+    }
+    // Where the first row is soon after 0, either could be meant.
+    let times = record.column(&time)?.iter().copied();
+    let (first, last) = (times.clone().fold(f64::INFINITY, f64::min), times.fold(0.0, f64::max));
+    if !starts.is_empty()
+        && starts.iter().all(|(name, _)| *name != time)
+        && first > 0.0
+        && 2.0 * first < last
+    {
+        return Err(invalid(format!(
+            "say when that is: add {time}=0, or {time}={first} for the first row"
+        )));
+    }
+    Ok(record)
 }
 
 fn listed(lists: &[String], sheet: &Sheet) -> Vec<String> {

@@ -19,8 +19,8 @@ pub struct Knowledge {
     #[arg(long, value_name = "STATE=FORMULA", value_parser = assignment::<String>)]
     formula: Vec<(String, String)>,
     /// What every run is known to start from, such as t=0,gut=100 [default: starting values are fitted]
-    #[arg(long, value_name = "NAME=X", value_delimiter = ',', value_parser = assignment::<f64>)]
-    pub from: Vec<(String, f64)>,
+    #[arg(long, value_name = "NAME=X", value_delimiter = ',', value_parser = assignment::<String>)]
+    pub from: Vec<(String, String)>,
     /// The starting value of a constant or a hidden state, such as b=0.1 [default: many are tried]
     #[arg(long, value_name = "NAME=X", value_parser = assignment::<f64>, requires = "formula")]
     start: Vec<(String, f64)>,

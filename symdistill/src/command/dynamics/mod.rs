@@ -100,8 +100,7 @@ pub fn run(arguments: &Arguments, console: &Console, out: &mut impl Write) -> Re
 
     let remarks = Remarks::new(settings.seed, &columns.table.missing);
     let formulas = knowledge.formulas(&columns.time);
-    let record = columns.record(table, &formulas, &knowledge.unit, console)?;
-    let record = record.set(&knowledge.from, |own, (name, value)| own.with_start(name, *value));
+    let record = columns.record(table, &formulas, (&knowledge.unit, &knowledge.from), console)?;
     let parts = arguments.validate.map(|share| record.split(share, settings.seed)).transpose()?;
     let (record, held_out) = parts.map_or((record, None), |(kept, held)| (kept, Some(held)));
     let dynamics = knowledge

@@ -28,12 +28,16 @@ pub struct Steps {
 }
 
 impl LagOptions {
-    /// The column of times. `targets` are never taken for it.
-    pub fn time(&self, sheet: &mut Sheet, targets: &[String]) -> Option<String> {
-        self.time
-            .as_ref()
-            .map(|name| sheet.spelled(name.trim()))
-            .or_else(|| sheet.even_times(targets))
+    /// The column of times. The `others` have another role, and are taken for it only if they are named.
+    pub fn time<'a>(
+        &'a self,
+        sheet: &mut Sheet,
+        others: impl Iterator<Item = &'a String>,
+    ) -> Option<String> {
+        let spelled = |name: &String| sheet.spelled(name.trim());
+        let (named, others) =
+            (self.time.as_ref().map(spelled), Vec::from_iter(others.chain(&self.run).map(spelled)));
+        named.or_else(|| sheet.even_times(&others))
     }
 
     /// Gives the sheet a column for each lag. `groups` are the runs, unless others are named.
@@ -47,7 +51,7 @@ impl LagOptions {
         let runs = self.run.as_ref().or(groups).map(|name| sheet.spelled(name.trim()));
         let (sequence, times) = sheet.add_lags(lags, time, runs.as_deref())?;
         console.notes(self.time.is_none().then(|| match time {
-            Some(time) => format!("lags go by the time in {time:?}, and cross no gap in it"),
+            Some(time) => format!("lags go by the time in {time:?}, and cross no gap in it; --ignore it to go by the order of the rows"),
             None => "lags go by the order of the rows, with the earliest first".to_owned(),
         }));
         Ok(Steps { sequence, times })

@@ -239,7 +239,9 @@ impl Roles {
         let mut header = Vec::from_iter(sheet.names().map(str::to_owned));
         let mut wanted = self.lags_in_formulas(template, &header);
         let has_lags = !wanted.is_empty() || self.steps.lags.is_some_and(|most| most > 0);
-        let time = if has_lags { self.steps.time(sheet, &targets) } else { None };
+        let others =
+            [&targets, &ignored, &categories].into_iter().flatten().chain(&self.holding.group);
+        let time = has_lags.then(|| self.steps.time(sheet, others)).flatten();
         header.extend(wanted.iter().map(Lag::to_string));
         let known: Vec<&str> =
             header.iter().map(String::as_str).chain(derived.iter().copied()).collect();
