@@ -116,7 +116,6 @@ fn main() {
             ours / walk,
         );
     }
-    benchmarks::host::print_rates().unwrap();
     if let Some(path) = std::env::args().skip_while(|argument| argument != "--save").nth(1) {
         std::fs::write(path, saved.to_string()).unwrap();
     }

@@ -1,20 +1,20 @@
 //! The GPU and CPU back ends side by side. It reads no files, so it can be copied to any machine.
 //!
-//! `cargo build --release -p benchmarks --features cuda` (or `wgpu`) makes `gpu-benchmark`. Its
-//! argument scales the work: 1 suits a large GPU, and 0.001 a software renderer.
+//! `cargo build --release -p benchmarks --features cuda` (or `wgpu`) makes `gpu-benchmark`. It
+//! takes `[EVERY [SECONDS]]`: one hard law in `EVERY` gets that time on each back end.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use benchmarks::{FUNCTIONS, NAMES, fastest, random_expr};
+use benchmarks::{FUNCTIONS, Fallible, NAMES, fastest, hard, random_expr};
 use rand::{RngExt, SeedableRng};
-use symdistill::init::RampedHalfAndHalf;
 use symdistill::{
     Backend, Cancel, Cpu, Dataset, Equation, Expr, Gpu, Grammar, Job, Rng, Search, SquaredError,
     Stop, Table, Task,
 };
 
-type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
-
+const ROWS: usize = 1000;
+const PROGRAMS: usize = 16_384;
 const NODES: usize = 20;
 const CONSTANTS: usize = 4;
 const STEPS: usize = 10;
@@ -67,36 +67,40 @@ fn rates(
     Ok([rate(count, 0)? * (NODES * data.rows()) as f64, rate(count.div_ceil(4), STEPS)?])
 }
 
+/// The seconds that each law took, if it was found exactly.
+fn solved(search: &Search, laws: &[Dataset]) -> Fallible<Vec<f64>> {
+    let (mut seconds, mut rounds) = (Vec::new(), Vec::new());
+    for data in laws {
+        let outcome = search.run(data)?;
+        match outcome.stop {
+            Stop::Exact => seconds.push(outcome.elapsed.as_secs_f64()),
+            _ => rounds.push(outcome.rounds),
+        }
+    }
+    println!(
+        "  the misses had {} rounds on average",
+        rounds.iter().sum::<usize>() / rounds.len().max(1)
+    );
+    Ok(seconds)
+}
+
 fn main() -> Fallible<()> {
-    let scale: f64 = std::env::args().nth(1).map_or(Ok(1.0), |scale| scale.parse())?;
-    benchmarks::host::print_rates()?;
+    let mut numbers = std::env::args().filter_map(|argument| argument.parse::<f64>().ok());
+    let [every, limit] = [4.0, 5.0].map(|default| numbers.next().unwrap_or(default));
     let backends: [Arc<dyn Backend>; 2] = [Arc::new(Gpu::first()?), Arc::new(Cpu)];
     let mut rng = Rng::seed_from_u64(0);
-    let exprs = expressions(200, &mut rng);
-    println!(
-        "{NODES} nodes, {CONSTANTS} constants, at most {STEPS} steps; to solve {LAW} from random trees"
-    );
-    println!(
-        "{:>9} {:>8} {:>9} {:>14} {:>10} {:>10}",
-        "rows", "back end", "programs", "node-rows/s", "fits/s", "solved in"
-    );
-    for (rows, programs) in [(1000, 65_536.0), (100_000, 4096.0), (1_000_000, 1024.0)] {
-        let (data, count) = (dataset(rows, &mut rng)?, (scale * programs).ceil() as usize);
-        for backend in &backends {
-            let [evaluation, fits] = rates(&**backend, &data, &exprs, count)?;
-            let islands = ((backend.islands() as f64 * scale) as usize).max(Cpu.islands());
-            let search = Search::new().backend(backend.clone()).islands(islands).max_rounds(200);
-            let outcome =
-                search.initializations([Arc::new(RampedHalfAndHalf::default()) as _]).run(&data)?;
-            let time = if outcome.stop == Stop::Exact {
-                format!("{:.2} s", outcome.elapsed.as_secs_f64())
-            } else {
-                "unsolved".to_owned()
-            };
-            println!(
-                "{rows:>9} {:>8} {count:>9} {evaluation:>14.2e} {fits:>10.1} {time:>10}",
-                backend.name()
-            );
+    let (exprs, data) = (expressions(200, &mut rng), dataset(ROWS, &mut rng)?);
+    let laws = hard::laws((every as usize).max(1))?;
+    for backend in backends {
+        let [evaluation, fits] = rates(&*backend, &data, &exprs, PROGRAMS)?;
+        println!("{}: {evaluation:.2e} node-rows/s, {fits:.0} fits/s", backend.name());
+        let seconds = solved(
+            &Search::new().backend(backend).max_time(Duration::from_secs_f64(limit)),
+            &laws,
+        )?;
+        for limit in [limit / 10.0, limit] {
+            let count = seconds.iter().filter(|own| **own <= limit * 1.05).count();
+            println!("  {count} of {} laws exact in {limit} s", laws.len());
         }
     }
     Ok(())

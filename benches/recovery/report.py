@@ -46,10 +46,14 @@ class Study:
 SRBENCH = Study(SUITES / "srbench.tsv")
 HELD_OUT = Study(SUITES / "held_out.tsv")
 CLEAN = [SRBENCH, Study(SUITES / "srsd.tsv"), Study(SUITES / "sciences.tsv")]
+HARD = Study(SUITES / "hard.tsv")
 STUDIES = [
     *CLEAN,
+    HARD,
+    replace(HARD, seconds=1),
     HELD_OUT,
     replace(SRBENCH, seconds=0.5),
+    replace(SRBENCH, seconds=0.1),
     replace(HELD_OUT, seconds=0.5),
     replace(SRBENCH, noise=0.01),
     replace(HELD_OUT, noise=0.01),

@@ -1,6 +1,7 @@
-//! What the benchmarks share: random expressions, timing, and the speed of the host.
+//! What the benchmarks share: random expressions, timing, hard laws, and where a search's time goes.
 
-pub mod host;
+pub mod hard;
+pub mod shares;
 
 use std::hint::black_box;
 use std::time::Instant;
@@ -12,6 +13,9 @@ use symdistill::{Binary, Expr, Rng, Unary};
 /// That of the command.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// A result with any error.
+pub type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
 /// The inputs.
 pub const NAMES: [&str; 5] = ["X1", "X2", "X3", "X4", "X5"];

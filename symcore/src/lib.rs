@@ -94,6 +94,11 @@ pub mod series {
     pub use crate::expr::{Lag, MOST_LAG};
 }
 
+/// The part of a [`Backend`] that screens terms.
+pub mod screening {
+    pub use crate::backend::{Columns, Hit, Query, Screener};
+}
+
 /// Where the search starts from.
 pub mod init {
     pub use crate::search::propose::{

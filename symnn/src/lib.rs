@@ -59,6 +59,7 @@ mod prune;
 mod rank;
 mod record;
 mod saved;
+mod screening;
 mod symbolic;
 mod teacher;
 mod tensor;
@@ -76,6 +77,7 @@ pub use error::Error;
 pub use prune::prune;
 pub use rank::{Candidate, Effect, Ranked, Ranking, rank};
 pub use record::{Recording, record};
+pub use screening::Tensors;
 pub use symbolic::Symbolic;
 #[doc(hidden)]
 pub use symcore::inventory;

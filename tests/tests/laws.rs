@@ -37,6 +37,10 @@ macro_rules! laws {
 }
 
 laws! {
+    a_fast_wave_of_a_sum: "b + 1.5*a*cos(b*c - a + 0.4)" on -9.0..9.0, -9.0..9.0, -9.0..9.0;
+    a_wave_of_a_square_and_another: "sin(a^2)*cos(a) - 1" on -3.0..3.0;
+    a_root_behind_a_polynomial: "a*b - 2.7*c + sqrt(a*c + 0.6*b^2 + 1.4*d + 99)" on -9.0..9.0, -9.0..9.0, -9.0..9.0, -9.0..9.0;
+    a_quotient_with_poles_between_the_rows: "a*d + 1.3*b/(a*c + 0.7*d^2 - b)" on -9.0..9.0, -9.0..9.0, -9.0..9.0, -9.0..9.0;
     real_powers: "0.37*a^1.3/b^0.45" on 1.0..50.0, 0.1..9.0, 1.0..2.0;
     signed_product: "a*b^2*cos(c)/d" on -3.0..3.0, -2.0..2.0, 0.0..6.0, 1.0..4.0;
     sum_of_products: "a*b + c*d - 3*e" on -2.0..2.0, -2.0..2.0, -2.0..2.0, -2.0..2.0, -2.0..2.0;

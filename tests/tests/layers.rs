@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 const LAYERS: &str = "numbers statistics block bounds cancel file noise plugin settings_error unit \
     expr+operator interval loss grammar algebra data linear backend cpu derived units template teacher \
     equation render config front model outcome error \
-    search::problem search::score search::refine search::propose search::evolve search::select \
-    search::driver analysis sparse registry dynamics network";
+    search::problem search::score search::refine search::propose search::pursuit search::evolve \
+    search::select search::driver analysis sparse registry dynamics network";
 
 fn layer(path: &str) -> Option<usize> {
     let is_within = |module| format!("{path}::").starts_with(&format!("{module}::"));

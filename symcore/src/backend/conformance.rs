@@ -30,7 +30,7 @@ pub enum Nonconformance {
 }
 
 /// Checks that a back end means by every primitive what the rest of the library does, drops what is
-/// undefined, and fits constants under weights, bounds and a loss other than squared error.
+/// undefined, fits constants under weights, bounds and a loss other than squared error, and screens.
 ///
 /// `tolerance` is the relative error to allow: about 1e-8 for f64, and 1e-3 for f32.
 ///
@@ -42,7 +42,8 @@ pub fn check_backend(backend: &dyn Backend, tolerance: f64) -> Result<(), Noncon
     let suite = Suite::new(backend, tolerance);
     suite.values()?;
     suite.domains()?;
-    suite.fits()
+    suite.fits()?;
+    super::screening_checks::check(backend, tolerance)
 }
 
 /// Not a whole number of vectors or workgroups.

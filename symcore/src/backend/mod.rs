@@ -1,11 +1,16 @@
 //! The interface between the search and whatever evaluates its candidates.
 
 mod conformance;
+mod product;
+mod screening;
+mod screening_checks;
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 pub use conformance::{Nonconformance, check_backend};
+pub(crate) use screening::screen_checked;
+pub use screening::{Columns, Hit, Query, Screener};
 
 use crate::cancel::Cancel;
 use crate::data::{DataError, Dataset, Poles, Sample};
@@ -14,7 +19,7 @@ use crate::loss::Loss;
 use crate::operator::Op;
 use crate::plugin::{self, Plugin, PluginError};
 
-/// Evaluates and fits the search's candidates, a batch at a time.
+/// Fits the search's candidates a batch at a time, and screens the terms that might extend them.
 ///
 /// Whatever a back end reports only steers the search. The equations that are returned have been
 /// fitted and scored again on the CPU, in f64. Test yours with [`check_backend`].
@@ -29,6 +34,17 @@ pub trait Backend: Send + Sync + 'static {
     /// How many islands keep it busy. A search has these unless it is told otherwise.
     fn islands(&self) -> usize {
         8
+    }
+
+    /// Takes a bank of columns, which will be screened many times. By default that is a matrix
+    /// product on the CPU.
+    fn screener(&self, bank: Columns) -> Result<Box<dyn Screener>, BackendError> {
+        Ok(Box::new(product::MatrixProduct::new(&bank)))
+    }
+
+    /// How many times as many terms it can afford to screen as one core can. At most 256 counts.
+    fn breadth(&self) -> usize {
+        1
     }
 }
 
@@ -65,7 +81,7 @@ pub enum BackendError {
         /// Why not.
         reason: String,
     },
-    /// It returned another number of results, or of parameters, than it was given.
+    /// It returned another number of results, or of parameters, than it was asked for.
     #[error("the back end's results do not match its jobs")]
     Mismatch,
     /// Anything else, such as a lost device.

@@ -3,16 +3,18 @@
 //! The search solves its million small problems through their [`normal`] equations, which is fast
 //! but squares the condition number. Coefficients that the user asked for by name, and standard
 //! errors, come from a [`triangle`] instead. The [`screen`] tells what one more column would add, and
-//! a [`sweep`] does so for a ridge regression.
+//! a [`sweep`] does so for a ridge regression. A [`stepwise`] fit can also give columns up.
 
 mod normal;
 mod screen;
+mod stepwise;
 mod sweep;
 mod triangle;
 
 pub(crate) use normal::inner;
 pub(crate) use normal::{Quadratic, Solver};
 pub(crate) use screen::{Gain, Screen, times};
+pub(crate) use stepwise::Stepwise;
 pub(crate) use sweep::{Change, Sweep};
 pub(crate) use triangle::Triangle;
 

@@ -203,6 +203,16 @@ impl Op {
         }
     }
 
+    /// There must be an argument for each that it takes.
+    pub(crate) fn value(&self, arguments: &[f64]) -> f64 {
+        match self {
+            Self::Unary(primitive) => primitive.value(arguments[0]),
+            Self::Binary(primitive) => primitive.value(arguments[0], arguments[1]),
+            Self::Custom(_) if arguments.iter().any(|own| own.is_nan()) => f64::NAN,
+            Self::Custom(operator) => operator.value(arguments),
+        }
+    }
+
     /// Whether it is arithmetic, a power or a root.
     pub(crate) fn is_algebraic(&self) -> bool {
         match self {

@@ -6,6 +6,7 @@
 //! | [`score`] | Says how good a formula is. Nothing else does |
 //! | [`refine`] | Makes one formula as good as it can be |
 //! | [`propose`] | Makes candidates, from the data or from parents |
+//! | [`pursuit`] | Grows one formula by many terms at a time |
 //! | [`evolve`] | Keeps populations of them on islands |
 //! | [`select`] | Keeps the best so far, and makes the front of them |
 //! | [`driver`] | Takes all that through its rounds |
@@ -14,6 +15,7 @@ pub(crate) mod driver;
 mod evolve;
 pub(crate) mod problem;
 pub(crate) mod propose;
+mod pursuit;
 mod refine;
 pub(crate) mod score;
 pub(crate) mod select;

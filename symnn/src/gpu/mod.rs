@@ -3,7 +3,7 @@
 //! Each expression is compiled to a short program with its loss at the end. One kernel interprets
 //! those: a workgroup takes one program over a run of rows, and sums its loss and its normal
 //! equations. A second kernel takes a Levenberg–Marquardt step for each program. The two alternate
-//! on the device, and the host reads only the result.
+//! on the device, and the host reads only the result. Terms are screened by [`Tensors`].
 //!
 //! ```no_run
 //! use std::sync::Arc;
@@ -23,20 +23,23 @@ mod primitives;
 mod program;
 mod resident;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 
 use burn::backend::DispatchDevice;
 use burn::tensor::Device;
 use cubecl::prelude::Client;
 pub use native::KernelForm;
+use symcore::screening::{Columns, Screener};
 use symcore::{Backend, BackendError, Fitter, Task, register};
+
+use crate::screening::{Tensors, guarded};
 
 /// The back end on one burn device. It works in f32, on rescaled data.
 #[derive(Clone)]
 pub struct Gpu {
     client: Client,
     limits: Limits,
+    screening: Tensors,
 }
 
 /// What one buffer and one launch may hold. Rows and batches are split to stay within them.
@@ -69,7 +72,7 @@ impl Gpu {
             workgroups: properties.hardware.max_cube_count.0 as usize,
             work: 1 << 28,
         };
-        Ok(Self { client, limits })
+        Ok(Self { client, limits, screening: Tensors::new(device) })
     }
 
     /// On the first CUDA device with the feature `cuda`, and otherwise on wgpu's choice of adapter.
@@ -115,6 +118,7 @@ fn first_device() -> Result<Device, BackendError> {
 
 /// Each half of these islands gives a batch of up to 2,048 programs.
 const ISLANDS: usize = 128;
+const BREADTH: usize = 64;
 
 impl Backend for Gpu {
     fn name(&self) -> &str {
@@ -127,6 +131,14 @@ impl Backend for Gpu {
 
     fn islands(&self) -> usize {
         ISLANDS
+    }
+
+    fn screener(&self, bank: Columns) -> Result<Box<dyn Screener>, BackendError> {
+        self.screening.screener(bank)
+    }
+
+    fn breadth(&self) -> usize {
+        BREADTH
     }
 }
 
@@ -145,15 +157,14 @@ impl Backend for FirstGpu {
     fn islands(&self) -> usize {
         ISLANDS
     }
+
+    fn screener(&self, bank: Columns) -> Result<Box<dyn Screener>, BackendError> {
+        Gpu::first()?.screener(bank)
+    }
+
+    fn breadth(&self) -> usize {
+        BREADTH
+    }
 }
 
 register!(backend: FirstGpu);
-
-/// The runtimes report a missing driver, and some ways of losing a device, only by panicking.
-fn guarded<T>(work: impl FnOnce() -> Result<T, BackendError>) -> Result<T, BackendError> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("the device failed");
-        Err(BackendError::Other(text.into()))
-    })
-}

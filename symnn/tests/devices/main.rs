@@ -6,6 +6,7 @@ mod net;
 mod projections;
 mod pruning;
 mod saving;
+mod screening;
 mod standing_in;
 mod swapping;
 mod tensors;
@@ -20,6 +21,7 @@ macro_rules! suite {
                 tensors::gradients_are_those_of_finite_differences
                 tensors::gradients_stay_finite_where_values_do
                 tensors::a_subtree_without_inputs_has_a_value_on_every_row
+                screening::it_conforms_and_finds_a_fast_wave
                 pruning::the_outputs_that_vary_least_go_and_stay_zero
                 pruning::only_active_outputs_and_varying_inputs_are_searched
                 swapping::switching_there_and_back_restores_the_outputs

@@ -11,6 +11,7 @@ mod joint;
 mod latent;
 mod migration;
 mod observer;
+mod pursuits;
 mod run;
 mod search;
 mod session;

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::derivatives::check_derivatives;
+use super::pursuits::{Pursuits, Round};
 use super::search::Search;
 use crate::block::BLOCK;
 use crate::cancel::Cancel;
@@ -41,6 +42,7 @@ pub(crate) struct Run<'a> {
     pub(super) scorer: Arc<Scorer<'a>>,
     pub(super) archipelagos: Vec<Archipelago<'a>>,
     pub(super) state: State,
+    pursuits: Pursuits,
     /// What this round's survey found.
     surveyed: Vec<Expr>,
     /// The best formula so far, and the same measured on all rows.
@@ -141,8 +143,8 @@ impl<'a> Run<'a> {
             idle_rounds: 0,
             idle_work: 0,
         };
-        let mut run =
-            Self { search, scorer, archipelagos, state, surveyed: Vec::new(), pick: None };
+        let (pursuits, surveyed) = Default::default();
+        let mut run = Self { search, scorer, archipelagos, state, pursuits, surveyed, pick: None };
         run.admit(entries);
         Ok(run)
     }
@@ -323,13 +325,31 @@ impl<'a> Run<'a> {
             .clamp(BLOCK, MOST_MINIBATCH_ROWS)
     }
 
-    /// Evolves the islands that this process holds.
+    /// Evolves the islands that this process holds, and meanwhile takes their pursuits.
     pub(crate) fn evolve(&mut self, turn: Turn, cancel: &Cancel) -> Result<Vec<Report>, Error> {
-        let archipelagos = self.archipelagos.par_iter_mut().enumerate();
-        let reports = archipelagos.map(|(index, archipelago)| {
-            archipelago.evolve((&self.scorer.problem, index), turn, cancel)
-        });
-        Ok(reports.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+        let is_due = Pursuits::are_due(self.state.rounds, || self.answer().is_some());
+        let Self { search, scorer, archipelagos, state, pursuits, .. } = self;
+        let home = archipelagos.first().filter(|own| is_due && !own.is_reduced());
+        let front = state.hall.front();
+        let parents = front[front.len() / 3..].iter().copied().chain(state.hall.best());
+        let round = Round {
+            number: state.rounds,
+            islands: home.iter().flat_map(|own| &own.islands).map(Island::index).collect(),
+            parents: parents.map(|own| &own.expr).collect(),
+        };
+        let evolve = |(index, own): (usize, &mut Archipelago)| {
+            own.evolve((&scorer.problem, index), turn, cancel)
+        };
+        let (reports, found) = rayon::join(
+            || archipelagos.par_iter_mut().enumerate().map(evolve).collect::<Result<Vec<_>, _>>(),
+            || pursuits.take((search, &scorer.problem), round, cancel),
+        );
+        let mut reports = Vec::from_iter(reports?.into_iter().flatten());
+        for (island, formula) in found? {
+            let report = reports.iter_mut().find(|own| own.island == island);
+            report.into_iter().for_each(|own| own.pursued = Some(formula.clone()));
+        }
+        Ok(reports)
     }
 
     /// Takes the reports of all islands, and gives the leaders that the hall has not seen.
@@ -342,6 +362,7 @@ impl<'a> Run<'a> {
                 self.state.noise[own[0].archipelago] = errors.reduce(f64::min).unwrap_or(0.0);
                 self.archipelagos[own[0].archipelago].immigrate(own);
             }
+            urgent.extend(own.iter_mut().filter_map(|own| own.pursued.take()));
             let leaders = own.iter_mut().flat_map(|own| own.leaders.drain(..));
             // A formula that may yet fail a constraint must not keep others out.
             let [best, rest] = match self.scorer.problem.constraints.is_empty() {

@@ -40,18 +40,21 @@ impl Run<'_> {
         self.state.idle_rounds >= 8 && self.state.idle_work as f64 > self.patience()
     }
 
+    /// The pick, if its errors are a law's noise.
+    pub(super) fn answer(&self) -> Option<&Scored> {
+        let (scorer, check) = (&self.scorer, &self.scorer.check);
+        self.pick.as_ref().map(|(pick, _)| pick).filter(|pick| {
+            scorer.lawlessness(&check.evidence, pick.loss) == 0.0
+                && check.leaves_only_noise(&pick.expr)
+        })
+    }
+
     /// The work without progress that this search is worth.
     fn patience(&self) -> f64 {
         // A small table supports only short formulas, and those are soon tried.
         let by_rows = (self.scorer.all.evidence.rows / 500.0).clamp(0.1, 1.0);
         // Once the errors are a law's noise, all that can still come is a shorter formula.
-        let (scorer, check) = (&self.scorer, &self.scorer.check);
-        let is_answer = |pick: &&Scored| {
-            scorer.lawlessness(&check.evidence, pick.loss) == 0.0
-                && check.leaves_only_noise(&pick.expr)
-        };
-        let answer = self.pick.as_ref().map(|(pick, _)| pick).filter(is_answer);
-        let by_bulk = answer.map_or(1.0, |pick| (bulk(&pick.expr) as f64 / BULKY).powi(2));
+        let by_bulk = self.answer().map_or(1.0, |pick| (bulk(&pick.expr) as f64 / BULKY).powi(2));
         STALL_WORK * by_rows.min(by_bulk.max(LEAST_PATIENCE))
     }
 }

@@ -43,6 +43,8 @@ pub(crate) struct Report {
     pub island: usize,
     pub leaders: Vec<Leader>,
     emigrants: Vec<Expr>,
+    /// What a pursuit found meanwhile. The island takes it in.
+    pub pursued: Option<Expr>,
     /// The median error of its best formula.
     pub error: Option<f64>,
 }
@@ -136,7 +138,7 @@ impl<'a> Archipelago<'a> {
                 island.start_over_if_due(&self.scorer.problem.grammar);
                 emigrants = island.emigrants(self.recipe.evolution.migrants);
             }
-            Report { archipelago, island: island.index(), leaders, emigrants, error }
+            Report { archipelago, island: island.index(), leaders, emigrants, pursued: None, error }
         };
         let reports = islands.par_iter_mut().map(report).collect();
         (self.islands, self.has_new_rows) = (islands, false);
@@ -231,6 +233,7 @@ impl<'a> Archipelago<'a> {
         for island in &mut self.islands {
             let before = &reports[(island.index() + reports.len() - 1) % reports.len()];
             island.immigrate(before.emigrants.clone());
+            island.immigrate(Vec::from_iter(reports[island.index()].pursued.clone()));
         }
     }
 

@@ -29,7 +29,7 @@ pub use initialization::{Context, Initialization, registered};
 pub(crate) use moves::Breeder;
 pub(crate) use seeds::{leaves, pruned, renumbered, saturating};
 pub(crate) use seen::{Recent, shape_hash};
-pub(crate) use space::{Logarithm, Space};
+pub(crate) use space::{Logarithm, NEAR_ONE, Space};
 pub(crate) use survey::{Survey, has_survey, survey};
 pub(crate) use template::{fitted_family, fitted_form};
 pub use trees::{Full, Grow, RampedHalfAndHalf};

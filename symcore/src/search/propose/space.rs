@@ -12,7 +12,7 @@ use crate::numbers::Rng;
 use crate::search::problem::Problem;
 
 /// Sizes at which a quantity may well need no constant before it.
-pub(super) const NEAR_ONE: std::ops::Range<f64> = 0.03..30.0;
+pub(crate) const NEAR_ONE: std::ops::Range<f64> = 0.03..30.0;
 
 /// The logarithm of an input's size, less its mean.
 pub(crate) struct Logarithm {
