@@ -67,7 +67,7 @@ def test_a_block_with_two_arguments_and_two_results_is_recorded_from_a_loader_an
     with pytest.raises(ValueError, match="recorded with scale=2.0"):
         block(x, k, scale=3.0)
     with pytest.raises(ValueError, match="expected 2 features"):
-        block(x[..., :1], k)
+        block(x[..., :1], k, scale=2.0)
 
 
 @pytest.mark.parametrize(
@@ -204,3 +204,41 @@ def test_a_mode_is_restored_through_the_modules_own_train():
     model = nn.Sequential(Merging(1, 1), nn.Dropout().eval())
     distill(model, torch.rand(20, 1), rounds=0)
     assert not model[0].is_merged and model.training and not model[1].training
+
+
+def test_a_transformer_layer_runs_the_equations_when_it_is_served():
+    layer = nn.TransformerEncoderLayer(4, 2, 2, batch_first=True).eval()
+    x = torch.randn(20, 10, 4)
+    block = wrap(layer, "linear2")
+    block.distill(x, rounds=1)
+    block.use_equations()
+    with torch.no_grad():
+        block.symbolic_equations.steps += 1
+        served = layer(x)
+    assert torch.allclose(served, layer(x), atol=1e-5)
+
+
+def test_a_partial_load_keeps_the_equations_and_attributes_reach_the_block():
+    model = nn.Sequential(nn.Sequential(nn.Linear(2, 2)), nn.Linear(2, 1))
+    body, head = wrap(model, "0"), wrap(model, "1")
+    head.distill(torch.randn(100, 2), rounds=1)
+    head.use_equations()
+    model.load_state_dict({"1.bias": torch.zeros(1)}, strict=False)
+    assert head.uses_equations and head.bias.item() == 0
+
+    head.weight = tied = nn.Parameter(torch.ones(1, 2))
+    assert head.block.weight is tied and body[0] is body.block[0]
+
+
+def test_an_argument_that_had_its_default_cannot_change_after_the_swap():
+    block, (x, k) = wrap(Spring()), (torch.rand(100, 1), torch.rand(100))
+    block.distill((x, k), rounds=1)
+    block.use_equations()
+    assert torch.allclose(block(x, k, scale=1.0)[0], -k[:, None] * x, atol=1e-5)
+    with pytest.raises(ValueError, match="recorded with scale=1.0"):
+        block(x, k, scale=3.0)
+
+
+def test_an_offset_does_not_hide_that_a_block_mixes_rows():
+    with pytest.raises(ValueError, match="mixes rows"):
+        wrap(Function(lambda x: x - x.mean(0) + 1000)).distill(torch.rand(100, 1), rounds=1)

@@ -19,6 +19,8 @@ from ._recorder import Recorder, Signature, numbers
 from ._stand_in import StandIn
 
 MOST_ROWS = 10_000
+# Any others that are set on a wrapper are its block's.
+OWN_ATTRIBUTES = ("block", "training", "symbolic_equations", "uses_equations")
 
 
 class Distilled(NamedTuple):
@@ -98,6 +100,7 @@ class Symbolic(nn.Module):
         self._has_classes = self.uses_equations = False
         self.register_state_dict_post_hook(_save)
         self.register_load_state_dict_pre_hook(_load)
+        self.register_forward_pre_hook(_no_fusing)
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         if self.uses_equations:
@@ -214,6 +217,18 @@ class Symbolic(nn.Module):
                 raise
             return getattr(self.block, name)
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        block = self.__dict__.get("_modules", {}).get("block")
+        is_own = name.startswith("_") or name in OWN_ATTRIBUTES or hasattr(type(self), name)
+        if is_own or not hasattr(block, name):
+            super().__setattr__(name, value)
+        else:
+            setattr(block, name, value)
+
+    def __getitem__(self, key: Any) -> Any:
+        block: Any = self.block
+        return block[key]
+
     def _by_equations(self, arguments: dict[str, Any]) -> Any:
         equations, layout = self._distilled(), self._layout
         assert layout, "a block that is distilled has been recorded"
@@ -276,6 +291,10 @@ class Symbolic(nn.Module):
         return self.symbolic_equations
 
 
+def _no_fusing(*_: Any) -> None:
+    """A transformer layer of PyTorch may use the weights of a part without a hook, and skip it."""
+
+
 def _save(block: Symbolic, entries: dict[str, Any], prefix: str, _: Any) -> None:
     _saving.drop_level(entries, prefix)
     equations, layout = block.symbolic_equations, block._layout
@@ -294,7 +313,8 @@ def _save(block: Symbolic, entries: dict[str, Any], prefix: str, _: Any) -> None
 def _load(block: Symbolic, entries: dict[str, Any], prefix: str, *_: Any) -> None:
     """A checkpoint from before the block was wrapped gives a block without mask or equations."""
     saved = entries.pop(prefix + _saving.STATE, None)
-    has_weights = any(key.startswith(prefix) for key in entries)
+    weights = block.block.state_dict(prefix=prefix).keys()
+    is_whole = bool(weights) and weights <= entries.keys()
     if saved is not None:
         state = _saving.unpacked(saved)
         equations = block.symbolic_equations
@@ -307,7 +327,7 @@ def _load(block: Symbolic, entries: dict[str, Any], prefix: str, *_: Any) -> Non
         block._layout = state["layout"] and Layout(**state["layout"])
         block._has_classes, block.uses_equations = state["has_classes"], state["uses_equations"]
         block._set_mask(state["mask"])
-    elif has_weights:
+    elif is_whole:
         block.symbolic_equations, block.uses_equations = None, False
         block._set_mask(None)
     _saving.add_level(entries, prefix)

@@ -11,6 +11,7 @@ from torch import Tensor
 Arguments = Mapping[str, Any]
 """Those of one call, by the names of the parameters."""
 
+Setting = int | float | str | None
 CONTAINERS = {"tuple": tuple, "list": list}
 
 
@@ -35,7 +36,7 @@ class Layout:
         if not tensors or not results or not all(isinstance(own, Tensor) for own in results):
             raise ValueError("a block must take tensors, and give a tensor or a tuple of them")
         for name, own in arguments.items():
-            if not isinstance(own, Tensor | int | float | str | None):
+            if not isinstance(own, Tensor | Setting):
                 raise ValueError(f"the argument {name!r} is a {type(own).__name__}, and no tensor")
         shapes = [own.shape for own in (*tensors.values(), *results)]
         rank = max(map(len, shapes))
@@ -66,9 +67,9 @@ class Layout:
         tensors = [name for name, own in arguments.items() if isinstance(own, Tensor)]
         if set(tensors) != set(self.inputs):
             raise ValueError(f"expected the tensors {list(self.inputs)}, not {tensors}")
-        for name in self.settings.keys() & arguments.keys():
-            if arguments[name] != self.settings[name]:
-                raise ValueError(f"the block was recorded with {name}={self.settings[name]!r}")
+        for name in (self.settings.keys() | arguments.keys()) - self.inputs.keys():
+            if arguments.get(name) != (recorded := self.settings.get(name)):
+                raise ValueError(f"the block was recorded with {name}={recorded!r}")
         shapes = []
         for name, width in self.inputs.items():
             shape = arguments[name].shape

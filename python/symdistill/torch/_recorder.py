@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from .._columns import Numbers
-from ._layout import Arguments, Layout
+from ._layout import Arguments, Layout, Setting
 from ._passes import POSITIONAL, evaluating, parameters, passes
 
 BATCH_ROWS = 4096
@@ -21,10 +21,15 @@ class Signature:
 
     def __init__(self, module: nn.Module) -> None:
         self.names = [own.name for own in parameters(module) if own.kind in POSITIONAL]
+        self.defaults = {
+            own.name: own.default
+            for own in parameters(module)
+            if isinstance(own.default, Setting) and own.kind != own.POSITIONAL_ONLY
+        }
 
     def named(self, args: tuple[Any, ...], kwargs: Arguments) -> dict[str, Any]:
         names = [*self.names, *map(str, range(len(self.names), len(args)))]
-        named = {**dict(zip(names, args, strict=False)), **kwargs}
+        named = {**self.defaults, **dict(zip(names, args, strict=False)), **kwargs}
         return {name: named[name] for name in dict.fromkeys([*names, *named]) if name in named}
 
 
@@ -99,8 +104,9 @@ class Recorder:
         order = few[torch.randint(len(few), (len(x),), generator=self._random)].to(x.device)
         again = self._again(x[order], self.layout.leading(self._arguments)).double()
         # A kernel may round a row differently in another place.
-        share = 5e-2 if y.element_size() < 4 else 1e-3
-        if (again - y[order].double()).abs().max() > share * y.double().abs().max():
+        share, exact = 5e-2 if y.element_size() < 4 else 1e-3, y.double()
+        rounding = 16 * torch.finfo(y.dtype).eps * exact.abs().max() if y.is_floating_point() else 0
+        if (again - exact[order]).abs().max() > share * (exact - exact[0]).abs().max() + rounding:
             raise ValueError(
                 "the block gives a row other outputs among other rows, so it mixes rows (as a "
                 "convolution, attention or a mean over the batch does), counts them or is random: "

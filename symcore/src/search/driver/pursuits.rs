@@ -27,7 +27,7 @@ const MOST_TARGETS: usize = 8;
 /// The nodes of a short result.
 const LEAST_ROOM: usize = 20;
 
-/// A run's pursuits. They follow from the seed, the round and the front, so no checkpoint holds them.
+/// A run's pursuits. They follow from the seed, the round and the hall, so no checkpoint holds them.
 #[derive(Default)]
 pub(super) struct Pursuits {
     dictionary: Option<Dictionary>,
@@ -48,7 +48,7 @@ impl Pursuits {
     }
 
     /// A teacher has no exact law, and a template or groups would lose their form.
-    fn suit(problem: &Problem) -> bool {
+    fn suits(problem: &Problem) -> bool {
         let grammar = &problem.grammar;
         problem.form.is_none()
             && problem.grouping.is_none()
@@ -69,7 +69,7 @@ impl Pursuits {
         round: Round,
         cancel: &Cancel,
     ) -> Result<Vec<(usize, Expr)>, Error> {
-        if round.islands.is_empty() || !Self::suit(problem) || cancel.is_cancelled() {
+        if round.islands.is_empty() || !Self::suits(problem) || cancel.is_cancelled() {
             return Ok(Vec::new());
         }
         let since = round.number - FIRST_ROUND;

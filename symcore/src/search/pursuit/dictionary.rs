@@ -63,7 +63,7 @@ impl Dictionary {
         let mut scales = vec![1.0; sample.inputs.len()];
         for &input in inputs {
             let column = &mut sample.inputs[input];
-            let size = median(column.iter().map(|value| value.abs()));
+            let size = usual_size(column);
             if size.is_normal() && !NEAR_ONE.contains(&size) {
                 *column = Column::new(&Vec::from_iter(column.iter().map(|value| value / size)));
                 scales[input] = size;
@@ -139,6 +139,11 @@ impl Dictionary {
 pub(super) fn values(expr: &Expr, sample: &Sample) -> Vec<Block> {
     let mut evaluator = Evaluator::new(expr, &sample.inputs);
     (0..sample.rows() / BLOCK).map(|block| *evaluator.forward(block)).collect()
+}
+
+/// The median size of the values that are not 0.
+pub(super) fn usual_size(values: &[f64]) -> f64 {
+    median(values.iter().map(|own| own.abs()).filter(|size| *size > 0.0))
 }
 
 pub(super) fn flat(blocks: &[Block]) -> &[f64] {

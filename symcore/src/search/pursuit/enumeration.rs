@@ -11,7 +11,7 @@ use crate::grammar::Grammar;
 use crate::operator::{Arity, Binary, Op};
 use crate::search::propose::power;
 
-pub(super) const TELLING_ROWS: usize = 12;
+const TELLING_ROWS: usize = 12;
 const MOST_COST: usize = 12;
 /// How deeply functions may be nested.
 const MOST_DEPTH: usize = 2;
@@ -52,8 +52,12 @@ pub(super) fn enumerated(
 ) -> Vec<Item> {
     let mut next = Level { items: Vec::new(), cost: 1, seen: FxHashSet::default(), room: count };
     for &input in inputs {
-        let value = |row: usize| sample.inputs[input][row * sample.rows() / TELLING_ROWS];
-        next.offer(Kind::Monomial, 0, value, || Some(Expr::input(input)));
+        // An input that is seldom anything but 0 may not vary on the few rows.
+        let (column, expr) = (&sample.inputs[input], Expr::input(input));
+        let values: Values = std::array::from_fn(|row| column[row * sample.rows() / TELLING_ROWS]);
+        next.seen.extend(fingerprint(&values));
+        let item = || Item { expr, cost: 1, kind: Kind::Monomial, depth: 0, values };
+        next.items.extend(fingerprint(column).is_some().then(item));
     }
     let mut levels = vec![Vec::new(), std::mem::take(&mut next.items)];
     while next.room > 0 && next.cost < MOST_COST {
@@ -166,7 +170,7 @@ pub(super) fn fingerprint(values: &[f64]) -> Option<u64> {
     let first = values.iter().find(|value| **value != 0.0)?;
     let ratios = || values.iter().map(|value| value / first);
     let varies = ratios().any(|ratio| (ratio - 1.0).abs() > 1e-7);
-    let mixed = ratios().zip(2..).map(|(own, row)| own / (1.0 + own.abs()) / f64::from(row).sqrt());
+    let mixed = ratios().zip(2..).map(|(own, row)| own / (1.0 + own.abs()) / f64::from(row));
     Some(mixed.sum::<f64>()).filter(|sum| varies && sum.is_finite()).map(|sum| sum.to_bits() >> 14)
 }
 

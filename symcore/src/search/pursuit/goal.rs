@@ -2,6 +2,7 @@
 
 use rand::RngExt;
 
+use super::dictionary::usual_size;
 use crate::numbers::Rng;
 use crate::statistics::median;
 
@@ -22,7 +23,7 @@ pub(super) struct Goal {
 impl Goal {
     pub(super) fn new(values: Vec<f64>, root_weights: &[f64], rng: &mut Rng) -> Self {
         let share = [0.03, 0.3, 0.3, 3.0, 30.0][rng.random_range(0..5)];
-        let usual = median(values.iter().map(|own| own.abs())).max(f64::MIN_POSITIVE);
+        let usual = usual_size(&values);
         let typical = median(root_weights.iter().copied());
         let scale = |(value, root): (&f64, &f64)| {
             root / typical * (1.0 + share) / (share * value.abs() + usual)

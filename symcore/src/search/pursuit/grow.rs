@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::candidates::{Candidate, Site};
 use super::dictionary::flat;
-use super::enumeration::{TELLING_ROWS, fingerprint};
+use super::enumeration::fingerprint;
 use super::fit::Fit;
 use super::terms::{outer_coefficients, parameters_in, price, sums, with_terms};
 use crate::backend::BackendError;
@@ -101,7 +101,7 @@ impl Fit<'_> {
             let values = self.dictionary.values(&expr);
             let mut outside = times(&site.adjoint, &values);
             let length = problem.dot(&outside, &outside);
-            let print = fingerprint(&flat(&values)[..TELLING_ROWS]);
+            let print = fingerprint(flat(&values));
             (length.is_normal() && seen.insert((site.place, print))).then(|| {
                 problem.project_out(&mut outside, 0);
                 Open { site: site.place, price: price(&expr), expr, outside, length }
