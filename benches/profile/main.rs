@@ -7,7 +7,7 @@ use benchmarks::{Fallible, hard, shares};
 use symdistill::{Backend, Cpu};
 
 /// The GPU back end's islands and breadth.
-const GPU: [usize; 2] = [128, 64];
+const GPU: [usize; 2] = [32, 4];
 
 fn main() -> Fallible<()> {
     let mut numbers = std::env::args().filter_map(|argument| argument.parse().ok());

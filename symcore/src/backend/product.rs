@@ -1,5 +1,7 @@
 //! The default screener: a matrix product on the CPU.
 
+use rayon::prelude::*;
+
 use super::BackendError;
 use super::screening::{Columns, Hit, Query, Screener};
 
@@ -15,7 +17,7 @@ pub(super) struct MatrixProduct {
 
 impl Screener for MatrixProduct {
     fn screen(&self, queries: &[Query]) -> Result<Vec<Vec<Hit>>, BackendError> {
-        Ok(queries.iter().map(|query| self.hits(query)).collect())
+        Ok(queries.par_iter().map(|query| self.hits(query)).collect())
     }
 }
 

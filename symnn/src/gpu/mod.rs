@@ -3,7 +3,7 @@
 //! Each expression is compiled to a short program with its loss at the end. One kernel interprets
 //! those: a workgroup takes one program over a run of rows, and sums its loss and its normal
 //! equations. A second kernel takes a Levenberg–Marquardt step for each program. The two alternate
-//! on the device, and the host reads only the result. Terms are screened by [`Tensors`].
+//! on the device, and the host reads only the result. Large screenings go to [`Tensors`].
 //!
 //! ```no_run
 //! use std::sync::Arc;
@@ -22,6 +22,7 @@ mod native;
 mod primitives;
 mod program;
 mod resident;
+mod screener;
 
 use std::sync::OnceLock;
 
@@ -116,9 +117,9 @@ fn first_device() -> Result<Device, BackendError> {
     }
 }
 
-/// Each half of these islands gives a batch of up to 2,048 programs.
-const ISLANDS: usize = 128;
-const BREADTH: usize = 64;
+/// On an H100, more islands or wider screenings cost more rounds than they were worth.
+const ISLANDS: usize = 32;
+const BREADTH: usize = 4;
 
 impl Backend for Gpu {
     fn name(&self) -> &str {
@@ -134,7 +135,7 @@ impl Backend for Gpu {
     }
 
     fn screener(&self, bank: Columns) -> Result<Box<dyn Screener>, BackendError> {
-        self.screening.screener(bank)
+        Ok(Box::new(screener::BySize::new(&self.screening, bank)?))
     }
 
     fn breadth(&self) -> usize {

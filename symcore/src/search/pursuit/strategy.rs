@@ -1,7 +1,8 @@
 //! What one pursuit tries.
 
-use rand::RngExt;
 use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rayon::prelude::*;
 
 use super::dictionary::Dictionary;
 use super::fit::Fit;
@@ -25,6 +26,39 @@ const HOPELESS: f64 = 1.5;
 /// The constants of a result that is not exact, which must fit on an island.
 const FEW_CONSTANTS: usize = 12;
 
+/// A way to go on from an approximation.
+#[derive(Clone, Copy)]
+enum Way {
+    Grow(Scope),
+    Peel,
+    Wave,
+}
+
+impl Way {
+    fn taken<'a>(self, guide: &Fit<'a>, rng: &mut Rng) -> Result<Option<Fit<'a>>, BackendError> {
+        let mut fit = guide.clone();
+        match self {
+            Self::Grow(scope) => fit.grow(scope, 10, rng)?,
+            Self::Peel => {
+                let Some(peeled) = guide.peeled(rng)? else { return Ok(None) };
+                fit = peeled;
+                fit.grow(Scope::Inside, 2, rng)?;
+                if fit.error < HOPELESS * guide.error {
+                    fit.grow(Scope::Anywhere, 6, rng)?;
+                }
+            }
+            Self::Wave => {
+                fit.prune(3.0, FEW_CONSTANTS);
+                if fit.add_wave(rng)? {
+                    fit.descend(5);
+                    fit.grow(Scope::Anywhere, 6, rng)?;
+                }
+            }
+        }
+        Ok(Some(fit))
+    }
+}
+
 impl Dictionary {
     /// The closest formula of one pursuit, if `algebra` admits it. The first `turn` is sure to try a
     /// long sum, and the second a wave.
@@ -45,34 +79,22 @@ impl Dictionary {
             guide.grow(Scope::Root, 4, rng)?;
         }
 
-        let mut best = guide.clone();
+        let mut ways = vec![Way::Peel; PEELS];
         if !is_fresh || turn == 0 || rng.random_bool(SUM_CHANCE) {
-            best.grow(
-                if is_fresh && rng.random() { Scope::Root } else { Scope::Anywhere },
-                10,
-                rng,
-            )?;
+            ways.push(Way::Grow(if is_fresh && rng.random() {
+                Scope::Root
+            } else {
+                Scope::Anywhere
+            }));
         }
-        for _ in 0..PEELS {
-            if !best.is_done()
-                && let Some(mut fit) = guide.peeled(rng)?
-            {
-                fit.grow(Scope::Inside, 2, rng)?;
-                if fit.error < HOPELESS * guide.error {
-                    fit.grow(Scope::Anywhere, 6, rng)?;
-                }
-                best = best.or_closer(fit);
-            }
-        }
-        if !best.is_done() && (turn == 1 || rng.random_bool(WAVE_CHANCE)) {
-            let mut fit = if rng.random() { guide } else { best.clone() };
-            fit.prune(3.0, FEW_CONSTANTS);
-            if fit.add_wave(rng)? {
-                fit.descend(5);
-                fit.grow(Scope::Anywhere, 6, rng)?;
-                best = best.or_closer(fit);
-            }
-        }
+        ways.extend((turn == 1 || rng.random_bool(WAVE_CHANCE)).then_some(Way::Wave));
+        ways.retain(|_| !guide.is_done());
+        // Each way has a stream of its own, so that threads can share a pursuit.
+        let ways =
+            Vec::from_iter(ways.into_iter().map(|way| (way, Rng::seed_from_u64(rng.random()))));
+        let fits = ways.into_par_iter().map(|(way, mut rng)| way.taken(&guide, &mut rng));
+        let fits: Vec<_> = fits.collect::<Result<_, _>>()?;
+        let mut best = fits.into_iter().flatten().fold(guide, Fit::or_closer);
 
         match best.is_exact() {
             true => best.prune(10.0, usize::MAX),
