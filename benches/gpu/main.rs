@@ -9,8 +9,8 @@ use std::time::Duration;
 use benchmarks::{FUNCTIONS, Fallible, NAMES, fastest, hard, random_expr};
 use rand::{RngExt, SeedableRng};
 use symdistill::{
-    Backend, Cancel, Cpu, Dataset, Equation, Expr, Gpu, Grammar, Job, Rng, Search, SquaredError,
-    Stop, Table, Task,
+    Backend, BackendError, Cancel, Cpu, Dataset, Equation, Error, Expr, Gpu, Grammar, Job, Rng,
+    Search, SquaredError, Stop, Table, Task,
 };
 
 const ROWS: usize = 1000;
@@ -71,10 +71,13 @@ fn rates(
 fn solved(search: &Search, laws: &[Dataset]) -> Fallible<Vec<f64>> {
     let (mut seconds, mut rounds) = (Vec::new(), Vec::new());
     for data in laws {
-        let outcome = search.run(data)?;
-        match outcome.stop {
-            Stop::Exact => seconds.push(outcome.elapsed.as_secs_f64()),
-            _ => rounds.push(outcome.rounds),
+        match search.run(data) {
+            Ok(outcome) if outcome.stop == Stop::Exact => {
+                seconds.push(outcome.elapsed.as_secs_f64())
+            }
+            Ok(outcome) => rounds.push(outcome.rounds),
+            Err(Error::Backend(BackendError::Range { .. })) => println!("  a law is beyond f32"),
+            Err(error) => return Err(error.into()),
         }
     }
     println!(

@@ -92,3 +92,33 @@ fn a_checkpoint_after_two_rounds() {
     }
     assert_eq!(search.max_rounds(3).run(&data).unwrap().rounds, 3);
 }
+
+#[test]
+fn an_old_checkpoint_of_a_gpu_keeps_its_number_of_islands() {
+    use symdistill::{Backend, BackendError, Cpu, Fitter, Task};
+    struct Renamed;
+    impl Backend for Renamed {
+        fn name(&self) -> &str {
+            "gpu"
+        }
+        fn prepare(&self, task: &Task) -> Result<Box<dyn Fitter>, BackendError> {
+            Cpu.prepare(task)
+        }
+    }
+
+    let stored = std::fs::read(file("checkpoint-v2.bin")).unwrap();
+    let mut body = stored[stored.iter().position(|&byte| byte == b'\n').unwrap() + 1..].to_vec();
+    let name = body.windows(3).position(|own| own == b"cpu").unwrap();
+    body[name] = b'g';
+    let fnv = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    let header =
+        format!("symdistill-checkpoint 2 {:016x}\n", body.iter().fold(0xcbf2_9ce4_8422_2325, fnv));
+    let (folder, x) = (tempfile::tempdir().unwrap(), Vec::from_iter((0..30).map(f64::from)));
+    let y = Vec::from_iter(x.iter().map(|x| x * x + x * 7.0 % 5.0));
+    let (data, path) = (Dataset::new([("x", x)], [("y", y)]).unwrap(), folder.path().join("state"));
+    std::fs::write(&path, [header.as_bytes(), &body].concat()).unwrap();
+
+    let search = Search::new().backend(std::sync::Arc::new(Renamed)).population(4);
+    let outcome = search.checkpoint(&path, Duration::ZERO).max_rounds(0).run(&data).unwrap();
+    assert_eq!((outcome.rounds, members(&outcome).len()), (2, 3));
+}

@@ -81,14 +81,18 @@ impl Search {
     /// In a cluster, every process must ask.
     #[doc(hidden)]
     pub fn resumes_0_2(&self) -> bool {
-        let Some(path) = &self.settings.checkpoint else { return false };
-        let is_old =
-            || matches!(Saved::read(path), Ok(Some(own)) if own.fingerprint.predates_0_3());
-        match &self.cluster {
-            Some(cluster) => {
-                cluster.all_gather(&[u8::from(cluster.rank() == 0 && is_old())])[0] == [1]
-            }
-            None => is_old(),
-        }
+        self.islands_of_0_2().is_some()
+    }
+
+    /// The islands of such a checkpoint.
+    pub(super) fn islands_of_0_2(&self) -> Option<usize> {
+        let path = self.settings.checkpoint.as_ref()?;
+        let read = || {
+            let fingerprint = Saved::read(path).ok()??.fingerprint;
+            fingerprint.islands().filter(|_| fingerprint.predates_0_3())
+        };
+        let Some(cluster) = &self.cluster else { return read() };
+        let own = (cluster.rank() == 0).then(read).flatten();
+        ciborium::from_reader(&cluster.all_gather(&encode(&own))[0][..]).ok()?
     }
 }

@@ -12,6 +12,7 @@ use crate::search::problem::FEWEST_INDEPENDENT_ROWS;
 const LEARNING: &str = "the learning of the noise";
 /// Releases up to 0.2.0 did not have this aspect.
 const RULES: &str = "the rules for tables and teachers";
+const ISLANDS: &str = "the number of islands";
 
 /// Each aspect in words. Checkpoints store these, so their wording is part of that format.
 #[derive(Clone, Serialize, Deserialize)]
@@ -53,7 +54,7 @@ impl Fingerprint {
             (LEARNING, search.learns_noise.to_string()),
             (RULES, "0.3".to_owned()),
             ("the back end", search.backend.name().to_owned()),
-            ("the number of islands", search.recipe().islands().to_string()),
+            (ISLANDS, search.recipe().islands().to_string()),
             ("the population", evolution.population.to_string()),
             ("the number of generations", evolution.generations.to_string()),
             ("the number of migrants", evolution.migrants.to_string()),
@@ -93,6 +94,10 @@ impl Fingerprint {
     /// Whether the search was begun by release 0.2.0 or an earlier one.
     pub(crate) fn predates_0_3(&self) -> bool {
         !self.0.contains_key(RULES)
+    }
+
+    pub(crate) fn islands(&self) -> Option<usize> {
+        self.0.get(ISLANDS)?.parse().ok()
     }
 
     /// With the budgets too, on which the processes of one search must agree.

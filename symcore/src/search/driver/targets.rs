@@ -19,7 +19,11 @@ pub(super) struct Targets<'a> {
 
 impl<'a> Targets<'a> {
     pub(super) fn new(search: &Search, data: &'a Dataset) -> Result<Self, Error> {
-        let (chain, search) = (Chain::new(data)?, search.clone().suited_to(data));
+        let (chain, mut search) = (Chain::new(data)?, search.clone().suited_to(data));
+        // A GPU had more islands by default, and its old checkpoints go on with those.
+        if search.backend.name() == "gpu" && search.settings.evolution.islands.is_none() {
+            search.settings.evolution.islands = search.islands_of_0_2();
+        }
         let prior = &search.settings.prior;
         let has_shape =
             prior.increasing.len() + prior.decreasing.len() > 0 || prior.range.is_some();

@@ -195,7 +195,7 @@ mod tests {
     #[test]
     fn the_functions_are_those_of_the_grammar() {
         let found = texts(&[Binary::Mul.into(), Unary::Tanh.into()], 3);
-        let calls = found.iter().filter(|own| own.contains('('));
+        let calls = found.iter().filter(|own| own.contains(|c| ('a'..'x').contains(&c)));
         assert_eq!(Vec::from_iter(calls), ["tanh(x)", "tanh(z)"]);
     }
 }

@@ -42,7 +42,7 @@ pub struct SearchOptions {
     /// Where islands start from: products, sums, sparse, grow, full, ramped [default: products,sums,ramped]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     init: Vec<String>,
-    /// The number of islands [default: 8, and 128 on a GPU]
+    /// The number of islands [default: 8, and 32 on a GPU]
     #[arg(long, value_name = "N")]
     islands: Option<usize>,
     /// The formulas on each island [default: 32]
