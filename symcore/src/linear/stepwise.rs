@@ -2,6 +2,7 @@
 
 use fearless_simd::{Level, dispatch};
 
+use super::triangle::back_substituted;
 use crate::block::{Block, dot, update};
 
 /// A column with less than this share of its squared length outside the others is redundant.
@@ -100,14 +101,15 @@ impl Stepwise {
     }
 
     pub(crate) fn coefficients(&self) -> Vec<f64> {
-        self.solved(self.projected.clone())
+        back_substituted(&self.triangle, self.projected.clone())
     }
 
     /// For each column, by how much the sum of squares would rise without it: βⱼ²/(XᵀX)⁻¹ⱼⱼ.
     pub(crate) fn rises(&self) -> Vec<f64> {
         let mut variances = vec![0.0; self.count()];
         for j in 0..self.count() {
-            let inverse = self.solved((0..=j).map(|i| f64::from(i == j)).collect());
+            let inverse =
+                back_substituted(&self.triangle, (0..=j).map(|i| f64::from(i == j)).collect());
             variances.iter_mut().zip(inverse).for_each(|(sum, entry)| *sum += entry * entry);
         }
         self.coefficients()
@@ -115,15 +117,6 @@ impl Stepwise {
             .zip(variances)
             .map(|(own, variance)| own * own / variance)
             .collect()
-    }
-
-    fn solved(&self, mut right: Vec<f64>) -> Vec<f64> {
-        for (j, column) in self.triangle[..right.len()].iter().enumerate().rev() {
-            let value = right[j] / column[j];
-            right[..j].iter_mut().zip(column).for_each(|(rest, entry)| *rest -= value * entry);
-            right[j] = value;
-        }
-        right
     }
 }
 

@@ -166,7 +166,7 @@ impl Triangle {
     /// that earlier ones make redundant gets exactly 0.
     pub(crate) fn solution(&self) -> (Vec<f64>, f64) {
         let (right, left_over) = self.columns[self.unknowns()].split_at(self.unknowns());
-        (self.solved(right.to_vec()), left_over[0].powi(2))
+        (back_substituted(&self.columns, right.to_vec()), left_over[0].powi(2))
     }
 
     /// In a [`part`](Self::part), how many unknowns earlier ones do not make redundant.
@@ -184,20 +184,22 @@ impl Triangle {
     pub(crate) fn inverse_root(&self) -> Vec<Vec<f64>> {
         let mut rows = vec![Vec::new(); self.unknowns()];
         for j in (0..self.unknowns()).rev() {
-            let column = self.solved((0..=j).map(|i| f64::from(i == j)).collect());
+            let column =
+                back_substituted(&self.columns, (0..=j).map(|i| f64::from(i == j)).collect());
             rows.iter_mut().zip(column).for_each(|(row, entry)| row.push(entry));
         }
         rows
     }
+}
 
-    fn solved(&self, mut right: Vec<f64>) -> Vec<f64> {
-        for (j, column) in self.columns[..right.len()].iter().enumerate().rev() {
-            let value = if column[j] == 0.0 { 0.0 } else { right[j] / column[j] };
-            right[..j].iter_mut().zip(column).for_each(|(rest, entry)| *rest -= value * entry);
-            right[j] = value;
-        }
-        right
+/// Solves `R·x = right`, for the columns of an upper triangle. A diagonal of 0 gives 0.
+pub(super) fn back_substituted(columns: &[Vec<f64>], mut right: Vec<f64>) -> Vec<f64> {
+    for (j, column) in columns[..right.len()].iter().enumerate().rev() {
+        let value = if column[j] == 0.0 { 0.0 } else { right[j] / column[j] };
+        right[..j].iter_mut().zip(column).for_each(|(rest, entry)| *rest -= value * entry);
+        right[j] = value;
     }
+    right
 }
 
 #[cfg(test)]

@@ -43,8 +43,14 @@ pub(super) struct Round<'a> {
 
 impl Pursuits {
     /// Once only noise is left they are rare. A fast wave looks like noise, so they do not end.
-    pub(super) fn are_due(round: usize, leaves_noise: impl FnOnce() -> bool) -> bool {
-        round >= FIRST_ROUND && (round.is_multiple_of(FIRST_ROUND) || !leaves_noise())
+    pub(super) fn are_due(
+        problem: &Problem,
+        round: usize,
+        leaves_noise: impl FnOnce() -> bool,
+    ) -> bool {
+        round >= FIRST_ROUND
+            && Self::suits(problem)
+            && (round.is_multiple_of(FIRST_ROUND) || !leaves_noise())
     }
 
     /// A teacher has no exact law, and a template or groups would lose their form.
@@ -69,7 +75,7 @@ impl Pursuits {
         round: Round,
         cancel: &Cancel,
     ) -> Result<Vec<(usize, Expr)>, Error> {
-        if round.islands.is_empty() || !Self::suits(problem) || cancel.is_cancelled() {
+        if round.islands.is_empty() || cancel.is_cancelled() {
             return Ok(Vec::new());
         }
         let since = round.number - FIRST_ROUND;

@@ -327,7 +327,8 @@ impl<'a> Run<'a> {
 
     /// Evolves the islands that this process holds, and meanwhile takes their pursuits.
     pub(crate) fn evolve(&mut self, turn: Turn, cancel: &Cancel) -> Result<Vec<Report>, Error> {
-        let is_due = Pursuits::are_due(self.state.rounds, || self.answer().is_some());
+        let is_due =
+            Pursuits::are_due(&self.scorer.problem, self.state.rounds, || self.answer().is_some());
         let Self { search, scorer, archipelagos, state, pursuits, .. } = self;
         let home = archipelagos.first().filter(|own| is_due && !own.is_reduced());
         let front = state.hall.front();
